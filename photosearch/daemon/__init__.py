@@ -1,0 +1,1 @@
+"""Watches the library's folders and answers searches warm."""

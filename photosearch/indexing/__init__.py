@@ -1,0 +1,1 @@
+"""Walks folders, reconciles them with the catalog, and embeds what is new."""

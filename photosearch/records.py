@@ -1,0 +1,140 @@
+"""The data that crosses boundaries. Imports nothing heavy."""
+
+from __future__ import annotations
+
+from array import array
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+Kind = Literal["photo", "video", "raw", "screenshot"]
+DateSource = Literal["exif", "sidecar", "name", "mtime"]
+TagSource = Literal["auto", "user", "file"]
+KINDS: tuple[Kind, ...] = ("photo", "video", "raw", "screenshot")
+
+
+class Reporter:
+    """Hears what a long job is doing. This one stays silent; front ends override it."""
+
+    def note(self, message: str) -> None:
+        """One sentence that the user should see."""
+
+    def progress(self, stage: str, done: int, total: int | None, unit: str = "photos") -> None:
+        """`done` of `total` units (`bytes` for a download) of a stage such as `Indexing`."""
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What one source, a file's own bytes or its sidecars, says about a picture."""
+
+    clock: datetime | None = None  # the clock time of capture; aware where the source gives the offset
+    instant: datetime | None = None  # a time known only in UTC (Takeout, many videos, GPS); aware
+    lat: float | None = None
+    lon: float | None = None
+    camera: str | None = None
+    lens: str | None = None
+    rating: int | None = None
+    caption: str | None = None
+    keywords: tuple[str, ...] = ()
+    content_id: str | None = None  # shared by the two halves of a Live Photo
+    screenshot: bool = False
+
+
+@dataclass(frozen=True)
+class Description:
+    """The verdict on a picture, from its own metadata, its sidecars, its name and its mtime."""
+
+    taken_at: datetime  # the clock time where it was taken; aware if the offset is known
+    date_source: DateSource
+    lat: float | None
+    lon: float | None
+    camera: str | None
+    lens: str | None
+    rating: int | None
+    caption: str | None
+    keywords: tuple[str, ...]
+    screenshot: bool
+
+
+@dataclass(frozen=True)
+class Place:
+    key: str  # equal for equal places
+    label: str  # `Sydney, Australia`
+    timezone: str  # an IANA name
+    # Each folded name of the town, nearby city, region and country, with the English name to show for it.
+    names: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    source: TagSource
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Photo:
+    """One result. The fields are the keys of `info --json`."""
+
+    id: int
+    path: Path
+    also: list[Path]
+    online: bool
+    kind: Kind
+    score: float | None
+    at: float | None
+    width: int
+    height: int
+    duration: float | None
+    size: int
+    taken_at: str
+    date_source: DateSource
+    lat: float | None
+    lon: float | None
+    place: str | None
+    camera: str | None
+    lens: str | None
+    rating: int | None
+    caption: str | None
+    text: str | None
+    tags: list[Tag]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A query's answer as photo ids, cheap at any size. `Library.photos` turns a slice into photos."""
+
+    ids: array[int] = field(default_factory=lambda: array("q"))
+    scores: array[float] = field(default_factory=lambda: array("f"))  # cosines; empty for filters alone
+    moments: array[float] = field(default_factory=lambda: array("f"))  # seconds into a video or NaN; as `scores`
+    good: int = 0  # how many pass the cut-off, whatever the limit; they come first
+    total: int = 0  # how many were on offer, whatever the limit: `good`, or with `weak` all that pass the filters
+    understood: tuple[str, ...] = ()  # ("sunset", "Lisbon", "2026-06-01..2026-08-31")
+    notes: tuple[str, ...] = ()  # why the answer is empty or partial
+
+
+@dataclass(frozen=True)
+class Count:
+    name: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    online: bool
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    embedded: int = 0  # photos that went through the model
+    moved: int = 0
+    missing: int = 0
+    failed: int = 0

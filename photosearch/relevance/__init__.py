@@ -1,0 +1,1 @@
+"""Does this photo show that? The vocabulary and the one calibration."""

@@ -1,0 +1,1 @@
+"""A query is parsed, filtered, ranked and cut off."""

@@ -1,0 +1,1 @@
+"""Zero-shot tags, taught tags and their export."""
