@@ -1,0 +1,89 @@
+"""The labels that photos are tagged with: the default ones, and the user's `vocabulary.toml`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from photosearch.errors import PhotosearchError
+from photosearch.folding import fold
+from photosearch.settings import read_toml
+
+DEFAULT_FILE = Path(__file__).with_name("vocabulary.toml")
+TEMPLATES = ("a photo of {}.", "a photo of a {}.", "{}")  # for a name that comes with no prompts
+MAX_LABELS = 20_000
+
+
+@dataclass(frozen=True)
+class Label:
+    """A zero-shot tag. With no prompts, its name is put into `TEMPLATES`."""
+
+    name: str
+    group: str = ""
+    prompts: tuple[str, ...] = ()
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """What the model reads; the label's vector is their average."""
+        return self.prompts or _filled(TEMPLATES, self.name)
+
+
+@cache
+def default_vocabulary() -> tuple[Label, ...]:
+    return tuple(_labels(DEFAULT_FILE, read_toml(DEFAULT_FILE)["groups"], {}))
+
+
+def load_vocabulary(home: Path) -> tuple[Label, ...]:
+    """The default labels, changed by `home/vocabulary.toml` if there is one. A name given twice keeps its last."""
+    path = home / "vocabulary.toml"
+    if not path.exists():
+        return default_vocabulary()
+    table = _table(path, "the file", read_toml(path), ("replace", "remove", "groups"))
+    replace = table.get("replace", False)
+    if not isinstance(replace, bool):
+        raise PhotosearchError(f"{path}: replace must be true or false, not {replace!r}.")
+    removed = {fold(name) for name in _texts(path, "remove", table.get("remove", []))}
+    if unknown := removed - {fold(name) for label in default_vocabulary() for name in (label.name, label.group)}:
+        raise PhotosearchError(f"{path}: remove names {min(unknown)!r}, which is no default label or group. Check it.")
+    kept = [] if replace else [x for x in default_vocabulary() if not removed & {fold(x.name), fold(x.group)}]
+    added = _labels(path, table.get("groups", {}), read_toml(DEFAULT_FILE)["groups"])
+    if len(added) > MAX_LABELS:
+        raise PhotosearchError(f"{path} has {len(added):,} labels. Keep at most {MAX_LABELS:,}.")
+    return tuple({fold(label.name): label for label in kept + added}.values())
+
+
+def _labels(path: Path, groups: Any, defaults: dict[str, Any]) -> list[Label]:
+    """A group with no prompts of its own takes those of the default group of that name."""
+    labels = []
+    for group, value in _table(path, "groups", groups).items():
+        key = f"groups.{group}"
+        table = defaults.get(group, {}) | {"labels": None} | _table(path, key, value, ("prompts", "labels"))
+        templates = _texts(path, f"{key}.prompts", table.get("prompts", list(TEMPLATES)))
+        if not templates or not all("{}" in template for template in templates):
+            raise PhotosearchError(f'{path}: each of {key}.prompts needs {{}} for the label, as in "a photo of {{}}."')
+        for entry in _texts(path, f"{key}.labels", table["labels"]):
+            name, _, words = (" ".join(part.split()) for part in entry.partition("="))
+            if not name:
+                raise PhotosearchError(f'{path}: {entry!r} in {key}.labels has no name. Write "name = words".')
+            labels.append(Label(name, group, _filled(templates, words or name)))
+    return labels
+
+
+def _filled(templates: tuple[str, ...], words: str) -> tuple[str, ...]:
+    return tuple(template.replace("{}", words) for template in templates)
+
+
+def _table(path: Path, key: str, value: Any, keys: tuple[str, ...] = ()) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise PhotosearchError(f'{path}: {key} must be a table, such as [groups.pets] with labels = ["ferret"].')
+    if keys and (unknown := value.keys() - set(keys)):
+        raise PhotosearchError(f"{path}: unknown key {min(unknown)!r} in {key}. The keys are: {', '.join(keys)}.")
+    return value
+
+
+def _texts(path: Path, key: str, value: Any) -> tuple[str, ...]:
+    if not (isinstance(value, list) and all(isinstance(item, str) and item.strip() for item in value)):
+        raise PhotosearchError(f'{path}: {key} must be a list of texts, none empty, such as ["one", "two"].')
+    return tuple(value)
