@@ -1,0 +1,89 @@
+"""A file to upright sRGB pictures and its metadata, by its content and whatever its name."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PIL import Image, UnidentifiedImageError
+
+from photosearch.errors import MediaError
+from photosearch.media.formats import HEAD_BYTES, FileKind, kind_of, sniff
+from photosearch.media.pixels import CUT_OFF, Decoded, Frame
+from photosearch.media.raw import decode_raw, is_raw_tiff
+from photosearch.media.still import decode_still
+from photosearch.settings import Settings
+
+__all__ = ["Decoded", "Frame", "decode", "decode_frame"]
+
+# Pillow warns of each odd tag, which is nothing that a user could act on.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl\.")
+
+
+def decode(path: Path, side: int, settings: Settings, data: bytes | None = None) -> Decoded:
+    """Each picture is as small as is cheap while both of its sides are at least `side`.
+
+    `data` is the file's whole content, if that has been read already. An OSError means that the file cannot be read
+    now; a MediaError, that its content cannot be used.
+    """
+    kind, form = _identify(path, data)
+    with _explained(form if kind != "video" else "video"):
+        if kind == "video":
+            from photosearch.media.video import decode_video
+
+            return decode_video(path, form, side, settings)
+        if (path.stat().st_size if data is None else len(data)) > settings.max_file_mb << 20:
+            raise MediaError(
+                f"the file is over the limit of {settings.max_file_mb} MB; raise max_file_mb in config.toml to read it"
+            )
+        data = path.read_bytes() if data is None else data
+        if kind == "raw" or (form == "TIFF" and is_raw_tiff(data, kind_of(path.name) == "raw")):
+            return decode_raw(data, side, settings)
+        return decode_still(data, form, side, settings)
+
+
+def decode_frame(path: Path, side: int, settings: Settings, at: float | None = None) -> Image.Image:
+    """One picture. Of a video, the frame at `at` seconds, or else the most representative one."""
+    if at is not None:
+        kind, form = _identify(path, None)
+        if kind == "video":
+            from photosearch.media.video import frame_at
+
+            with _explained("video"):
+                return frame_at(path, form, side, settings, at)
+    return decode(path, side, settings).frames[0].image
+
+
+def _identify(path: Path, data: bytes | None) -> tuple[FileKind, str]:
+    if data is None:
+        with path.open("rb") as file:
+            data = file.read(HEAD_BYTES)
+    if not data:
+        raise MediaError("the file is empty")
+    if found := sniff(data[:HEAD_BYTES]):
+        return found
+    if kind_of(path.name) == "raw":  # LibRaw knows some old formats by their size alone
+        return "raw", "RAW"
+    raise MediaError("its content is not a photo or video in a known format")
+
+
+@contextmanager
+def _explained(form: str) -> Iterator[None]:
+    """Decoders raise nearly any exception on bad bytes."""
+    try:
+        yield
+    except MediaError:
+        raise
+    except MemoryError:
+        raise MediaError("there is not enough memory to decode it") from None
+    except UnidentifiedImageError:
+        raise MediaError(f"its {form} header is damaged or cut off, or of a kind that cannot be read") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # from the disk, not from a decoder
+            raise
+        detail = " ".join(str(error).split()) or type(error).__name__
+        raise MediaError(
+            CUT_OFF if "truncated" in detail.lower() else f"its {form} data is damaged ({detail})"
+        ) from None

@@ -1,0 +1,174 @@
+"""The metadata inside a still: EXIF, XMP and IPTC. A broken part is passed over, and the rest is kept."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import timedelta
+from io import BytesIO
+from typing import Any
+
+from PIL import Image, IptcImagePlugin
+from PIL.ExifTags import GPS, IFD, Base
+
+from photosearch.errors import MediaError
+from photosearch.media import fields
+from photosearch.media.xmp import Packet
+from photosearch.records import Metadata
+
+Tags = Mapping[int, Any]
+
+_APPLE_NOTE = b"Apple iOS\0"
+_APPLE_CONTENT_ID = 0x11
+_SCREENSHOT_TOOL = re.compile(r"screenshot|greenshot|spectacle|flameshot|snipping|sharex|snagit", re.IGNORECASE)
+
+
+def read_embedded(image: Image.Image) -> Metadata:
+    """What an opened picture says of itself."""
+    exif = exif_of(image)
+    xmp = image.info.get("xmp") or _value(exif, Base.XMLPacket)
+    stated = read_tags(exif, directory(exif, IFD.Exif), directory(exif, IFD.GPSInfo), xmp, _iptc(image))
+    png_text = Metadata(
+        clock=fields.time(image.info.get("Creation Time")),
+        caption=fields.caption(image.info.get("Description")),
+        screenshot=bool(_SCREENSHOT_TOOL.search(str(image.info.get("Software", "")))),
+    )
+    return fields.merge(stated, png_text)
+
+
+def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Metadata | None = None) -> Metadata:
+    """The verdict of EXIF's main, photo and GPS directories, an XMP packet and IPTC."""
+
+    def tag(number: int) -> Any:  # some writers, and TIFF/EP, put a photo's tags in the main directory
+        return _value(photo, number) or _value(main, number)
+
+    zone = tag(Base.OffsetTimeOriginal)
+    description = _decoded(tag(Base.ImageDescription))
+    capture = Metadata(
+        clock=fields.time(_decoded(tag(Base.DateTimeOriginal)), zone),
+        camera=fields.camera(_decoded(tag(Base.Make)), _decoded(tag(Base.Model))),
+        lens=fields.lens(_decoded(tag(Base.LensModel))),
+        content_id=_content_id(tag(Base.MakerNote)),
+    )
+    notes = Metadata(
+        clock=fields.time(_decoded(tag(Base.DateTimeDigitized)), tag(Base.OffsetTimeDigitized) or zone),
+        rating=fields.rating(_value(main, Base.Rating)),
+        caption=fields.caption(description, _windows(tag(Base.XPTitle)), _windows(tag(Base.XPComment))),
+        keywords=fields.keywords(_windows(tag(Base.XPKeywords)).split(";")),
+        screenshot=fields.says_screenshot(description, _decoded(tag(Base.UserComment)).rstrip("\0 ")[-10:]),
+    )
+    # The time of the last change says when a photo was taken only in a file that a camera wrote.
+    changed = Metadata(clock=fields.time(_decoded(tag(Base.DateTime))) if capture.camera else None)
+    stated, created = read_xmp(xmp)
+    return fields.merge(capture, _position(gps), _gps_time(gps), stated, iptc or Metadata(), notes, created, changed)
+
+
+def read_xmp(xmp: object) -> tuple[Metadata, Metadata]:
+    """What an embedded packet states, and when it says that the file was made."""
+    if isinstance(xmp, str | bytes):
+        with suppress(MediaError):
+            packet = Packet(xmp.encode(errors="replace") if isinstance(xmp, str) else xmp)
+            return packet.metadata(), packet.creation()
+    return Metadata(), Metadata()
+
+
+def exif_of(image: Image.Image) -> Image.Exif:
+    with suppress(Exception):
+        return image.getexif()
+    return Image.Exif()
+
+
+def orientation_of(image: Image.Image) -> int | None:
+    value = _value(exif_of(image), Base.Orientation)
+    return int(value) if value in range(1, 9) else None
+
+
+def tiff_tags(data: bytes) -> Image.Exif:
+    """The main directory of TIFF-shaped bytes, whatever number a RAW format puts in place of TIFF's 42."""
+    exif = Image.Exif()
+    if data[:2] in (b"II", b"MM"):
+        with suppress(Exception):
+            magic = b"II*\0" if data[:2] == b"II" else b"MM\0*"
+            exif.load_from_fp(BytesIO(data if data.startswith(magic) else magic + data[4:]))
+    return exif
+
+
+def directory(exif: Image.Exif, pointer: int) -> Tags:
+    with suppress(Exception):
+        return exif.get_ifd(pointer)
+    return {}
+
+
+def _value(tags: Tags, number: int) -> Any:
+    with suppress(Exception):  # Pillow unpacks a tag when it is first read
+        return tags.get(number)
+    return None
+
+
+def _decoded(value: object) -> str:
+    """EXIF and IPTC text, which tools write in UTF-8 or, if they are older, in Windows' Latin-1, and rarely declare."""
+    if isinstance(value, str):
+        value = value.encode("latin-1", "replace")  # undoes Pillow's reading
+    if not isinstance(value, bytes):
+        return ""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("cp1252", "replace")
+
+
+def _windows(value: object) -> str:
+    return value.decode("utf-16-le", "ignore") if isinstance(value, bytes) else ""
+
+
+def _numbers(value: Any) -> list[float]:
+    first, *rest = (float(part) for part in (value if isinstance(value, tuple) else (value,)))
+    return [first, *(part if part == part else 0.0 for part in rest)]  # unused seconds are often written as 0/0
+
+
+def _position(gps: Tags) -> Metadata:
+    with suppress(Exception):
+        lat = fields.degrees(_numbers(gps[GPS.GPSLatitude]), _decoded(gps.get(GPS.GPSLatitudeRef)))
+        lon = fields.degrees(_numbers(gps[GPS.GPSLongitude]), _decoded(gps.get(GPS.GPSLongitudeRef)))
+        return fields.position(lat, lon)
+    return Metadata()
+
+
+def _gps_time(gps: Tags) -> Metadata:
+    with suppress(Exception):
+        hours, minutes, seconds = _numbers(gps[GPS.GPSTimeStamp])
+        if day := fields.time(gps[GPS.GPSDateStamp], "Z"):
+            return Metadata(instant=day + timedelta(hours=hours, minutes=minutes, seconds=int(seconds)))
+    return Metadata()
+
+
+def _content_id(note: object) -> str | None:
+    """Apple's maker note is a big-endian directory behind a 14-byte header, with offsets from the note's start."""
+    if not isinstance(note, bytes) or not note.startswith(_APPLE_NOTE):
+        return None
+    with suppress(struct.error):
+        for index in range(int.from_bytes(note[14:16])):
+            number, _, length, start = struct.unpack_from(">HHII", note, 16 + 12 * index)
+            if number == _APPLE_CONTENT_ID:
+                return fields.text(_decoded(note[start : start + length]))
+    return None
+
+
+def _iptc(image: Image.Image) -> Metadata | None:
+    records: Any = None
+    with suppress(Exception):
+        records = IptcImagePlugin.getiptcinfo(image)  # type: ignore[arg-type]
+    if not records:
+        return None
+
+    def texts(dataset: int) -> list[str]:
+        value = records.get((2, dataset))
+        return [_decoded(item) for item in (value if isinstance(value, list) else [value])]
+
+    return Metadata(
+        clock=fields.time(f"{texts(55)[0]} {texts(60)[0]}"),
+        caption=fields.caption(*texts(120)),
+        keywords=fields.keywords(texts(25)),
+    )

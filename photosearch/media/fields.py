@@ -1,0 +1,137 @@
+"""Metadata values as cameras and photo tools write them, made clean. Whatever makes no sense becomes None."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import fields
+from datetime import UTC, datetime, timedelta, timezone
+
+from photosearch.records import Metadata
+
+MOST_KEYWORDS = 1000
+_LONGEST_NAME = 200
+_LONGEST_CAPTION = 10_000
+_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_TIME = re.compile(
+    r"(\d{4})(?:[-:/.]?(\d\d)(?:[-:/.]?(\d\d)"
+    r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d))?(?:[.,]\d+)?\s*(?:GMT|UTC)?(Z|[-+]\d\d?(?::?\d\d)?)?)?)?)?(?![\d/])"
+)
+_OFFSET = re.compile(r"([-+])(\d\d?):?(\d\d)?$")
+# What a clock that was never set, or a field of zeros, reads as.
+_EPOCHS = (datetime(1904, 1, 1), datetime(1970, 1, 1), datetime(1980, 1, 1))
+_BOILERPLATE = re.compile(
+    r"(?:[\w.-]+ ){0,2}digital (?:still )?camera|sony dsc|samsung(?: csc| camera pictures)?|minolta dsc|default"
+    r"|camera|exif_jpeg\w*|dcim[\\/].*|<.*(?:samsung|digimax|kenox).*>|created with (?:the )?gimp|screenshot"
+    r"|untitled|my beautiful picture|[\W_]*"
+    r"|(?-i:cof|dav|sdr|mde|ptr|r?hdr|hdrpl|nor|fbt|oznor\w*|edf|bty|btr|rpt|qrf)(?:_\w+)?",  # Huawei's camera modes
+    re.IGNORECASE,
+)
+_COMPANY = re.compile(
+    r"^eastman |[ ,]+(?:corporation|corp|company|co|ltd|inc|imaging|optical|electronics|techwin|computer|camera)\b.*",
+    re.IGNORECASE,
+)
+
+
+def text(value: object, longest: int = _LONGEST_NAME) -> str | None:
+    if not isinstance(value, str):
+        return None
+    return " ".join(_CONTROLS.sub(" ", value.partition("\0")[0]).split())[:longest] or None
+
+
+def caption(*values: object) -> str | None:
+    """The first value that a person may have written."""
+    texts = (text(value, _LONGEST_CAPTION) for value in values)
+    return next((words for words in texts if words and not _BOILERPLATE.fullmatch(words)), None)
+
+
+def says_screenshot(*values: object) -> bool:
+    return any(isinstance(value, str) and (text(value) or "").lower() == "screenshot" for value in values)
+
+
+def keywords(values: Iterable[object]) -> tuple[str, ...]:
+    """In order, each once, in its first spelling."""
+    found: dict[str, str] = {}
+    for word in filter(None, map(text, values)):
+        found.setdefault(word.casefold(), word)
+    return tuple(found.values())[:MOST_KEYWORDS]
+
+
+def camera(make: object, model: object) -> str | None:
+    """`NIKON CORPORATION` and `NIKON D800E` give `NIKON D800E`."""
+    brand, name = _COMPANY.sub("", text(make) or ""), text(model) or ""
+    if brand and brand.split()[0].casefold() not in name.casefold():
+        name = f"{brand} {name}"
+    return name.strip() or None
+
+
+def lens(value: object) -> str | None:
+    name = text(value)
+    return name if name and re.search(r"[1-9]|[^\W\d]{4}", name) and name.lower() != "unknown" else None
+
+
+def rating(value: object) -> int | None:
+    """0 to 5 stars, or -1 for a rejected photo."""
+    try:
+        stars = float(str(value).replace(",", "."))
+    except ValueError:
+        return None
+    return round(stars) if -1 <= stars <= 5 else None
+
+
+def offset(value: object) -> timezone | None:
+    if value == "Z":
+        return UTC
+    match = _OFFSET.match(text(value) or "")
+    if not match or int(match[2]) > 14:
+        return None
+    span = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+    return timezone(-span if match[1] == "-" else span)
+
+
+def time(value: object, zone: object = None) -> datetime | None:
+    """A time in the spelling of EXIF, IPTC or ISO 8601, to the second; aware if it or `zone` has an offset."""
+    match = _TIME.match(text(value) or "")
+    if not match:
+        return None
+    year, month, day = (int(part or 1) for part in match.group(1, 2, 3))
+    hour, minute, second = (int(part or 0) for part in match.group(4, 5, 6))
+    try:
+        clock = datetime(year, month, day, 0 if hour == 24 else hour, minute, min(second, 59))
+    except ValueError:
+        return None
+    if not 1800 <= year < 2200 or clock in _EPOCHS:
+        return None
+    return clock.replace(tzinfo=offset(match[7] or zone))
+
+
+def degrees(parts: Iterable[float], hemisphere: object = None) -> float:
+    """Degrees, minutes and seconds as one number, negative to the south and west."""
+    numbers = list(parts)[:3]
+    size = sum(abs(number) / 60**index for index, number in enumerate(numbers))
+    negative = str(hemisphere).strip()[:1].upper() in ("S", "W") or str(numbers[0]).startswith("-")
+    return -size if negative else size
+
+
+def position(lat: float, lon: float) -> Metadata:
+    """Devices with no fix write 0, 0."""
+    return Metadata(lat=lat, lon=lon) if abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon) else Metadata()
+
+
+def wall(clock: datetime) -> datetime:
+    return clock.replace(tzinfo=None)
+
+
+def merge(*sources: Metadata) -> Metadata:
+    """Each field from the first source that has it, and the keywords of all."""
+    values = {
+        field.name: next((value for s in sources if (value := getattr(s, field.name)) is not None), None)
+        for field in fields(Metadata)
+    }
+    if (clock := values["clock"]) and not clock.tzinfo:
+        values["clock"] = next(
+            (s.clock for s in sources if s.clock and s.clock.tzinfo and wall(s.clock) == clock), clock
+        )
+    values["keywords"] = keywords(word for source in sources for word in source.keywords)
+    values["screenshot"] = any(source.screenshot for source in sources)
+    return Metadata(**values)  # type: ignore[arg-type]

@@ -1,0 +1,52 @@
+"""Which files are pictures: by name for the walk, by their first bytes for decoding."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+FileKind = Literal["photo", "raw", "video"]
+
+_EXTENSIONS: dict[FileKind, str] = {
+    "photo": "jpg jpeg jpe jfif mpo png apng webp gif bmp tif tiff heic heif hif avif jxl",
+    "raw": "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw",
+    "video": "mp4 mov m4v qt avi mkv webm mts m2ts m2t 3gp 3g2 mpg mpeg wmv flv",
+}
+_KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
+
+HEAD_BYTES = 1024
+# The first match wins. A still has Pillow's name for its format, and a video that of its FFmpeg demuxer.
+_SIGNATURES: tuple[tuple[FileKind, str, bytes], ...] = (
+    ("photo", "JPEG", rb"\xff\xd8\xff"),
+    ("photo", "PNG", rb"\x89PNG"),
+    ("photo", "GIF", rb"GIF8[79]a"),
+    ("photo", "WEBP", rb"RIFF....WEBP"),
+    ("photo", "BMP", rb"BM.{13}\0\0\0"),
+    ("photo", "JXL", rb"\xff\x0a|\0\0\0\x0cJXL "),
+    ("raw", "RAW", rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|II....HEAPCCDR|....ftypcrx "),
+    ("photo", "TIFF", rb"II[*+]\0|MM\0[*+]"),
+    ("photo", "AVIF", rb"....ftyp(?:avi[fs]|m[is]f1(?:....){1,5}avi[fs])"),
+    ("photo", "HEIF", rb"....ftyp(?:he[iv][cxms]|m[is]f1)"),
+    ("video", "mov", rb"....(?:ftyp|moov|mdat)|\0...(?:wide|free|skip|pnot)"),
+    ("video", "matroska", rb"\x1a\x45\xdf\xa3"),
+    ("video", "avi", rb"RIFF....AVI "),
+    ("video", "mpegts", rb"(?:G.{187}){4}|(?:....G.{187}){4}"),
+    ("video", "mpeg", rb"\0\0\x01\xba"),
+    ("video", "mpegvideo", rb"\0\0\x01\xb3"),
+    ("video", "asf", rb"\x30\x26\xb2\x75"),
+    ("video", "flv", rb"FLV\x01"),
+)
+
+
+def kind_of(name: str) -> FileKind | None:
+    stem, _, extension = name.rpartition(".")
+    return _KINDS.get(extension.lower()) if stem else None
+
+
+def is_sidecar(name: str) -> bool:
+    return name[-5:].lower().endswith((".xmp", ".json"))
+
+
+def sniff(head: bytes) -> tuple[FileKind, str] | None:
+    """The kind and format of a file that starts with these `HEAD_BYTES` bytes. Many RAW formats pass for TIFF."""
+    return next(((kind, name) for kind, name, pattern in _SIGNATURES if re.match(pattern, head, re.DOTALL)), None)

@@ -1,0 +1,50 @@
+"""JPEG XL. Its plugin decodes on opening, so the size is read from the header first."""
+
+from __future__ import annotations
+
+from io import BytesIO
+
+from PIL import Image, ImageFile
+from PIL.ExifTags import Base
+from pillow_jxl import JpegXLImagePlugin
+
+from photosearch.media import boxes
+from photosearch.media.embedded import exif_of
+from photosearch.media.pixels import Size, check_size
+from photosearch.settings import Settings
+
+JpegXLImagePlugin.DECODE_THREADS = 0
+
+_RATIOS = {1: (1, 1), 2: (12, 10), 3: (4, 3), 4: (3, 2), 5: (16, 9), 6: (5, 4), 7: (2, 1)}
+
+
+def open_jxl(data: bytes, settings: Settings) -> ImageFile.ImageFile:
+    bare = data.startswith(b"\xff\x0a")
+    size, oriented = _header(data if bare else boxes.find(data, b"jxlc") or boxes.find(data, b"jxlp")[4:])
+    check_size(size, settings)
+    image = Image.open(BytesIO(data), formats=["JXL"])
+    if not bare and (xmp := boxes.find(data, b"xml ")):
+        image.info["xmp"] = bytes(xmp)
+    if oriented and not getattr(image, "jpeg", False):  # libjxl has turned it, unless it rebuilt a JPEG
+        exif_of(image)[Base.Orientation] = 1
+    return image
+
+
+def _header(codestream: boxes.Bytes) -> tuple[Size, bool]:
+    """The size, and whether the codestream has an orientation of its own (ISO/IEC 18181-1, annex D)."""
+    bits = int.from_bytes(codestream[2:16], "little")
+
+    def take(count: int) -> int:
+        nonlocal bits
+        bits, value = divmod(bits, 1 << count)
+        return value
+
+    def length() -> int:
+        return 8 * (take(5) + 1) if small else take((9, 13, 18, 30)[take(2)]) + 1
+
+    small = take(1)
+    height = length()
+    ratio = _RATIOS.get(take(3))
+    width = height * ratio[0] // ratio[1] if ratio else length()
+    all_default, extra_fields, orientation = take(1), take(1), take(3)
+    return (width, height), bool(not all_default and extra_fields and orientation)

@@ -1,0 +1,173 @@
+"""Which files belong together by name, and what XMP and Google Takeout sidecars say."""
+
+from __future__ import annotations
+
+import json
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from photosearch.errors import MediaError
+from photosearch.media import fields
+from photosearch.media.formats import is_sidecar, kind_of
+from photosearch.records import Metadata
+
+MAX_SIDECAR_MB = 32
+_MAX_TAKEOUT_BYTES = 1_000_000
+
+_SUPPLEMENT = "supplemental-metadata"
+_TAKEOUT_CUT = 46  # Takeout cuts a name to 51 characters with `.json`, and adds a copy's `(1)` afterwards
+_EDITED_WORDS = (
+    "edited", "effects", "bearbeitet", "modifié", "editado", "editada", "ha editado", "editat", "modificato",
+    "bewerkt", "redigerad", "redigeret", "redigert", "muokattu", "edytowane", "upraveno", "upravené", "szerkesztve",
+    "düzenlendi", "изменено", "измененный", "змінено", "編集済み", "已修改", "已编辑", "已編輯", "수정됨", "편집됨",
+)  # fmt: skip
+_EDITED = re.compile(rf"(?<=.)-(?:{'|'.join(_EDITED_WORDS)})(?=(?:\(\d+\))?$)|(?<=^img_)e(?=\d{{4}})")
+# Endings that tell the halves of a pair apart: Apple's clip, and a Pixel's RAW and JPEG.
+_HALF = re.compile(r"(?<=.)(?:_hevc|\.raw-0\d\.(?:mp\.)?(?:cover|original))$")
+
+
+def stack_stem(name: str) -> tuple[str, bool]:
+    """The stem that the files of one shot share, and whether this one is an edited version."""
+    stem, edits = _EDITED.subn("", _HALF.sub("", _split(_folded(name))[0]))
+    return stem, edits > 0
+
+
+def match_sidecars(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """The sidecars of each photo or video in one directory that has any, the most specific first."""
+    media: list[str] = []
+    xmps: dict[str, list[str]] = defaultdict(list)
+    jsons: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for name in names:
+        if kind_of(name):
+            media.append(name)
+        elif is_sidecar(name):
+            base, extension = _split(_folded(name))
+            if extension == "xmp":
+                xmps[base].append(name)
+            else:
+                base, copy = _without_copy(base)
+                jsons[_without_supplement(base), copy].append(name)
+    if not xmps and not jsons:
+        return {}
+    media.sort()
+    found = _match_xmps(media, xmps) if xmps else {}
+    if jsons:
+        for name, sidecar in _match_jsons(media, jsons).items():
+            found[name] = (*found.get(name, ()), sidecar)
+    return found
+
+
+def _match_xmps(media: list[str], xmps: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
+    still_stems = {_split(_folded(name))[0] for name in media if kind_of(name) != "video"}
+    found = {}
+    for name in media:
+        folded = _folded(name)
+        stem = _split(folded)[0]
+        # `a.xmp` is the photo's: a video of the same stem may be unrelated, and must not take its date.
+        bases = (folded,) if kind_of(name) == "video" and stem in still_stems else (folded, stem)
+        if sidecars := tuple(_closest(xmps[base], name) for base in bases if base in xmps):
+            found[name] = sidecars
+    return found
+
+
+def _match_jsons(media: list[str], jsons: dict[tuple[str, str], list[str]]) -> dict[str, str]:
+    def lookup(stem: str, extension: str) -> list[str] | None:
+        # `a(1).jpg` may have been uploaded under that name, or be Takeout's second `a.jpg`.
+        for base, copy in ((stem, ""), _without_copy(stem)):
+            whole = f"{base}.{extension}"
+            for key in (whole, _without_supplement(whole[:_TAKEOUT_CUT]), base):
+                if (key, copy) in jsons:
+                    return jsons[key, copy]
+        return None
+
+    found: dict[str, str] = {}
+    of_original: dict[str, str] = {}
+    for name in media:
+        if sidecars := lookup(*_split(_folded(name))):
+            found[name] = _closest(sidecars, name)
+            if kind_of(name) != "video":
+                of_original.setdefault(stack_stem(name)[0], found[name])
+    for name in media:
+        if name not in found:
+            stem, edited = stack_stem(name)
+            if edited and (sidecars := lookup(stem, _split(_folded(name))[1])):
+                found[name] = _closest(sidecars, name)
+            elif (edited or kind_of(name) == "video") and stem in of_original:
+                found[name] = of_original[stem]
+    return found
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.casefold())
+
+
+def _split(name: str) -> tuple[str, str]:
+    stem, dot, extension = name.rpartition(".")
+    return (stem, extension) if dot else (name, "")
+
+
+def _without_copy(stem: str) -> tuple[str, str]:
+    base, bracket, rest = stem.rpartition("(")
+    return (base, bracket + rest) if bracket and rest[-1:] == ")" and rest[:-1].isdigit() else (stem, "")
+
+
+def _without_supplement(base: str) -> str:
+    stem, ending = _split(base)
+    return stem if _SUPPLEMENT.startswith(ending) else base
+
+
+def _closest(sidecars: list[str], name: str) -> str:
+    """Of sidecars whose names are alike but for case, the one spelled like the file."""
+    return min(sidecars, key=lambda other: (not other.startswith(name), not other.startswith(_split(name)[0]), other))
+
+
+def read_sidecars(paths: Sequence[Path]) -> Metadata:
+    """What they say together; where they disagree, the earlier one holds."""
+    return fields.merge(Metadata(), *map(_read_sidecar, paths))
+
+
+def _read_sidecar(path: Path) -> Metadata:
+    is_xmp = path.suffix.lower() == ".xmp"
+    try:
+        size = path.stat().st_size
+        if not is_xmp:  # a large JSON is some other program's
+            return _read_takeout(path.read_bytes()) if 0 < size <= _MAX_TAKEOUT_BYTES else Metadata()
+        if size > MAX_SIDECAR_MB * 1_000_000:
+            raise MediaError(f"it is over the limit of {MAX_SIDECAR_MB} MB")
+        from photosearch.media.xmp import Packet
+
+        packet = Packet(path.read_bytes())
+        return fields.merge(packet.metadata(), packet.creation())
+    except (MediaError, OSError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise MediaError(f"its sidecar {path.name} was not read: {reason}; mend or remove it") from None
+
+
+def _read_takeout(data: bytes) -> Metadata:
+    try:
+        record = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise MediaError(f"it is not valid JSON ({error})") from None
+    if not isinstance(record, dict) or "photoTakenTime" not in record:
+        return Metadata()
+    stated = Metadata(instant=_takeout_time(record), caption=fields.caption(record.get("description")))
+    return fields.merge(stated, _takeout_position(record, "geoData"), _takeout_position(record, "geoDataExif"))
+
+
+def _takeout_time(record: dict[str, Any]) -> datetime | None:
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        seconds = int(record["photoTakenTime"]["timestamp"])
+        return fields.time((datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)).isoformat())
+    return None
+
+
+def _takeout_position(record: dict[str, Any], key: str) -> Metadata:
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        return fields.position(float(record[key]["latitude"]), float(record[key]["longitude"]))
+    return Metadata()

@@ -1,0 +1,103 @@
+"""XMP, from a sidecar or from inside a file."""
+
+from __future__ import annotations
+
+import re
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from photosearch.errors import MediaError
+from photosearch.media import fields
+from photosearch.records import Metadata
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+DC = "http://purl.org/dc/elements/1.1/"
+XMP = "http://ns.adobe.com/xap/1.0/"
+EXIF = "http://ns.adobe.com/exif/1.0/"
+EXIF_EX = "http://cipa.jp/exif/1.0/"
+AUX = "http://ns.adobe.com/exif/1.0/aux/"
+TIFF = "http://ns.adobe.com/tiff/1.0/"
+PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
+LIGHTROOM = "http://ns.adobe.com/lightroom/1.0/"
+DIGIKAM = "http://www.digikam.org/ns/1.0/"
+PHOTOSEARCH = "urn:photosearch:xmp:1/"
+# Bags in our own namespace that list the keywords which an export added.
+USER_TAGS = "UserTags"
+AUTO_TAGS = "AutoTags"
+
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:/[1-9]\d*)?")
+
+
+class Packet:
+    """The top-level properties of one packet, whether they are written as attributes or as elements."""
+
+    def __init__(self, data: bytes) -> None:
+        try:
+            root = fromstring(_trimmed(data))
+        except (ParseError, DefusedXmlException, ValueError, LookupError) as error:
+            raise MediaError(f"it is not well-formed XMP ({error})") from None
+        self._values: dict[str, list[str]] = {}
+        for description in (child for rdf in root.iter(f"{{{RDF}}}RDF") for child in rdf):
+            for name, value in description.attrib.items():
+                self._values.setdefault(name, []).append(value)
+            for element in description:
+                self._values.setdefault(element.tag, []).extend(_items(element))
+
+    def all(self, namespace: str, name: str) -> list[str]:
+        return self._values.get(f"{{{namespace}}}{name}", [])
+
+    def first(self, namespace: str, name: str) -> str:
+        return next(iter(self.all(namespace, name)), "")
+
+    def creation(self) -> Metadata:
+        """When the file was made. For a scan or an edit that is later than the capture, so it counts last."""
+        return Metadata(clock=fields.time(self.first(XMP, "CreateDate")))
+
+    def metadata(self) -> Metadata:
+        stated = Metadata(
+            clock=fields.time(self.first(EXIF, "DateTimeOriginal")),
+            camera=fields.camera(self.first(TIFF, "Make"), self.first(TIFF, "Model")),
+            lens=fields.lens(self.first(EXIF_EX, "LensModel") or self.first(AUX, "Lens")),
+            rating=fields.rating(self.first(XMP, "Rating")),
+            caption=fields.caption(*self.all(DC, "description"), *self.all(DC, "title")),
+            keywords=self._keywords(),
+            screenshot=fields.says_screenshot(*self.all(EXIF, "UserComment"), *self.all(DC, "description")),
+        )
+        created = Metadata(clock=fields.time(self.first(PHOTOSHOP, "DateCreated")))
+        return fields.merge(stated, created, fields.position(self._degrees("Latitude"), self._degrees("Longitude")))
+
+    def _degrees(self, axis: str) -> float:
+        """`50,5.375N`, `50,5,22.5N`, or Apple's plain number with the hemisphere apart."""
+        value = self.first(EXIF, f"GPS{axis}").strip()
+        fractions = (number.partition("/") for number in _NUMBER.findall(value))
+        parts = [float(top) / float(bottom or 1) for top, _, bottom in fractions] or [float("nan")]
+        return fields.degrees(parts, value[-1] if value[-1:].isalpha() else self.first(EXIF, f"GPS{axis}Ref"))
+
+    def _keywords(self) -> tuple[str, ...]:
+        flat = self.all(DC, "subject")
+        nested = [path.split("|") for path in self.all(LIGHTROOM, "hierarchicalSubject")]
+        nested += [path.split("/") for path in self.all(DIGIKAM, "TagsList") if path not in flat]
+        # darktable files its own bookkeeping (`darktable|format|nef`) among the keywords.
+        internal = {part for path in nested if path[0] == "darktable" for part in path}
+        leaves = [path[-1] for path in nested if path[0] != "darktable"]
+        auto, user = (
+            {word.casefold() for word in fields.keywords(self.all(PHOTOSEARCH, bag))} for bag in (AUTO_TAGS, USER_TAGS)
+        )
+        words = fields.keywords([*(word for word in flat if word not in internal), *leaves])
+        return tuple(word for word in words if word.casefold() in user or word.casefold() not in auto)
+
+
+def _trimmed(data: bytes) -> bytes:
+    """Without the padding and stray bytes that writers leave around a packet."""
+    end = data.rfind(b"<?xpacket end")
+    if end < 0 and b"\0" in data[:4]:  # UTF-16, in which a zero byte is half of a character
+        return data
+    return (data[:end] if end > 0 else data).strip(b"\0 \t\r\n")
+
+
+def _items(element: Element) -> list[str]:
+    items = element.findall(f"*/{{{RDF}}}li") or [element]
+    return [item.text or "" for item in sorted(items, key=lambda item: item.get(_LANGUAGE) != "x-default")]
