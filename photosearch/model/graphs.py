@@ -1,0 +1,124 @@
+"""CLIP's and SigLIP's towers as OpenVINO graphs with int8 weights, built from transformers' modules.
+
+They are built rather than traced so that they can skip work whose result nobody reads.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import openvino
+import openvino.opset13 as ops
+
+Node = Any
+Module = Any
+_ACTIVATIONS = {
+    "gelu": lambda x: ops.gelu(x, "ERF"),
+    "gelu_new": lambda x: ops.gelu(x, "TANH"),
+    "gelu_pytorch_tanh": lambda x: ops.gelu(x, "TANH"),
+    "quick_gelu": lambda x: ops.swish(x, _constant(1.702)),
+}
+
+
+class UnknownLayerError(Exception):
+    """The checkpoint has a layer that only transformers can run."""
+
+
+def image_graph(network: Module, gain: np.ndarray, offset: np.ndarray) -> openvino.Model:
+    """From uint8 pixels, batch x height x width x 3, to vectors."""
+    tower = network.vision_model
+    size, patch = tower.config.image_size, tower.config.patch_size
+    pixels = ops.parameter([-1, size, size, 3], np.uint8)
+    x = ops.transpose(ops.convert(pixels, np.float32) * _constant(gain) + _constant(offset), [0, 3, 1, 2])
+    stem = tower.embeddings.patch_embedding
+    x = ops.convolution(x, _constant(stem.weight), [patch, patch], [0, 0], [0, 0], [1, 1])
+    x = ops.transpose(ops.reshape(x, [0, 0, (size // patch) ** 2], True), [0, 2, 1])
+    positions = tower.embeddings.position_embedding.weight.clone()
+    if network.config.model_type == "clip":
+        positions[0] += tower.embeddings.class_embedding
+        x = ops.pad(x, [0, 1, 0], [0, 0, 0], "constant", _constant(0)) + _constant(positions[None])
+        x = _encoder(_norm(x, tower.pre_layrnorm), tower, only=0)
+        x = _linear(_norm(x, tower.post_layernorm), network.visual_projection)
+    else:
+        x = _encoder(x + _constant((positions + stem.bias)[None]), tower)
+        x = _attention_pool(_norm(x, tower.post_layernorm), tower.head)
+    return openvino.Model([ops.squeeze(x, [1])], [pixels])
+
+
+def text_graph(network: Module) -> openvino.Model:
+    """From token embeddings, batch x length x width, to vectors. The last token must be the pooled one."""
+    tower, causal = network.text_model, network.config.model_type == "clip"
+    positions = tower.embeddings.position_embedding.weight
+    tokens = ops.parameter([-1, -1 if causal else len(positions), positions.shape[1]], np.float32)
+    placed = _constant(positions[None])
+    if causal:
+        placed = ops.slice(placed, [0], ops.gather(ops.shape_of(tokens), [1], 0), [1], [1])
+    x = _norm(_encoder(tokens + placed, tower, causal, only=-1), tower.final_layer_norm)
+    return openvino.Model([ops.squeeze(_linear(x, network.text_projection if causal else tower.head), [1])], [tokens])
+
+
+def _encoder(x: Node, tower: Module, causal: bool = False, only: int | None = None) -> Node:
+    """With `only`, the last layer computes that one token."""
+    *layers, last = tower.encoder.layers
+    for layer in layers:
+        x = _layer(x, layer, causal, None)
+    return _layer(x, last, False, only)  # a causal tower's last token sees all the others
+
+
+def _layer(x: Node, layer: Module, causal: bool, only: int | None) -> Node:
+    attention = layer.self_attn
+    asking = normed = _norm(x, layer.layer_norm1)
+    if only is not None:
+        x, asking = ops.gather(x, [only], 1), ops.gather(normed, [only], 1)
+    query, key, value = (
+        ops.transpose(ops.reshape(_linear(source, part), [0, 0, attention.num_heads, attention.head_dim], True), _SWAP)
+        for source, part in ((asking, attention.q_proj), (normed, attention.k_proj), (normed, attention.v_proj))
+    )
+    mixed = ops.scaled_dot_product_attention(query, key, value, causal=causal)
+    x = x + _linear(ops.reshape(ops.transpose(mixed, _SWAP), [0, 0, attention.embed_dim], True), attention.out_proj)
+    return x + _mlp(_norm(x, layer.layer_norm2), layer.mlp)
+
+
+_SWAP = [0, 2, 1, 3]  # tokens and heads
+
+
+def _attention_pool(x: Node, head: Module) -> Node:
+    """The one query is a constant, so it folds into the key weights; and values are projected after pooling."""
+    attention = head.attention
+    heads, depth, width = attention.num_heads, attention.head_dim, attention.embed_dim
+    to_query, to_key, to_value = attention.in_proj_weight.view(3, heads, depth, width)
+    query_bias, _, value_bias = attention.in_proj_bias.view(3, heads, depth)  # the key bias cancels in the softmax
+    query = (to_query @ head.probe.flatten() + query_bias) * depth**-0.5
+    scores = ops.matmul(x, _constant((query[:, :, None] * to_key).sum(1)), False, True)
+    pooled = ops.matmul(ops.softmax(ops.transpose(scores, [0, 2, 1]), 2), x, False, False)
+    values = ops.matmul(ops.unsqueeze(pooled, [2]), _constant(to_value[None]), False, True)
+    x = _linear(ops.reshape(values, [0, 1, width], True) + _constant(value_bias.flatten()), attention.out_proj)
+    return x + _mlp(_norm(x, head.layernorm), head.mlp)
+
+
+def _mlp(x: Node, mlp: Module) -> Node:
+    if mlp.config.hidden_act not in _ACTIVATIONS:
+        raise UnknownLayerError(mlp.config.hidden_act)
+    return _linear(_ACTIVATIONS[mlp.config.hidden_act](_linear(x, mlp.fc1)), mlp.fc2)
+
+
+def _norm(x: Node, norm: Module) -> Node:
+    x = ops.mvn(x, ops.constant(np.array([2])), True, norm.eps, "inside_sqrt")
+    return x * _constant(norm.weight[None, None]) + _constant(norm.bias[None, None])
+
+
+def _linear(x: Node, linear: Module) -> Node:
+    """Weights have a scale and a zero point a row: the pattern that OpenVINO runs as an int8 matrix product."""
+    weight = linear.weight.numpy()
+    low, high = weight.min(1, keepdims=True, initial=0), weight.max(1, keepdims=True, initial=0)
+    scale = np.maximum((high - low) / 255, 1e-12)
+    zero = np.rint(-low / scale)
+    stored = np.clip(np.rint(weight / scale) + zero, 0, 255)
+    steps, origin = (ops.convert(ops.constant(array.astype(np.uint8)), np.float32) for array in (stored, zero))
+    x = ops.matmul(x, (steps - origin) * _constant(scale), False, True)
+    return x if linear.bias is None else x + _constant(linear.bias[None, None])
+
+
+def _constant(values: Any) -> Node:
+    return ops.constant(np.asarray(values).astype(np.float32, order="C"))

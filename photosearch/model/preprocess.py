@@ -1,0 +1,39 @@
+"""A checkpoint's own resize and crop. Light to import, since it is pickled to the decoding processes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class Preprocess:
+    """Resizes to `resized` pixels, then keeps the middle `size` x `size`. The encoders normalise."""
+
+    size: int
+    resized: int
+    squash: bool  # both sides become `resized` (SigLIP), not only the shorter one (CLIP)
+    resample: int  # a PIL.Image.Resampling
+
+    @property
+    def side(self) -> int:
+        """The least length that both sides of a decoded picture need."""
+        return self.resized
+
+    def fit(self, image: Image) -> np.ndarray:
+        """An RGB picture as the model's input: uint8, height x width x 3."""
+        import numpy as np
+
+        shorter = min(image.size)
+        (left, right), (top, bottom) = (self._kept(length, shorter) for length in image.size)
+        # Resampling only the part that is kept bounds the memory, however long and thin the picture is.
+        return np.array(image.resize((self.size, self.size), self.resample, (left, top, right, bottom), reducing_gap=8))
+
+    def _kept(self, length: int, shorter: int) -> tuple[float, float]:
+        resized = self.resized if self.squash else self.resized * length // shorter
+        start = (resized - self.size) // 2
+        return start * length / resized, (start + self.size) * length / resized
