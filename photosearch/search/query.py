@@ -57,3 +57,9 @@ class Lexicon(Protocol):
 
     def saved(self) -> dict[str, str]:
         """Saved searches by name."""
+
+    def has(self, field: Field, folded_text: str) -> bool:
+        """Whether some camera, folder or file name holds this text. It tells where `folder:My Trip beach` ends."""
+
+    def indexed(self, path: Path) -> bool:
+        """Whether the library knows this file, so that `like:` works while its drive is unplugged."""

@@ -1,0 +1,77 @@
+"""What a sentence asks to leave out: `without people`, `with no cars or buses`."""
+
+from __future__ import annotations
+
+from photosearch.search.sentence import Sentence, is_verb, word_set
+
+_ARTICLES = word_set("a an the any some his her their my")
+_QUOTING = word_set("says say saying said reads reading stating written labeled labelled marked")
+_NOTICES = word_set("sign signs signage zone area symbol notice sticker entry longer more matter way")
+# The model knows a bare chest or a bare tree as such, and sees `shirt` or `leaves` in them all the same.
+_BARE = word_set("shirt shirts shoes clothes pants hands hair teeth leaves makeup sleeves")
+_PEOPLE = word_set("one anyone anybody")
+_TAILS = ("in it", "on it", "in them", "on them", "in sight", "in the background", "in the picture", "around", "on")
+# In Portuguese `no` is `in the`, and in Spanish `not`.
+_IBERIAN = word_set("um uma em com na de que el una está esta cachorro gato homem mulher menino menina")
+
+
+def take_exclusions(words: Sentence) -> list[str]:
+    excluded = []
+    for at in range(len(words)):
+        if words[at] in _QUOTING and words[at + 1] in ("no", ",", ":", "'"):
+            break
+        start = _after_negation(words, at)
+        things, end = _things(words, start) if start else ([], 0)
+        if things:
+            tails = (words.after(end, tail) for tail in _TAILS)
+            end = next((after for after in tails if after and words.breaks_at(after)), end)
+            while words[at - 1] in ("with", "but", "and", "has", "have", "having", "wearing", "that"):
+                at -= 1
+            words.take(at, end)
+            excluded += things
+    return excluded
+
+
+def _after_negation(words: Sentence, at: int) -> int | None:
+    if words[at] in ("without", "w/o", "excluding", "except"):
+        return at + 1 + (words[at + 1] == "for")
+    if words[at] == "not" and words[at - 1] in ("but", ","):
+        return at + 1
+    if words[at] != "no" or words[at - 1] in _ARTICLES or words[at - 1] in ("is", "are", "sign", "'", '"'):
+        return None
+    return None if any(words[n] in _IBERIAN for n in range(len(words))) else at + 1
+
+
+def _things(words: Sentence, at: int) -> tuple[list[str], int]:
+    """The list of things at `at`, and where it ends."""
+    things: list[str] = []
+    sure, end = 0, at
+    comma = False
+    while found := _thing(words, at):
+        thing, at = found
+        things.append(thing)
+        # What follows a comma is only in the list if an `or` or an `and` closes that.
+        if not comma:
+            sure, end = len(things), at
+        at += words[at] == "," and words[at + 1] in ("or", "nor", "and")
+        comma = words[at] == ","
+        if not (comma or words[at] in ("or", "nor") or (words[at] == "and" and words[at + 1] not in _ARTICLES)):
+            break
+        at += 1
+    return things[:sure], end
+
+
+def _thing(words: Sentence, at: int) -> tuple[str, int] | None:
+    at += words[at] in _ARTICLES
+    if words.breaks_at(at) or is_verb(words[at]) or words[at].isdecimal():
+        return None
+    end = at + 1
+    # `without a hat riding a bike` goes back to the subject; `without people walking` does not.
+    while not (words.breaks_at(end) or words[end] in _ARTICLES or (is_verb(words[end]) and words.is_word(end + 1))):
+        end += 1
+    negation = words[at - 1]
+    if words[end - 1] in _BARE or words[at] in _BARE:
+        return None
+    if negation == "no" and words[at - 2] != "with" and any(words[n] in _NOTICES for n in range(at, end)):
+        return None
+    return ("people" if words[at] in _PEOPLE and end == at + 1 else words.typed(at, end)), end

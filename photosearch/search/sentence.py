@@ -1,0 +1,96 @@
+"""The free words of a query, from which dates, places and exclusions are taken out."""
+
+from __future__ import annotations
+
+import re
+
+from photosearch.folding import fold
+
+GAP = "\0"  # stands where something was taken out
+_TOKEN = re.compile(r"\w+(?:(?:\.\.|[-'’./:&]|(?<=\d),(?=\d{3}\b))\w+)*|\.\.|\S")
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Words that start a new phrase, so that what stands before them is complete.
+JOINTS = word_set(
+    "in on at by near with without from to during before after since until till between under over above below "
+    "behind beside inside outside into onto across along around through against next for and or but nor not no "
+    "except excluding while when where that which who is are was were has have as taken last this yesterday today"
+)
+_LOOSE_ENDS = word_set("in on at from of with and or but taken shot during the , ; : - – — . ( ) 、 。")
+_FILLER = _LOOSE_ENDS | word_set(
+    "photo photos picture pictures pic pics image images shots all any my our me show find everything anything "
+    "i we took a some ! ? 照片 图片 相片 所有照片 我的照片"
+)
+_NOUNS_IN_ING = word_set(
+    "building ceiling painting drawing clothing writing icing frosting topping dressing railing lighting wedding "
+    "earring string spring swing thing lightning pudding dumpling duckling evening morning scaffolding bedding"
+)
+
+
+def is_verb(word: str) -> bool:
+    """`riding`, but not `building`."""
+    return len(word) > 4 and word.endswith("ing") and word not in _NOUNS_IN_ING
+
+
+class Sentence:
+    """Folded words and punctuation marks. Out of range, a word is empty; once taken, it is a GAP."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._tokens = list(_TOKEN.finditer(text))
+        self._words = [GAP if token[0] == GAP else fold(token[0]).replace("’", "'") for token in self._tokens]
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __getitem__(self, at: int) -> str:
+        return self._words[at] if 0 <= at < len(self._words) else ""
+
+    def typed(self, start: int, end: int) -> str:
+        return self._text[self._tokens[start].start() : self._tokens[end - 1].end()]
+
+    def after(self, at: int, phrase: str) -> int | None:
+        """Where `phrase` ends, if it stands at `at`. Apostrophes do not count."""
+        words = phrase.split()
+        return at + len(words) if all(self[at + n].replace("'", "") == w for n, w in enumerate(words)) else None
+
+    def is_word(self, at: int) -> bool:
+        return self[at][:1].isalnum()
+
+    def breaks_at(self, at: int) -> bool:
+        """Whether the phrase before `at` is complete, rather than describing the word there."""
+        return not self.is_word(at) or self[at] in JOINTS
+
+    def only_filler(self, start: int, end: int) -> bool:
+        """Whether these words name no subject, as in `all my photos of`."""
+        return all(word == GAP or word in _FILLER for word in self._words[start:end])
+
+    def take(self, start: int, end: int) -> None:
+        self._words[start:end] = [GAP] * (end - start)
+
+    def take_clause(self, start: int, end: int) -> bool:
+        """Takes a date or place, with any `not` before it. Says whether there was one."""
+        negated = self[start - 1] in ("not", "except", "excluding")
+        self.take(start - negated, end)
+        return negated
+
+    def rest(self) -> str:
+        """What was not taken, as it was typed."""
+        if GAP not in self._words:
+            return self._text.strip()
+        runs = []
+        start = 0
+        for gap in (at for at, word in enumerate([*self._words, GAP]) if word == GAP):
+            end = gap
+            while start < end and gap < len(self) and self[end - 1] in _LOOSE_ENDS:
+                end -= 1
+            while 0 < start < end and self[start] in _LOOSE_ENDS and not self.is_word(start):
+                start += 1
+            if any(self[at] not in "!?" for at in range(start, end)):
+                runs.append(self.typed(start, end))
+            start = gap + 1
+        return " ".join(runs)
