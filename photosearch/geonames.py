@@ -62,7 +62,7 @@ def _is_name(name: str) -> bool:
 
 def _folded(names: Iterable[str]) -> set[str]:
     """Each name, and the shorter ways to type it: `st louis`, `aix en provence`, `罗马` for `罗马市`."""
-    folded = set()
+    folded: set[str] = set()
     for name in map(fold, names):
         plain = " ".join(name.replace(".", "").replace("-", " ").replace("’", "'").split())
         folded.update((name, plain, plain.replace("'", "")))

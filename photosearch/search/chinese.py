@@ -29,13 +29,16 @@ _UNITS = {"年": "years", "个月": "months", "個月": "months", "周": "weeks"
 _OPEN = {"以前": "before", "之前": "before", "以后": "after", "之后": "after", "以来": "since", "至今": "since"}
 _NUMBER = r"(?:\d{1,2}|[一二三]?十[一二三四五六七八九]?|[一二两兩三四五六七八九])"
 _MONTH = rf"(?P<month>{_NUMBER})月份?(?![饼亮龄球光])(?:(?P<day>{_NUMBER})[日号號])?"
-# Patterns are compiled on first use, so that a query with no Chinese in it does not pay for them.
+# The characters of a date also meet by chance, where one word ends and the next begins: `晚上|周围`, `眼前|天空`.
+_BY_CHANCE = "(?<=[眼以之面门窗提目从])前|(?<=[晚早路地马身])上|(?<=[过失])去|(?<=[如至当])今|(?<=[日基])本|.周围|.年轻"
+# Compiled on first use, so that a query with no Chinese in it does not pay for it.
 _PERIOD = (
-    rf"(?<![\d十百千])(?:(?P<year>(?:[12１２]\d{{3}}|[一二][〇零九][〇零一二三四五六七八九]{{2}})年|{'|'.join(_YEARS)})"
+    rf"(?<![\d十百千])(?!{_BY_CHANCE})(?:(?P<year>(?:[12１２]\d{{3}}|[一二][〇零九][〇零一二三四五六七八九]{{2}})年|{'|'.join(_YEARS)})"
     rf"(?:的?(?P<named>{'|'.join(_IN_A_YEAR)}))?|(?P<count>{_NUMBER})(?P<unit>{'|'.join(_UNITS)})前"
     rf"|(?P<recent>{'|'.join(_RECENT)})|(?={_NUMBER}月))(?:{_MONTH})?"
 )
 _TAKEN = "(?:拍摄|拍)?的?"
+_VERBS = "吃喝看玩逛爬滑过度游买住跑散骑开参和跟与"
 _LONGEST_NAME = 10
 
 
@@ -102,7 +105,9 @@ def _take_exclusions(text: str) -> tuple[str, list[str]]:
         return GAP
 
     # Before a verb 没有 is `did not`, and the model knows a bare chest as such.
-    negation = "(?<!有)[但而]?(?:没有|沒有|不要|不含|不包括)(?![穿戴带看在被系拿动]|衬衫|上衣|衣服|叶子)(?:任何)?"
+    negation = (
+        "(?<!有)(?:但是?|而)?(?:没有|沒有|不要|不含|不包括)(?![穿戴带看在被系拿动]|衬衫|上衣|衣服|叶子)(?:任何)? ?"
+    )
     return re.sub(negation + r"((?:(?!的|在|[没沒]有)[\w、]){1,12})(?:的|(?=在|[没沒]有|\W|$))", take, text), excluded
 
 
@@ -111,13 +116,13 @@ def _take_places(text: str, lexicon: Lexicon) -> tuple[str, list[Filter]]:
     at = 0
     while at < len(text):
         led = text[at - 1 : at] in ("在", "去", "到", "于")
-        opens = not text[at - 1 : at].isalnum()
+        opens = not text[at - 1 : at].isalnum() and text[at - 1 : at] not in ('"', "“")
         end = _name_end(text, at, lexicon) if (led or opens) and is_chinese(text[at]) else None
         if end:
             rest = text[end:]
             # `东京的夜景` and `在东京吃拉面`, but neither `北京烤鸭` nor `在中国餐馆里`.
             closed = not rest[:1].isalnum() or rest.startswith(("的", "拍", "旅行", "旅游", "照片"))
-            if closed or (led and rest[0] not in "上里中下边旁餐式风人菜城队国烤") or _name_end(text, end, lexicon):
+            if closed or (led and rest[0] in _VERBS) or _name_end(text, end, lexicon):
                 filters.append(place_filter([text[at:end]], lexicon))
                 at -= led
                 text = text[:at] + GAP + re.sub(f"^(?:旅行|旅游)?{_TAKEN}", "", rest)
@@ -127,5 +132,5 @@ def _take_places(text: str, lexicon: Lexicon) -> tuple[str, list[Filter]]:
 
 def _name_end(text: str, at: int, lexicon: Lexicon) -> int | None:
     ends = range(min(len(text), at + _LONGEST_NAME), at + 1, -1)
-    names = ((end, fold(text[at:end])) for end in ends if text[at:end].isalpha())
+    names = ((end, fold(text[at:end])) for end in ends if text[at:end].isalpha() and text[end - 1] not in "边上下")
     return next((end for end, name in names if lexicon.place(name) and not is_everyday(name)), None)

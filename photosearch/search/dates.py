@@ -12,7 +12,7 @@ from photosearch.search.query import Days, Filter
 from photosearch.search.sentence import GAP, Sentence, is_verb, word_set
 
 _OPEN = ("before", "after", "since", "until", "till")
-_LEADS = ("in", "on", "at", "during", "from", "between", "around", *_OPEN)
+_LEADS = ("in", "on", "at", "during", "from", "between", "around", "over", "within", *_OPEN)
 _RANGE_WORDS = ("to", "until", "till", "through", "-", "–", "..")
 # What may lead to a period that names no year. A season with no year is scenery: `skiing in winter`.
 _YEARLESS_LEADS = {
@@ -150,13 +150,15 @@ def _is_date(words: Sentence, start: int, period: Period, lead: str, today: date
     if period.form is Form.YEAR:
         year = period.span.first.year
         counts = following.endswith("s") or following in ("people", "feet", "m", "km", "ft")
-        if lead:
+        if lead and lead not in ("over", "within"):
             return complete or (year > 2000 and not counts)
         if not 1900 <= year <= today.year or words[start - 1] in _BEFORE_A_NUMBER:
             return False
-        # `2019 beach`, but not `2015 Honda Civic` or `1967 mustang`.
+        # `2019 beach` and `2019 Lisbon`, but not `2015 Honda Civic` or `1967 mustang`.
         opens = words[start - 1] in ("", GAP) and year > 2000 and not counts
-        return complete or (opens and words.typed(period.end, period.end + 1).islower())
+        if complete or not opens:
+            return complete
+        return words.typed(period.end, period.end + 1).islower() or words.breaks_at(period.end + 1)
     if lead:
         return lead in _YEARLESS_LEADS[period.form] and complete
     if period.form is Form.DAY:

@@ -11,6 +11,7 @@ from photosearch.search.query import Filter, Lexicon
 from photosearch.search.sentence import GAP, Sentence, is_verb, word_set
 
 _LONGEST_NAME = 6
+_LONGEST_LIST = 20
 _LEADS = word_set("in at near from around outside over across visiting")
 _JOURNEYS = word_set("trip trips travel travels visit holiday holidays vacation journey honeymoon")
 _VIEWS = word_set("streets street skyline view views coast beaches center centre")
@@ -101,7 +102,7 @@ def _names(words: Sentence, at: int, lexicon: Lexicon) -> tuple[list[list[str]],
     if not end:
         return None
     groups = [[words.typed(at, end)]]
-    while True:
+    for _ in range(_LONGEST_LIST):
         either = words[end] in ("or", "and")
         start = end + (either or words[end] == ",")
         more = _name_end(words, start, lexicon)
@@ -110,13 +111,16 @@ def _names(words: Sentence, at: int, lexicon: Lexicon) -> tuple[list[list[str]],
         name = words.typed(start, more)
         if is_everyday(name) and name.islower() and name not in _LIKELY_PLACES:
             return groups, end
-        if either and words[at + 1] == "," and len(groups) > 1:  # the commas were those of a list
+        if start == end and is_everyday(groups[0][0]):
+            return groups, end
+        if either and len(groups) > 1:  # the commas were those of a list
             groups = [[name for names in groups for name in names]]
         if either:
             groups[-1].append(name)
         else:
             groups.append([name])
         end = more
+    return groups, end
 
 
 def _name_end(words: Sentence, at: int, lexicon: Lexicon) -> int | None:

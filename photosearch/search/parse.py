@@ -91,17 +91,20 @@ class _Reader:
             return self._filter(match, draft, inside)
         negated = text[at] in "-－" and not text[at - 1 : at].isalnum()
         start = at + negated
-        # A single quote in a sentence is an apostrophe.
-        quoted = _quoted(text, start) if negated or text[at] not in "'‘" else None
+        # A single quote in a sentence is an apostrophe. In Chinese, no space tells an opening quote from a closing one.
+        closing = is_chinese(text[at - 1 : at]) and sum(map(draft.text.count, '"“”')) % 2
+        quoted = _quoted(text, start) if negated or not (closing or text[at] in "'‘") else None
         if quoted and any(map(str.isalnum, quoted[0])) and not quoted[0][0].isspace():
             phrase, end = quoted
             if negated:
                 self._exclude(phrase)
+            elif _mid_sentence(draft.text, text[end:]) and not self.context.lexicon.has("text", fold(phrase)):
+                return None  # `a girl making a "peace sign" with her hand`: no photo holds it, so it is prose
             else:
                 self.filters += read_filters("text", phrase, self.context, negated=False)
             return end
         if negated and (word := re.compile(r"[^\W\d_][^\s,;，。；、]*").match(text, start)):
-            self._exclude(word[0])
+            self._exclude(word[0].rstrip(".!?)"))
             return word.end()
         return None
 
@@ -194,6 +197,13 @@ def _may_start(text: str, at: int) -> bool:
     """Syntax starts after a space or a bracket, or anywhere in Chinese; not in `t-shirt` or `12"`."""
     before = text[at - 1]
     return before.isspace() or before in "(" or "、" <= before <= "鿿" or before in "，；：！？（"
+
+
+def _mid_sentence(before: str, after: str) -> bool:
+    """Whether a sentence runs up to a phrase and on after it, which a keyword or two does not."""
+    following = after.lstrip()
+    long = len(before.split()) >= 3 or (is_chinese(before) and len(before) >= 5)
+    return long and before.rstrip()[-1].isalnum() and following[:1].isalpha() and not _FILTER.match(following)
 
 
 def _quoted(text: str, at: int) -> tuple[str, int] | None:

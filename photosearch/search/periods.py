@@ -77,7 +77,8 @@ def _numeric(words: Sentence, at: int) -> Period | None:
         numbers.reverse()
     year = year_of(numbers[0])
     if year and len(numbers) == 2 and "." not in word:
-        if (last := year_of(numbers[1])) and last > year:
+        next_year = numbers[1] == str(year + 1)[2:] > "12"  # `2018-19`
+        if (last := year + 1 if next_year else year_of(numbers[1])) and last > year:
             return Period(calendar.months(year, 1, 12 * (last - year + 1)), at + 1, Form.YEAR)
         if len(numbers[1]) <= 2 and 1 <= int(numbers[1]) <= 12:
             return Period(calendar.months(year, int(numbers[1])), at + 1)

@@ -59,7 +59,7 @@ class Lexicon(Protocol):
         """Saved searches by name."""
 
     def has(self, field: Field, folded_text: str) -> bool:
-        """Whether some camera, folder or file name holds this text. It tells where `folder:My Trip beach` ends."""
+        """Whether a camera, folder, name or text filter could find this. It tells where `folder:My Trip` ends."""
 
     def indexed(self, path: Path) -> bool:
         """Whether the library knows this file, so that `like:` works while its drive is unplugged."""
