@@ -27,16 +27,20 @@ from photosearch.settings import Settings
 CELL, COLUMNS = 160, 12
 
 
+def expected_date(expected: dict[str, Any]) -> str:
+    return expected.get("datetime_original") or expected.get("creation_date") or expected.get("create_date") or ""
+
+
 def differences(decoded: Decoded, expected: dict[str, Any]) -> Iterator[str]:
     found = decoded.metadata
     size = expected["decoded_size"] if expected.get("size_disagrees") else [expected["width"], expected["height"]]
     if [decoded.width, decoded.height] != size:
         yield f"size {decoded.width} x {decoded.height}, not {size}"
 
-    date = expected.get("datetime_original") or expected.get("creation_date") or expected.get("create_date") or ""
+    date = expected_date(expected)
     taken = found.clock or found.instant
-    if (taken.strftime("%Y:%m:%d %H:%M:%S") if taken else "") != date[:19]:
-        yield f"date {taken}, not {date or None}"
+    if date and not (taken and taken.strftime("%Y:%m:%d %H:%M:%S") == date[:19]):
+        yield f"date {taken}, not {date}"
     offset = expected.get("offset") or "".join(re.findall(r"[-+]\d\d:\d\d$", date))
     if offset and not (taken and taken.isoformat().endswith(offset)):
         yield f"offset of {taken}, not {offset}"
@@ -90,6 +94,8 @@ def main() -> int:
         thumbnails[name] = make_thumbnail(decoded.frames[0].image)
         faults = [*differences(decoded, expected), *filter(None, [decoded.warning])]
         wrong += bool(faults)
+        if not expected_date(expected) and (taken := decoded.metadata.clock or decoded.metadata.instant):
+            print(f"{name}: note: dated {taken} by a tag that expected.json does not list")
         for fault in faults:
             print(f"{name}: {fault}")
     print(f"{len(thumbnails)} decoded, {refused} refused, {wrong} wrong; {time.process_time() - started:.1f} s of CPU")

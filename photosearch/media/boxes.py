@@ -40,22 +40,3 @@ def find(data: Bytes, *path: bytes) -> memoryview:
 def is_cut_off(data: Bytes) -> bool:
     """Only boxes with picture data count, since phones append trailers that are no boxes."""
     return any(name in (b"mdat", b"meta", b"moov") and end > len(data) for name, _, end in _spans(data))
-
-
-def item_properties(data: Bytes, item: int | None = None) -> list[tuple[bytes, memoryview]]:
-    """The properties of an item in a HEIF or AVIF file, in order; by default of its primary picture."""
-    meta = find(data, b"meta")
-    item = int.from_bytes(find(meta, b"pitm")[4:]) if item is None else item
-    properties = list(boxes(find(meta, b"iprp", b"ipco")))
-    table = find(meta, b"iprp", b"ipma")
-    at = 8
-    while at + 2 < len(table):
-        id_bytes, index_bytes = (4 if table[0] else 2), (2 if table[3] & 1 else 1)
-        first = at + id_bytes + 1
-        end = first + table[first - 1] * index_bytes
-        if int.from_bytes(table[at : at + id_bytes]) == item:
-            mask = (1 << 8 * index_bytes - 1) - 1  # the top bit marks a property as essential
-            indices = (int.from_bytes(table[i : i + index_bytes]) & mask for i in range(first, end, index_bytes))
-            return [properties[index - 1] for index in indices if 0 < index <= len(properties)]
-        at = end
-    return []

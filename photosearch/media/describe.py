@@ -115,6 +115,8 @@ def _name_time(name: str) -> datetime | None:
         year, month, day, minute, second = (
             int(match[key] or 0) for key in ("year", "month", "day", "minute", "second")
         )
+        if year > datetime.now(UTC).year + 1:  # a serial number
+            continue
         with suppress(ValueError):
             day_only = datetime(year, month, day, tzinfo=UTC if name.startswith("PXL_") else None)
             return day_only.replace(hour=hour, minute=minute, second=second) if hour < 24 else day_only

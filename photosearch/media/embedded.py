@@ -28,7 +28,7 @@ _SCREENSHOT_TOOL = re.compile(r"screenshot|greenshot|spectacle|flameshot|snippin
 def read_embedded(image: Image.Image) -> Metadata:
     """What an opened picture says of itself."""
     exif = exif_of(image)
-    xmp = image.info.get("xmp") or _value(exif, Base.XMLPacket)
+    xmp = image.info.get("xmp") or tag_value(exif, Base.XMLPacket)
     stated = read_tags(exif, directory(exif, IFD.Exif), directory(exif, IFD.GPSInfo), xmp, _iptc(image))
     png_text = Metadata(
         clock=fields.time(image.info.get("Creation Time")),
@@ -42,7 +42,7 @@ def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Meta
     """The verdict of EXIF's main, photo and GPS directories, an XMP packet and IPTC."""
 
     def tag(number: int) -> Any:  # some writers, and TIFF/EP, put a photo's tags in the main directory
-        return _value(photo, number) or _value(main, number)
+        return tag_value(photo, number) or tag_value(main, number)
 
     zone = tag(Base.OffsetTimeOriginal)
     description = _decoded(tag(Base.ImageDescription))
@@ -54,7 +54,7 @@ def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Meta
     )
     notes = Metadata(
         clock=fields.time(_decoded(tag(Base.DateTimeDigitized)), tag(Base.OffsetTimeDigitized) or zone),
-        rating=fields.rating(_value(main, Base.Rating)),
+        rating=fields.rating(tag_value(main, Base.Rating)),
         caption=fields.caption(description, _windows(tag(Base.XPTitle)), _windows(tag(Base.XPComment))),
         keywords=fields.keywords(_windows(tag(Base.XPKeywords)).split(";")),
         screenshot=fields.says_screenshot(description, _decoded(tag(Base.UserComment)).rstrip("\0 ")[-10:]),
@@ -81,7 +81,7 @@ def exif_of(image: Image.Image) -> Image.Exif:
 
 
 def orientation_of(image: Image.Image) -> int | None:
-    value = _value(exif_of(image), Base.Orientation)
+    value = tag_value(exif_of(image), Base.Orientation)
     return int(value) if value in range(1, 9) else None
 
 
@@ -101,7 +101,7 @@ def directory(exif: Image.Exif, pointer: int) -> Tags:
     return {}
 
 
-def _value(tags: Tags, number: int) -> Any:
+def tag_value(tags: Tags, number: int) -> Any:
     with suppress(Exception):  # Pillow unpacks a tag when it is first read
         return tags.get(number)
     return None

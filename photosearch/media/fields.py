@@ -21,8 +21,9 @@ _OFFSET = re.compile(r"([-+])(\d\d?):?(\d\d)?$")
 # What a clock that was never set, or a field of zeros, reads as.
 _EPOCHS = (datetime(1904, 1, 1), datetime(1970, 1, 1), datetime(1980, 1, 1))
 _BOILERPLATE = re.compile(
-    r"(?:[\w.-]+ ){0,2}digital (?:still )?camera|sony dsc|samsung(?: csc| camera pictures)?|minolta dsc|default"
-    r"|camera|exif_jpeg\w*|dcim[\\/].*|<.*(?:samsung|digimax|kenox).*>|created with (?:the )?gimp|screenshot"
+    r"(?-i:[A-Z ]+ DIGITAL (?:STILL )?CAMERA)|digital (?:still ?)?camera|sony dsc|minolta dsc|default|camera"
+    r"|samsung(?: csc| camera pictures)?"
+    r"|exif_jpeg\w*|dcim[\\/].*|<.*(?:samsung|digimax|kenox).*>|created with (?:the )?gimp|screenshot"
     r"|untitled|my beautiful picture|[\W_]*"
     r"|(?-i:cof|dav|sdr|mde|ptr|r?hdr|hdrpl|nor|fbt|oznor\w*|edf|bty|btr|rpt|qrf)(?:_\w+)?",  # Huawei's camera modes
     re.IGNORECASE,

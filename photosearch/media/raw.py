@@ -11,7 +11,7 @@ from PIL.ExifTags import IFD, Base
 
 from photosearch.errors import MediaError
 from photosearch.media import boxes, fields
-from photosearch.media.embedded import directory, orientation_of, read_embedded, read_tags, tiff_tags
+from photosearch.media.embedded import directory, orientation_of, read_embedded, read_tags, tag_value, tiff_tags
 from photosearch.media.pixels import CUT_OFF, Decoded, Frame, Size, check_size, finish, same_shape, turned
 from photosearch.records import Metadata
 from photosearch.settings import Settings
@@ -24,8 +24,11 @@ _XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 
 def is_raw_tiff(data: bytes, named_raw: bool) -> bool:
     """Whether a file with TIFF's signature holds sensor data. Pillow would show only its tiny preview."""
+    if b"+" in data[2:4]:  # BigTIFF, which no camera writes
+        return False
     tags = tiff_tags(data)
-    return Base.DNGVersion in tags or (Base.Make in tags and (named_raw or Base.SubIFDs in tags))
+    starts_with_preview = Base.SubIFDs in tags and tag_value(tags, Base.NewSubfileType) == 1
+    return Base.DNGVersion in tags or (Base.Make in tags and (named_raw or starts_with_preview))
 
 
 def decode_raw(data: bytes, side: int, settings: Settings) -> Decoded:
@@ -50,7 +53,9 @@ def _decode(raw: Any, data: bytes, side: int, settings: Settings) -> Decoded:
     flip = _ORIENTATIONS[sizes.flip & 7]
     size = turned(_visible_size(sizes), flip)
     preview, previewed = _preview(raw, side, settings)
-    metadata = fields.merge(_read_metadata(data), previewed, _libraw_metadata(raw))
+    metadata = fields.merge(read_raw_metadata(data), previewed)
+    if not metadata.clock:  # last, because rawpy unpacks the whole sensor to answer
+        metadata = fields.merge(metadata, _libraw_metadata(raw))
     image = warning = None
     if preview and min(preview.size) >= min(side, min(size) // 2):
         # The preview's own tag or the RAW's, never both; some converters store it upright already.
@@ -90,13 +95,11 @@ def _preview(raw: Any, side: int, settings: Settings) -> tuple[Image.Image | Non
     return None, Metadata()
 
 
-def _read_metadata(data: bytes) -> Metadata:
+def read_raw_metadata(data: bytes) -> Metadata:
     """From the directories of a TIFF-based RAW, or the boxes in which a CR3 keeps the same directories."""
     if data[4:8] != b"ftyp":
         main = tiff_tags(data)
-        xmp = None
-        with suppress(Exception):
-            xmp = main.get(Base.XMLPacket)
+        xmp = tag_value(main, Base.XMLPacket)
         return read_tags(main, directory(main, IFD.Exif), directory(main, IFD.GPSInfo), xmp)
     canon = _extension(boxes.find(data, b"moov"), _CANON_METADATA)
     main, photo, gps = (tiff_tags(bytes(boxes.find(canon, name))) for name in (b"CMT1", b"CMT2", b"CMT4"))

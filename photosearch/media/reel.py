@@ -84,8 +84,10 @@ class Reel:
         except (av.FFmpegError, IndexError):
             self.damaged = True
 
-    def frames(self, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame]:
+    def frames(self, packets: Iterator[av.Packet], every: bool = True) -> Iterator[av.VideoFrame]:
+        """Unless `every`, only those that later frames are built on, which is about half the work."""
         codec = self.stream.codec_context
+        codec.skip_frame = "DEFAULT" if every else "NONREF"
         codec.flush_buffers()
         for packet in packets:
             try:

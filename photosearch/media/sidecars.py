@@ -79,12 +79,10 @@ def _match_xmps(media: list[str], xmps: dict[str, list[str]]) -> dict[str, tuple
 def _match_jsons(media: list[str], jsons: dict[tuple[str, str], list[str]]) -> dict[str, str]:
     def lookup(stem: str, extension: str) -> list[str] | None:
         # `a(1).jpg` may have been uploaded under that name, or be Takeout's second `a.jpg`.
-        for base, copy in ((stem, ""), _without_copy(stem)):
-            whole = f"{base}.{extension}"
-            for key in (whole, _without_supplement(whole[:_TAKEOUT_CUT]), base):
-                if (key, copy) in jsons:
-                    return jsons[key, copy]
-        return None
+        base, copy = _without_copy(stem)
+        uploaded, first = f"{stem}.{extension}", f"{base}.{extension}"
+        keys = ((uploaded, ""), (first, copy), (_cut(first), copy), (_cut(uploaded), ""), (base, copy))
+        return next((jsons[key] for key in keys if key in jsons), None)
 
     found: dict[str, str] = {}
     of_original: dict[str, str] = {}
@@ -122,6 +120,10 @@ def _without_supplement(base: str) -> str:
     return stem if _SUPPLEMENT.startswith(ending) else base
 
 
+def _cut(name: str) -> str:
+    return _without_supplement(name[:_TAKEOUT_CUT])
+
+
 def _closest(sidecars: list[str], name: str) -> str:
     """Of sidecars whose names are alike but for case, the one spelled like the file."""
     return min(sidecars, key=lambda other: (not other.startswith(name), not other.startswith(_split(name)[0]), other))
@@ -137,7 +139,7 @@ def _read_sidecar(path: Path) -> Metadata:
     try:
         size = path.stat().st_size
         if not is_xmp:  # a large JSON is some other program's
-            return _read_takeout(path.read_bytes()) if 0 < size <= _MAX_TAKEOUT_BYTES else Metadata()
+            return _read_takeout(path.read_bytes()) if size <= _MAX_TAKEOUT_BYTES else Metadata()
         if size > MAX_SIDECAR_MB * 1_000_000:
             raise MediaError(f"it is over the limit of {MAX_SIDECAR_MB} MB")
         from photosearch.media.xmp import Packet

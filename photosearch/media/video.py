@@ -13,12 +13,10 @@ import av
 from PIL import Image
 
 from photosearch.errors import MediaError
-from photosearch.media import fields
-from photosearch.media.embedded import read_xmp
 from photosearch.media.moments import distinct, is_blank
 from photosearch.media.pixels import Decoded, Frame, Size
 from photosearch.media.reel import TICK, Reel
-from photosearch.records import Metadata
+from photosearch.media.video_tags import read_video_tags
 from photosearch.settings import Settings
 
 MOST_FRAMES = 32
@@ -31,14 +29,14 @@ _CHEAP = 1.0
 _COST_OF_BYTE = 6e-8
 _COST_OF_PIXEL = 4e-10
 _DENSE_KEYS = 1.5  # seconds; phones and cameras stay under this
+_WORTH_SAYING = 15  # seconds
 
 _NO_PICTURE = "no frame of it can be decoded; it is damaged or cut off"
-_ISO_6709 = re.compile(r"([-+]\d+(?:\.\d*)?)([-+]\d+(?:\.\d*)?)")
 
 
 def decode_video(path: Path, demuxer: str, side: int, settings: Settings) -> Decoded:
     with _opened(path, demuxer, settings) as reel:
-        metadata = _read_metadata({**reel.stream.metadata, **reel.container.metadata}, demuxer)
+        metadata = read_video_tags(reel, demuxer)
         sampler = _Sampler(reel, side)
         frames = sampler.choose(path.stat().st_size)
         duration = reel.duration or sampler.end
@@ -76,6 +74,7 @@ class _Sampler:
         self._reel, self._side = reel, side
         self._samples: dict[float, Frame] = {}
         self._budget = _BUDGET
+        self._unseen = 0.0  # the longest stretch that the budget did not reach
         self.size: Size = (0, 0)
         self.end = 0.0  # where the pictures really end
 
@@ -88,7 +87,7 @@ class _Sampler:
             most = 1
             self._key_frames([self.end / 2])
             if all(is_blank(frame.image) for frame in self._samples.values()):
-                self._decode_between(0, self.end)
+                self._decode_between(0, self.end, 0)
         else:
             most = min(MOST_FRAMES, _SCENES + int(self.end / 15))
             seeks = min(_MOST_SEEKS, ceil(self.end * 2), 2 * most)
@@ -97,7 +96,7 @@ class _Sampler:
             longest = max(self.end / _SCENES, 0 if cheap else _DENSE_KEYS)
             for start, stop in pairwise([*sorted({0.0, *self._samples}), self.end]):
                 if stop - start > longest:
-                    self._decode_between(start, stop)
+                    self._decode_between(start, stop, longest)
         if not self._samples:
             raise MediaError(_NO_PICTURE)
         return distinct([self._samples[at] for at in sorted(self._samples)], most)
@@ -109,6 +108,8 @@ class _Sampler:
         stated = stated or self._reel.duration
         if self.end < stated - max(0.5, 0.02 * stated):
             return f"the video is cut off: only {self.end:.1f} of {stated:.1f} seconds could be read"
+        if self._unseen > _WORTH_SAYING:
+            return f"the video has so few key frames that {self._unseen:.0f} seconds on end were not looked at"
         return "parts of the video are damaged, and were passed over" if self._reel.damaged else None
 
     def _key_frames(self, targets: list[float]) -> None:
@@ -120,16 +121,18 @@ class _Sampler:
                 if frame:
                     self._keep(frame)
 
-    def _decode_between(self, start: float, stop: float) -> None:
+    def _decode_between(self, start: float, stop: float, longest: float) -> None:
+        """Samples on from `start`, until no more than `longest` is left before `stop`."""
         step = self.end / (2 * _SCENES)
-        due = start + step
-        for frame in self._reel.frames(self._rationed(self._reel.packets(start, exact=True))):
-            at = self._reel.time_of(frame)
-            if at >= due:
+        last = start
+        for frame in self._reel.frames(self._rationed(self._reel.packets(start, exact=True)), every=False):
+            if (at := self._reel.time_of(frame)) >= last + step:
                 self._keep(frame)
-                due = at + step
-            if due >= stop:
-                break
+                last = at
+                if stop - last <= longest:
+                    return
+        if self._budget < 0:
+            self._unseen = max(self._unseen, stop - last)
 
     def _rationed(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         for packet in packets:
@@ -158,28 +161,3 @@ def _tagged_seconds(tags: dict[str, str]) -> float:
     """Matroska's length of one stream."""
     match = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", tags.get("DURATION", ""))
     return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3]) if match else 0
-
-
-def _read_metadata(raw_tags: dict[str, str], demuxer: str) -> Metadata:
-    tags = {key.lower().removeprefix("com.apple.quicktime."): value for key, value in raw_tags.items()}
-    dated = tags.get("date", "")
-    clock = fields.time(tags.get("creationdate")) or (fields.time(dated) if len(dated) > len("2019") else None)
-    instant = fields.time(tags.get("creation_time"))
-    if instant and demuxer == "avi":  # cameras write their own clock there
-        clock, instant = clock or fields.wall(instant), None
-    elif instant and (zone := fields.offset(tags.get("com.samsung.android.utc_offset"))):
-        clock = clock or instant.astimezone(zone)
-    own = Metadata(
-        clock=clock,
-        instant=instant if instant and instant.tzinfo else None,
-        camera=fields.camera(
-            tags.get("make") or tags.get("com.android.manufacturer"), tags.get("model") or tags.get("com.android.model")
-        ),
-        lens=fields.lens(tags.get("camera.lens_model")),
-        caption=fields.caption(tags.get("description"), tags.get("title")),
-        keywords=fields.keywords(re.split("[,;]", tags.get("keywords", ""))),
-        content_id=fields.text(tags.get("content.identifier")),
-    )
-    place = _ISO_6709.match(tags.get("location.iso6709") or tags.get("location") or "")
-    position = fields.position(float(place[1]), float(place[2])) if place else Metadata()
-    return fields.merge(own, position, read_xmp(tags.get("xmp"))[0])
