@@ -12,8 +12,9 @@ import xxhash
 
 from photosearch.model.preprocess import Preprocess
 
-FOLDER = "converted-1"  # a new number whenever the files change
+FOLDER = "converted-2"  # a new number whenever the files change
 IMAGE_GRAPH = "image.xml"
+FAST_IMAGE_GRAPH = "image-fast.xml"  # with most activations in int8 too, one scale a token
 TEXT_GRAPH = "text.xml"
 TOKEN_TABLE = "tokens.f16"  # one float16 row a token
 REFERENCE = "reference.npz"  # the probe pictures, and what transformers makes of the probes in fp32

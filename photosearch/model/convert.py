@@ -24,7 +24,7 @@ def convert(checkpoint: Checkpoint, target: Path) -> None:
                 return
             from photosearch.model.export import export
 
-            for stale in (draft, target):
+            for stale in (draft, *target.parent.glob("converted-*")):
                 shutil.rmtree(stale, ignore_errors=True)
             draft.mkdir()
             try:

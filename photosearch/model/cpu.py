@@ -1,124 +1,97 @@
-"""The converted towers, run by OpenVINO on the CPU."""
+"""The converted towers, on the CPU."""
 
 from __future__ import annotations
 
-import contextlib
 import itertools
-import os
-import queue
 import threading
 import weakref
-import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
-import openvino
 
-from photosearch.model.conversion import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE
-from photosearch.model.reference import PROBE_TEXTS, Reference, agree, unit
+from photosearch.model.conversion import FAST_IMAGE_GRAPH, IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE
+from photosearch.model.reference import PROBE_TEXTS, Reference, agree
+from photosearch.model.runtime import CPU_FEATURES, Network, Precision, compile_first_right, has_bf16
 from photosearch.model.tokens import Tokenizer
 from photosearch.records import Reporter
 
-# Activations in int8, with a scale for each group of 128 values; or else in fp32, which any CPU gets right.
-GROUP_SIZES = (128, 0)
-_MOST_LANES = 12  # each has its own working memory; further cores are shared among them
-_TEXT_BATCH = 8
-Tower = TypeVar("Tower", "CpuImages", "CpuText")
+_MOST_LANES = 8  # each has its own working memory; further cores are shared among them
+_TEXT_BATCH = 4
 
 
 class CpuImages:
     device = "cpu"
     batch_size = 4
 
-    def __init__(self, folder: Path, group_size: int, cores: int) -> None:
-        self.lanes = min(cores, _MOST_LANES)
-        self._folder = folder
-        compiled = _compile(folder / IMAGE_GRAPH, group_size, NUM_STREAMS=self.lanes, INFERENCE_NUM_THREADS=cores)
-        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        for _ in range(self.lanes):
-            self._idle.put(compiled.create_infer_request())
+    def __init__(self, network: Network) -> None:
+        self._network, self.lanes = network, network.lanes
 
     def encode(self, pixels: np.ndarray) -> np.ndarray:
-        request = self._idle.get()
-        try:
-            starts = range(0, len(pixels), self.batch_size)
-            return np.concatenate([_infer(request, pixels[start : start + self.batch_size]) for start in starts])
-        finally:
-            self._idle.put(request)
-
-    def is_right(self) -> bool:
-        reference = Reference.read(self._folder)
-        return agree(self.encode(reference.pixels), reference.image_vectors)
+        starts = range(0, len(pixels), self.batch_size)
+        return np.concatenate([self._network.run(pixels[start : start + self.batch_size]) for start in starts])
 
 
 class CpuText:
-    def __init__(self, folder: Path, group_size: int, tokenizer: Callable[[], Tokenizer]) -> None:
-        compiled = _compile(folder / TEXT_GRAPH, group_size, PERFORMANCE_HINT="LATENCY")
-        self._request = compiled.create_infer_request()
-        self._width = compiled.input().partial_shape[2].get_length()
-        self._dim = compiled.output().partial_shape[1].get_length()
-        self._folder, self._tokenizer, self._lock = folder, tokenizer(), threading.Lock()
+    def __init__(self, network: Network, folder: Path, tokenizer: Tokenizer) -> None:
+        self._network, self._tokenizer, self._lock = network, tokenizer, threading.Lock()
         self._table = (folder / TOKEN_TABLE).open("rb", buffering=0)
         weakref.finalize(self, self._table.close)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         ids = [self._tokenizer.ids(text) for text in texts]
-        vectors = np.empty((len(ids), self._dim), np.float32)
+        vectors = np.empty((len(ids), self._network.dim), np.float32)
         order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
         for _, alike in itertools.groupby(order, key=lambda row: len(ids[row])):
             while rows := list(itertools.islice(alike, _TEXT_BATCH)):
-                with self._lock:  # a batch at a time, so that a query can pass a long list of prompts
-                    vectors[rows] = _infer(self._request, self._embed(np.array([ids[row] for row in rows])))
+                vectors[rows] = self._network.run(self._embed(np.array([ids[row] for row in rows])))
         return vectors
-
-    def is_right(self) -> bool:
-        return agree(self.encode(PROBE_TEXTS), Reference.read(self._folder).text_vectors)
 
     def _embed(self, ids: np.ndarray) -> np.ndarray:
         """Reads just these rows: a memory map would keep the pages around each one resident."""
         tokens = sorted(set(ids.ravel().tolist()))
-        rows = np.empty((len(tokens), self._width), np.float16)
-        for row, token in zip(rows, tokens, strict=True):
-            self._table.seek(token * row.nbytes)
-            self._table.readinto(row.data)
+        rows = np.empty((len(tokens), self._network.input_width), np.float16)
+        with self._lock:
+            for row, token in zip(rows, tokens, strict=True):
+                self._table.seek(token * row.nbytes)
+                self._table.readinto(row.data)
         return rows.astype(np.float32)[np.searchsorted(tokens, ids)]
 
 
-def first_that_is_right(build: Callable[[int], Tower], folder: Path, graph: str, reporter: Reporter) -> Tower | None:
-    """The fastest precision that matches the reference on this machine. Only a pass is remembered."""
-    for group_size in GROUP_SIZES:
-        passed = folder / f"{graph}.{group_size}.{_machine()}.passed"
-        with contextlib.suppress(RuntimeError):  # OpenVINO cannot run it here
-            tower = build(group_size)
-            if passed.exists() or tower.is_right():
-                with contextlib.suppress(OSError):
-                    passed.touch()
-                if group_size != GROUP_SIZES[0]:
-                    reporter.note("The int8 path gives wrong vectors on this CPU, so the slower fp32 one is used.")
-                return tower
-    return None
+def open_images(folder: Path, cores: int, reporter: Reporter) -> CpuImages | None:
+    """None if no precision is right on this machine."""
+
+    def is_right(network: Network) -> bool:
+        reference = Reference.read(folder)
+        return agree(CpuImages(network).encode(reference.pixels), reference.image_vectors)
+
+    precisions = [Precision(IMAGE_GRAPH, "f32", 128), Precision(IMAGE_GRAPH, "f32", 0)]
+    if CPU_FEATURES.get("AVX2"):  # x86 has the kernels that this graph is shaped for
+        precisions.insert(0, Precision(FAST_IMAGE_GRAPH, "bf16" if has_bf16() else "f32", 128))
+    threads = {"NUM_STREAMS": str(min(cores, _MOST_LANES)), "INFERENCE_NUM_THREADS": str(cores)}
+    network = _compile(folder, precisions, threads, is_right, reporter)
+    return CpuImages(network) if network else None
 
 
-def _machine() -> str:
-    """Changes with anything that could change which kernels run."""
-    features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-    limits = [os.environ.get(f"{prefix}_MAX_CPU_ISA") for prefix in ("ONEDNN", "DNNL", "OV_CPU")]
-    return f"{zlib.crc32(ascii((openvino.__version__, features, limits)).encode()):08x}"
+def open_text(folder: Path, tokenizer: Callable[[], Tokenizer], reporter: Reporter) -> CpuText | None:
+    """None if no precision is right on this machine. `tokenizer` waits for one that is still loading."""
+
+    def is_right(network: Network) -> bool:
+        return agree(CpuText(network, folder, tokenizer()).encode(PROBE_TEXTS), Reference.read(folder).text_vectors)
+
+    precisions = [Precision(TEXT_GRAPH, "f32", 128), Precision(TEXT_GRAPH, "f32", 0)]
+    network = _compile(folder, precisions, {"PERFORMANCE_HINT": "LATENCY"}, is_right, reporter)
+    return CpuText(network, folder, tokenizer()) if network else None
 
 
-def _compile(path: Path, group_size: int, **threading: str | int) -> Any:
-    options = {
-        "INFERENCE_PRECISION_HINT": "f32",
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": group_size,
-        "ENABLE_CPU_PINNING": "NO",  # the decoders, and the user's own programs, share these cores
-        **threading,
-    }
-    return openvino.Core().compile_model(path, "CPU", {key: str(value) for key, value in options.items()})
-
-
-def _infer(request: Any, batch: np.ndarray) -> np.ndarray:
-    request.start_async([batch])
-    request.wait()
-    return unit(request.get_output_tensor().data)
+def _compile(
+    folder: Path,
+    precisions: list[Precision],
+    threads: dict[str, str],
+    check: Callable[[Network], bool],
+    reporter: Reporter,
+) -> Network | None:
+    network = compile_first_right(folder, precisions, threads, check)
+    if network and network.precision != precisions[0]:
+        reporter.note("The fastest precision is not exact enough for this model on this CPU, so a slower one is used.")
+    return network

@@ -17,13 +17,8 @@ from photosearch.settings import DEVICES
 
 _PCI = Path("/sys/bus/pci/devices")
 _VENDORS = {"0x10de": "NVIDIA", "0x1002": "AMD", "0x8086": "Intel"}
-_ASK = "import torch; print(getattr(torch.accelerator.is_available() and torch.accelerator.current_accelerator(), 'type', ''))"
-_INSTALL = "pip install --force-reinstall torch --index-url https://download.pytorch.org/whl/"
-_REMEDIES = {
-    "NVIDIA": "uv pip install --reinstall torch --torch-backend=auto",
-    "AMD": "uv pip install --reinstall torch --torch-backend=auto",
-    "Intel": _INSTALL + "xpu",
-}
+_ASK = "from torch.accelerator import *; print(current_accelerator().type if is_available() else '')"
+_TORCH_BUILDS = {"NVIDIA": "auto", "AMD": "auto", "Intel": "xpu"}  # as uv names them
 
 
 @dataclass(frozen=True)
@@ -47,9 +42,13 @@ def choose_device(wanted: str) -> Device:
 
 
 def _why_none() -> str:
-    for maker, command in _REMEDIES.items():
-        if maker in _gpu_makers():
-            return f"torch cannot use the {maker} GPU; if it supports that GPU, install the driver and run `{command}`"
+    makers = _gpu_makers()
+    for maker, build in _TORCH_BUILDS.items():
+        if maker in makers:
+            return (
+                f"torch cannot use the {maker} GPU; if that GPU is one that torch supports, install its driver and run "
+                f'`uv pip install --python "{sys.executable}" --reinstall --torch-backend={build} torch`'
+            )
     return "no GPU that torch can use was found"
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Protocol
 
 from photosearch.errors import ModelError
-from photosearch.model.conversion import FOLDER, IMAGE_GRAPH, TEXT_GRAPH
+from photosearch.model.conversion import FOLDER
 from photosearch.model.store import SILENT, Model, converted, locate
 from photosearch.model.tokens import Tokenizer
 from photosearch.records import Reporter
@@ -42,11 +43,12 @@ class ImageEncoder(Protocol):
 def open_text_encoder(model: Model, reporter: Reporter = SILENT) -> TextEncoder:
     folder, rules = model.folder / FOLDER, converted(model, reporter).tokens
     if rules:
-        from photosearch.model.cpu import CpuText, first_that_is_right
+        with ThreadPoolExecutor(1) as loader:
+            tokenizer = loader.submit(Tokenizer, folder, rules)  # while OpenVINO and the network load
+            from photosearch.model.cpu import open_text
 
-        tokenizer = lambda: Tokenizer(folder, rules)  # noqa: E731
-        if tower := first_that_is_right(lambda group: CpuText(folder, group, tokenizer), folder, TEXT_GRAPH, reporter):
-            return tower
+            if tower := open_text(folder, tokenizer.result, reporter):
+                return tower
     from photosearch.model.original import OriginalText, load_network
 
     reporter.note(_TORCH_SERVES.format("text"))
@@ -68,13 +70,11 @@ def open_image_encoder(
 
 
 def _on_cpu(model: Model, reporter: Reporter, jobs: int | None) -> ImageEncoder:
-    from photosearch.model.cpu import CpuImages, first_that_is_right
+    from photosearch.model.cpu import open_images
 
     converted(model, reporter)
-    folder = model.folder / FOLDER
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    cores = min(cores, jobs or cores)
-    if tower := first_that_is_right(lambda group: CpuImages(folder, group, cores), folder, IMAGE_GRAPH, reporter):
+    if tower := open_images(model.folder / FOLDER, min(cores, jobs or cores), reporter):
         return tower
     reporter.note(_TORCH_SERVES.format("image"))
     try:

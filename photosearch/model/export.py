@@ -17,15 +17,16 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from photosearch.errors import ModelError
 from photosearch.model import graphs
 from photosearch.model.checkpoint import Checkpoint
-from photosearch.model.conversion import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, Conversion, TokenRules
+from photosearch.model.conversion import FAST_IMAGE_GRAPH, IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, Conversion, TokenRules
 from photosearch.model.original import OriginalText, load_network, reading
 from photosearch.model.preprocess import Preprocess
 from photosearch.model.reference import PROBE_STRIP, PROBE_TEXTS, Reference, unit
 from photosearch.model.tokens import Tokenizer
 
 _AWKWARD_TEXTS = (
-    *PROBE_TEXTS, "", "it's 12:30 - hot-dog & fries?!", "crème brûlée à l’école", "Straße İstanbul ﬁsh", "кошка на диване",
-    "東京タワー 강아지", "قطة कुत्ता แมว", "🎂 🐕", "IMG_2041.jpg 2019", "a very long sentence " * 40,
+    *PROBE_TEXTS, "", "it's 12:30 - hot-dog & fries?!", "crème brûlée à l’école", "Straße İstanbul ﬁsh",
+    "кошка на диване", "東京タワー 강아지", "قطة कुत्ता แมว", "🎂 🐕",
+    "IMG_2041.jpg 2019", "a very long sentence " * 40,
 )  # fmt: skip
 
 
@@ -33,7 +34,8 @@ def export(checkpoint: Checkpoint, folder: Path) -> Conversion:
     network = load_network(checkpoint)
     table = network.text_model.embeddings.token_embedding.weight
     # OpenVINO does not report a failed write, so make sure of the room first.
-    needed = int(1.1 * (sum(weight.numel() for weight in network.parameters()) + table.numel())) + 20_000_000
+    stored = [*network.parameters(), *network.vision_model.parameters(), table]  # a byte each; these two, twice
+    needed = int(1.1 * sum(weight.numel() for weight in stored)) + 20_000_000
     if shutil.disk_usage(folder).free < needed:
         raise OSError(errno.ENOSPC, f"{needed / 1e6:,.0f} MB of free space are needed")
 
@@ -51,6 +53,7 @@ def export(checkpoint: Checkpoint, folder: Path) -> Conversion:
         )
 
     text = OriginalText(checkpoint, network)
+    spreads = _watch_spreads(network.vision_model.encoder)
     image_vectors = unit(network.get_image_features(inputs).pooler_output.numpy())
     reference = Reference(pixels, image_vectors, text.encode(PROBE_TEXTS))
     if not (np.isfinite(image_vectors).all() and np.isfinite(reference.text_vectors).all()):
@@ -58,7 +61,8 @@ def export(checkpoint: Checkpoint, folder: Path) -> Conversion:
     reference.write(folder)
 
     with contextlib.suppress(graphs.UnknownLayerError):  # with no graph, torch serves
-        _save(graphs.image_graph(network, gain, offset), folder / IMAGE_GRAPH)
+        _save(graphs.image_graph(network, gain, offset, {}), folder / IMAGE_GRAPH)
+        _save(graphs.image_graph(network, gain, offset, spreads), folder / FAST_IMAGE_GRAPH)
         _save(graphs.text_graph(network), folder / TEXT_GRAPH)
     with (folder / TOKEN_TABLE).open("wb") as file:
         for rows in table.split(8192):
@@ -78,6 +82,20 @@ def _probe_pictures() -> list[Image.Image]:
     strip = Image.open(PROBE_STRIP).convert("RGB")
     width = strip.width // 4
     return [strip.crop((left, 0, left + width, strip.height)) for left in range(0, strip.width, width)]
+
+
+def _watch_spreads(encoder: Any) -> graphs.Spreads:
+    """Filled by the next pass through `encoder`."""
+    spreads = {}
+
+    def record(linear: Any, inputs: tuple[torch.Tensor]) -> None:
+        tokens = inputs[0].flatten(0, 1)
+        spreads[linear] = (tokens / tokens.abs().amax(1, keepdim=True)).pow(4).nanmean(0).pow(0.25).numpy()
+
+    for module in encoder.modules():
+        if isinstance(module, torch.nn.Linear):
+            module.register_forward_pre_hook(record)
+    return spreads
 
 
 def _preprocess(processor: Any, size: int) -> Preprocess | None:

@@ -5,6 +5,7 @@ They are built rather than traced so that they can skip work whose result nobody
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ import openvino.opset13 as ops
 
 Node = Any
 Module = Any
+Spreads = Mapping[Module, np.ndarray]  # for a linear layer, how large each channel of its input tends to be
+_SWAP = [0, 2, 1, 3]  # tokens and heads
 _ACTIVATIONS = {
     "gelu": lambda x: ops.gelu(x, "ERF"),
     "gelu_new": lambda x: ops.gelu(x, "TANH"),
@@ -25,8 +28,8 @@ class UnknownLayerError(Exception):
     """The checkpoint has a layer that only transformers can run."""
 
 
-def image_graph(network: Module, gain: np.ndarray, offset: np.ndarray) -> openvino.Model:
-    """From uint8 pixels, batch x height x width x 3, to vectors."""
+def image_graph(network: Module, gain: np.ndarray, offset: np.ndarray, spreads: Spreads) -> openvino.Model:
+    """From uint8 pixels, batch x height x width x 3, to vectors. `spreads` may be empty."""
     tower = network.vision_model
     size, patch = tower.config.image_size, tower.config.patch_size
     pixels = ops.parameter([-1, size, size, 3], np.uint8)
@@ -38,10 +41,10 @@ def image_graph(network: Module, gain: np.ndarray, offset: np.ndarray) -> openvi
     if network.config.model_type == "clip":
         positions[0] += tower.embeddings.class_embedding
         x = ops.pad(x, [0, 1, 0], [0, 0, 0], "constant", _constant(0)) + _constant(positions[None])
-        x = _encoder(_norm(x, tower.pre_layrnorm), tower, only=0)
+        x = _encoder(_norm(x, tower.pre_layrnorm), tower, spreads, only=0)
         x = _linear(_norm(x, tower.post_layernorm), network.visual_projection)
     else:
-        x = _encoder(x + _constant((positions + stem.bias)[None]), tower)
+        x = _encoder(x + _constant((positions + stem.bias)[None]), tower, spreads)
         x = _attention_pool(_norm(x, tower.post_layernorm), tower.head)
     return openvino.Model([ops.squeeze(x, [1])], [pixels])
 
@@ -54,33 +57,32 @@ def text_graph(network: Module) -> openvino.Model:
     placed = _constant(positions[None])
     if causal:
         placed = ops.slice(placed, [0], ops.gather(ops.shape_of(tokens), [1], 0), [1], [1])
-    x = _norm(_encoder(tokens + placed, tower, causal, only=-1), tower.final_layer_norm)
+    x = _norm(_encoder(tokens + placed, tower, {}, causal, only=-1), tower.final_layer_norm)
     return openvino.Model([ops.squeeze(_linear(x, network.text_projection if causal else tower.head), [1])], [tokens])
 
 
-def _encoder(x: Node, tower: Module, causal: bool = False, only: int | None = None) -> Node:
+def _encoder(x: Node, tower: Module, spreads: Spreads, causal: bool = False, only: int | None = None) -> Node:
     """With `only`, the last layer computes that one token."""
     *layers, last = tower.encoder.layers
     for layer in layers:
-        x = _layer(x, layer, causal, None)
-    return _layer(x, last, False, only)  # a causal tower's last token sees all the others
+        x = _layer(x, layer, spreads, causal, None)
+    return _layer(
+        x, last, spreads if only is None else {}, False, only
+    )  # a causal tower's last token sees all the others
 
 
-def _layer(x: Node, layer: Module, causal: bool, only: int | None) -> Node:
-    attention = layer.self_attn
-    asking = normed = _norm(x, layer.layer_norm1)
-    if only is not None:
+def _layer(x: Node, layer: Module, spreads: Spreads, causal: bool, only: int | None) -> Node:
+    attention, normed = layer.self_attn, _norm(x, layer.layer_norm1)
+    if only is None:
+        projected = _linears(normed, [attention.q_proj, attention.k_proj, attention.v_proj], spreads)
+    else:
         x, asking = ops.gather(x, [only], 1), ops.gather(normed, [only], 1)
-    query, key, value = (
-        ops.transpose(ops.reshape(_linear(source, part), [0, 0, attention.num_heads, attention.head_dim], True), _SWAP)
-        for source, part in ((asking, attention.q_proj), (normed, attention.k_proj), (normed, attention.v_proj))
-    )
-    mixed = ops.scaled_dot_product_attention(query, key, value, causal=causal)
-    x = x + _linear(ops.reshape(ops.transpose(mixed, _SWAP), [0, 0, attention.embed_dim], True), attention.out_proj)
-    return x + _mlp(_norm(x, layer.layer_norm2), layer.mlp)
-
-
-_SWAP = [0, 2, 1, 3]  # tokens and heads
+        projected = [_linear(asking, attention.q_proj), *_linears(normed, [attention.k_proj, attention.v_proj], {})]
+    by_head = [0, 0, attention.num_heads, attention.head_dim]
+    query, key, value = (ops.transpose(ops.reshape(part, by_head, True), _SWAP) for part in projected)
+    mixed = ops.transpose(ops.scaled_dot_product_attention(query, key, value, causal=causal), _SWAP)
+    x = x + _linears(ops.reshape(mixed, [0, 0, attention.embed_dim], True), [attention.out_proj], spreads)[0]
+    return x + _mlp(_norm(x, layer.layer_norm2), layer.mlp, spreads)
 
 
 def _attention_pool(x: Node, head: Module) -> Node:
@@ -94,18 +96,42 @@ def _attention_pool(x: Node, head: Module) -> Node:
     pooled = ops.matmul(ops.softmax(ops.transpose(scores, [0, 2, 1]), 2), x, False, False)
     values = ops.matmul(ops.unsqueeze(pooled, [2]), _constant(to_value[None]), False, True)
     x = _linear(ops.reshape(values, [0, 1, width], True) + _constant(value_bias.flatten()), attention.out_proj)
-    return x + _mlp(_norm(x, head.layernorm), head.mlp)
+    return x + _mlp(_norm(x, head.layernorm), head.mlp, {})
 
 
-def _mlp(x: Node, mlp: Module) -> Node:
+def _mlp(x: Node, mlp: Module, spreads: Spreads) -> Node:
     if mlp.config.hidden_act not in _ACTIVATIONS:
         raise UnknownLayerError(mlp.config.hidden_act)
-    return _linear(_ACTIVATIONS[mlp.config.hidden_act](_linear(x, mlp.fc1)), mlp.fc2)
+    # The second layer's input has outliers that move from token to token, so it keeps a scale for each group.
+    return _linear(_ACTIVATIONS[mlp.config.hidden_act](_linears(x, [mlp.fc1], spreads)[0]), mlp.fc2)
 
 
 def _norm(x: Node, norm: Module) -> Node:
     x = ops.mvn(x, ops.constant(np.array([2])), True, norm.eps, "inside_sqrt")
     return x * _constant(norm.weight[None, None]) + _constant(norm.bias[None, None])
+
+
+def _linears(x: Node, linears: list[Module], spreads: Spreads) -> list[Node]:
+    """Layers that share an input. Given its spread, it is rounded to int8 with one scale a token: the fastest kernel.
+
+    One scale is enough once channels that are always large are shrunk and their weights grown, as in SmoothQuant.
+    """
+    if linears[0] not in spreads:
+        return [_linear(x, linear) for linear in linears]
+    weights = [linear.weight.numpy() for linear in linears]
+    spread, reach = spreads[linears[0]], np.sqrt(np.square(np.concatenate(weights)).mean(0))
+    balance = np.sqrt(np.maximum(spread, np.median(spread) / 2) / np.maximum(reach, np.median(reach) / 100))
+    balance /= np.median(balance)
+    x = x * _constant(1 / balance[None, None])
+    peak = ops.maximum(ops.reduce_max(ops.abs(x), [2], True), _constant(1e-12))
+    rounded = ops.fake_quantize(x / peak, *(_constant(bound) for bound in (-128 / 127, 1, -128 / 127, 1)), 256)
+    results = []
+    for weight, linear in zip(weights, linears, strict=True):
+        scale = np.maximum(np.abs(weight * balance).max(1, keepdims=True) / 127, 1e-12)
+        steps = ops.convert(ops.constant(np.rint(weight * balance / scale).astype(np.int8)), np.float32)
+        product = ops.matmul(rounded, steps * _constant(scale), False, True)
+        results.append(product * peak + _constant(linear.bias[None, None]))
+    return results
 
 
 def _linear(x: Node, linear: Module) -> Node:
