@@ -1,6 +1,9 @@
-"""The one way in which text is compared: regardless of case, accents, width and spacing."""
+"""Users' text: the one way in which it is compared, and the one way in which it is shown."""
 
+import re
 import unicodedata
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def fold(text: str) -> str:
@@ -10,3 +13,8 @@ def fold(text: str) -> str:
         kept = (c for c in parts if not "\u0300" <= c <= "\u036f")
         text = unicodedata.normalize("NFC", "".join(c if c.isprintable() else " " for c in kept))
     return " ".join(text.lower().split())
+
+
+def printable(text: str) -> str:
+    """For a terminal: control codes, direction overrides and undecodable bytes are spelled out."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from array import array
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 Kind = Literal["photo", "video", "raw", "screenshot"]
+Media = Literal["photo", "raw", "video"]
 DateSource = Literal["exif", "sidecar", "name", "mtime"]
 TagSource = Literal["auto", "user", "file"]
+Sort = Literal["score", "date"]
 KINDS: tuple[Kind, ...] = ("photo", "video", "raw", "screenshot")
 
 
@@ -22,6 +24,9 @@ class Reporter:
 
     def progress(self, stage: str, done: int, total: int | None, unit: str = "photos") -> None:
         """`done` of `total` units (`bytes` for a download) of a stage such as `Indexing`."""
+
+
+SILENT = Reporter()
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,19 @@ class Photo:
 
 
 @dataclass(frozen=True)
+class Request:
+    """A search, with all that its answer depends on, so that the daemon gives the same one."""
+
+    query: str
+    limit: int | None
+    weak: bool
+    literal: bool
+    sort: Sort
+    today: date
+    cwd: Path
+
+
+@dataclass(frozen=True)
 class Ranking:
     """A query's answer as photo ids, cheap at any size. `Library.photos` turns a slice into photos."""
 
@@ -110,6 +128,7 @@ class Ranking:
     moments: array[float] = field(default_factory=lambda: array("f"))  # seconds into a video or NaN; as `scores`
     good: int = 0  # how many pass the cut-off, whatever the limit; they come first
     total: int = 0  # how many were on offer, whatever the limit: `good`, or with `weak` all that pass the filters
+    filtered: int = 0  # how many pass the filters
     understood: tuple[str, ...] = ()  # ("sunset", "Lisbon", "2026-06-01..2026-08-31")
     notes: tuple[str, ...] = ()  # why the answer is empty or partial
 
@@ -118,6 +137,13 @@ class Ranking:
 class Count:
     name: str
     count: int
+
+
+@dataclass(frozen=True)
+class Facets:
+    tags: list[Count]
+    years: list[Count]
+    places: list[Count]
 
 
 @dataclass(frozen=True)
@@ -138,3 +164,34 @@ class IndexReport:
     moved: int = 0
     missing: int = 0
     failed: int = 0
+
+
+@dataclass(frozen=True)
+class Status:
+    """The fields are the keys of `status --json`. Each file is one of photos, stacked, pending, failed or ignored."""
+
+    photos: int
+    stacked: int  # files that are part of another file's result
+    pending: int
+    failed: int
+    ignored: int  # files and folders
+    offline: int  # of the photos and stacked files
+    in_cloud: int
+    missing: int
+    problems: list[Problem]
+    folders: list[Folder]
+    model: str
+    next_model: str | None  # during a change of model
+    device: str
+    device_reason: str
+    daemon: dict[str, Any] | None
+    home: Path
+    config: Path
+    cache: Path
+
+
+@dataclass(frozen=True)
+class Copied:
+    paths: list[Path]  # the new files
+    already_there: int
+    offline: int

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from photosearch import gazetteer
-from photosearch.gazetteer import Area, Town, open_gazetteer, pack
-from photosearch.places import locate, zone_at
+from photosearch.places import gazetteer
+from photosearch.places.gazetteer import Area, Town, open_gazetteer, pack
+from photosearch.places.lookup import locate, zone_at
 
 MUNICH, TOKYO, NEW_YORK = (48.137, 11.575), (35.6586, 139.7454), (40.758, -73.9855)
 VERSAILLES, YOSEMITE, LONDON = (48.8049, 2.1204), (37.87, -119.36), (51.5007, -0.1246)
@@ -119,5 +119,5 @@ def test_places_work_where_no_cache_can_be_written(builds, tmp_path):
 
 
 def test_importing_places_or_the_parser_loads_nothing_heavy():
-    code = "import sys, photosearch.places, photosearch.search.parse; print({'numpy', 'babel'} & set(sys.modules))"
+    code = "import sys, photosearch.places.lookup, photosearch.search.parse; print({'numpy', 'babel'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"

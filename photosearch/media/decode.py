@@ -10,10 +10,11 @@ from pathlib import Path
 from PIL import Image, UnidentifiedImageError
 
 from photosearch.errors import MediaError
-from photosearch.media.formats import HEAD_BYTES, FileKind, kind_of, sniff
+from photosearch.media.formats import HEAD_BYTES, kind_of, sniff
 from photosearch.media.pixels import CUT_OFF, Decoded, Frame
 from photosearch.media.raw import decode_raw, is_raw_tiff
 from photosearch.media.still import decode_still
+from photosearch.records import Media
 from photosearch.settings import Settings
 
 __all__ = ["Decoded", "Frame", "decode", "decode_frame"]
@@ -56,7 +57,7 @@ def decode_frame(path: Path, side: int, settings: Settings, at: float | None = N
     return decode(path, side, settings).frames[0].image
 
 
-def _identify(path: Path, data: bytes | None) -> tuple[FileKind, str]:
+def _identify(path: Path, data: bytes | None) -> tuple[Media, str]:
     if data is None:
         with path.open("rb") as file:
             data = file.read(HEAD_BYTES)

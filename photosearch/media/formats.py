@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Literal
 
-FileKind = Literal["photo", "raw", "video"]
+from photosearch.records import Media
 
-_EXTENSIONS: dict[FileKind, str] = {
+_EXTENSIONS: dict[Media, str] = {
     "photo": "jpg jpeg jpe jfif mpo png apng webp gif bmp tif tiff heic heif hif avif jxl",
     "raw": "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw",
     "video": "mp4 mov m4v qt avi mkv webm mts m2ts m2t 3gp 3g2 mpg mpeg wmv flv",
@@ -16,7 +15,7 @@ _KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extens
 
 HEAD_BYTES = 1024
 # The first match wins. A still has Pillow's name for its format, and a video that of its FFmpeg demuxer.
-_SIGNATURES: tuple[tuple[FileKind, str, bytes], ...] = (
+_SIGNATURES: tuple[tuple[Media, str, bytes], ...] = (
     ("photo", "JPEG", rb"\xff\xd8\xff"),
     ("photo", "PNG", rb"\x89PNG"),
     ("photo", "GIF", rb"GIF8[79]a"),
@@ -38,7 +37,7 @@ _SIGNATURES: tuple[tuple[FileKind, str, bytes], ...] = (
 )
 
 
-def kind_of(name: str) -> FileKind | None:
+def kind_of(name: str) -> Media | None:
     stem, _, extension = name.rpartition(".")
     return _KINDS.get(extension.lower()) if stem else None
 
@@ -47,6 +46,6 @@ def is_sidecar(name: str) -> bool:
     return name[-5:].lower().endswith((".xmp", ".json"))
 
 
-def sniff(head: bytes) -> tuple[FileKind, str] | None:
+def sniff(head: bytes) -> tuple[Media, str] | None:
     """The kind and format of a file that starts with these `HEAD_BYTES` bytes. Many RAW formats pass for TIFF."""
     return next(((kind, name) for kind, name, pattern in _SIGNATURES if re.match(pattern, head, re.DOTALL)), None)

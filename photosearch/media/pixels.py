@@ -10,7 +10,7 @@ from PIL import Image
 
 from photosearch.errors import MediaError
 from photosearch.media.colour import CodePoints, to_srgb
-from photosearch.records import Kind, Metadata
+from photosearch.records import Media, Metadata
 from photosearch.settings import Settings
 
 Size = tuple[int, int]
@@ -37,7 +37,7 @@ class Frame:
 @dataclass(frozen=True)
 class Decoded:
     frames: tuple[Frame, ...]  # the most representative first
-    kind: Kind
+    kind: Media
     width: int  # of the original, upright
     height: int
     duration: float | None

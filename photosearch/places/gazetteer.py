@@ -157,10 +157,9 @@ def _make(path: Path) -> bytes:
 def _build() -> bytes:
     # Reading GeoNames takes hundreds of MB, which only a process that exits gives back.
     child = subprocess.run(
-        [sys.executable, "-m", "photosearch.geonames"],
+        [sys.executable, "-P", "-m", "photosearch.places.geonames"],
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        cwd=Path(__file__).parent.parent,
     )
     if child.returncode:
         reason = child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it may have run out of memory"

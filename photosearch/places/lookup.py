@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from photosearch.records import Place
 
 if TYPE_CHECKING:
-    from photosearch.gazetteer import Gazetteer, Nearby
+    from photosearch.places.gazetteer import Gazetteer, Nearby
 
 _SETTLED_KM = 45.0  # past the outskirts of the largest city
 _FARTHEST_KM = 150.0
@@ -36,7 +36,7 @@ def zone_at(lat: float, lon: float) -> str | None:
 
 @cache
 def _gazetteer() -> Gazetteer:
-    from photosearch.gazetteer import open_gazetteer
+    from photosearch.places.gazetteer import open_gazetteer
 
     return open_gazetteer()
 

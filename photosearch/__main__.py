@@ -1,0 +1,3 @@
+from photosearch.cli.main import main
+
+main()

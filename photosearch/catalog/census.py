@@ -1,0 +1,44 @@
+"""Accounts for every file that a scan has seen."""
+
+from __future__ import annotations
+
+from photosearch.catalog.database import Database, as_path
+from photosearch.records import Problem
+
+
+def count_photos(db: Database) -> int:
+    return db.value("select count(*) from photos where shown")
+
+
+def counts(db: Database) -> dict[str, int]:
+    """Named like the fields of `Status`. Each is read from a small index, not from all files."""
+    troubled = "(reason is not null or sidecar_problem is not null) and missing_since is null"
+    dead = f"""select count(*) from (select id from files where photo_id is null
+        union select id from files where missing_since is not null
+        union select id from files where {troubled} and state = 'failed')"""
+    queries = {
+        "failed": f"select count(*) from files where {troubled} and reason is not null",
+        "ignored": "select coalesce(sum(ignored), 0) from directories",
+        "offline": """select count(*) from live_files
+            where directory_id in (select id from directories where state = 'offline')""",
+        "in_cloud": "select count(*) from files where state = 'cloud' and missing_since is null",
+        "missing": "select count(*) from files where missing_since is not null",
+    }
+    photos = count_photos(db)
+    stacked = db.value("select count(*) from files") - db.value(dead) - photos
+    return {"photos": photos, "stacked": stacked} | {name: db.value(sql) for name, sql in queries.items()}
+
+
+def problems(db: Database) -> list[Problem]:
+    rows = db.rows(
+        """select d.path, f.name, coalesce(reason, sidecar_problem)
+        from files f join directories d on d.id = directory_id
+        where (reason is not null or sidecar_problem is not null) and missing_since is null
+        union all select path, x'', problem from directories where problem is not null
+        union all select d.path, f.name, w.reason from (
+            select id as photo_id, warning as reason from photos where warning is not null
+            union all select photo_id, problem from texts where problem is not null
+        ) w cross join live_files f using (photo_id) join directories d on d.id = directory_id
+        order by 1, 2"""
+    )
+    return [Problem(as_path(directory, name), reason) for directory, name, reason in rows]

@@ -1,0 +1,189 @@
+"""The connection to a library's SQLite file: transactions, errors and small named values."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from photosearch.errors import PhotosearchError
+
+SCHEMA_VERSION = 1  # the number of files in migrations/
+BUSY_SECONDS = 300
+IDS = "(select value from json_each(?))"  # `x in {IDS}` takes any number of ids, given as `id_list(...)`
+UNDER = "(path = :top or (path >= :low and path < :high))"  # takes `under(...)`
+_OWN_FILES = ("library.db", "config.toml", "vocabulary.toml", "cache", "daemon", "index.lock", "history")
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+def id_list(ids: Iterable[int]) -> str:
+    return json.dumps(list(ids))
+
+
+def under(top: Path) -> dict[str, bytes]:
+    low = os.path.join(os.fsencode(top), b"")
+    return {"top": os.fsencode(top), "low": low, "high": low[:-1] + bytes([low[-1] + 1])}
+
+
+def as_path(*parts: bytes) -> Path:
+    return Path(os.fsdecode(os.path.join(*parts)))
+
+
+def as_text(text: str) -> str:
+    """SQLite refuses the lone surrogates by which Python carries a name's undecodable bytes."""
+    return text.encode(errors="replace").decode()
+
+
+class _Connection(sqlite3.Connection):
+    """Unlike its base, it can be weakly referenced."""
+
+
+class Database:
+    """Safe to share between threads: each gets its own connection."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.path = home / "library.db"
+        self._local = threading.local()
+        self._connections: weakref.WeakSet[_Connection] = weakref.WeakSet()
+        self._make_private()
+        version = self.value("pragma user_version")
+        if version > SCHEMA_VERSION:
+            self.close()
+            raise PhotosearchError(
+                f"{self.path} was made by a newer photosearch. Upgrade photosearch; the library is unchanged."
+            )
+        if version < SCHEMA_VERSION:
+            from photosearch.catalog.migrate import migrate
+
+            with self._explained():
+                migrate(self._connection, home)
+
+    def _make_private(self) -> None:
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+        except OSError as error:
+            raise PhotosearchError(
+                f"Cannot keep a library in {self.home}: {error.strerror}. Set PHOTOSEARCH_HOME to a writable folder."
+            ) from None
+        with suppress(OSError):  # a read-only copy can still be searched
+            if self.path.stat().st_mode & 0o077:
+                self.path.chmod(0o600)
+            # A folder that also holds other things is not ours to lock.
+            if self.home.stat().st_mode & 0o077 and all(n.startswith(_OWN_FILES) for n in os.listdir(self.home)):
+                self.home.chmod(0o700)
+
+    @property
+    def _connection(self) -> _Connection:
+        connection = getattr(self._local, "connection", None)
+        if connection is None:
+            connection = sqlite3.connect(
+                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
+            )
+            connection.executescript(
+                "pragma foreign_keys = on; pragma secure_delete = on; pragma journal_size_limit = 16000000"
+            )
+            self._connections.add(connection)
+            self._local.connection = connection
+        return connection
+
+    def close(self) -> None:
+        for connection in list(self._connections):
+            connection.close()
+        self._local = threading.local()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+                case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                    remedy = "Its disk is full or failing. Free some space and run this again; nothing is lost."
+                case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                    remedy = "It is damaged. Restore it from a backup, or move it away and run `photosearch index`."
+                case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+                    remedy = "Make it and its folder writable, or set PHOTOSEARCH_HOME to another folder."
+                case sqlite3.SQLITE_BUSY:
+                    remedy = "Another program keeps it locked. Close that program and run this again."
+                case _:
+                    raise
+            raise PhotosearchError(f"Cannot use {self.path}: {error}. {remedy}") from error
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def chunks(self, sql: str, parameters: Parameters = (), size: int = 8192) -> Iterator[list[Any]]:
+        with self._explained():
+            cursor = self._connection.execute(sql, parameters)
+            while rows := cursor.fetchmany(size):
+                yield rows
+
+    def run(self, sql: str, parameters: Parameters = ()) -> int:
+        """Returns how many rows changed."""
+        with self._explained():
+            return self._connection.execute(sql, parameters).rowcount
+
+    def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        with self._explained():
+            self._connection.executemany(sql, rows)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """All queries inside see one state of the library."""
+        with self._transaction("begin"):
+            yield
+
+    @contextmanager
+    def writing(self, *, durable: bool = True) -> Iterator[None]:
+        """All or nothing. Derived data need not be `durable` against a power cut, which saves a sync."""
+        outermost = not self._connection.in_transaction
+        if outermost:
+            self.run(f"pragma synchronous = {'full' if durable else 'normal'}")
+        # A deferred transaction that reads first would fail at once, not wait, beside another writer.
+        with self._transaction("begin immediate"):
+            if outermost:
+                self.run("insert into state values ('revision', 1) on conflict do update set value = value + 1")
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        connection = self._connection
+        if connection.in_transaction:
+            yield
+            return
+        try:
+            self.run(begin)
+            yield
+            self.run("commit")
+        finally:
+            if connection.in_transaction:
+                connection.rollback()
+
+    def revision(self) -> int:
+        """Grows with each write."""
+        return self.get("revision") or 0
+
+    def get(self, key: str) -> Any:
+        return self.value("select value from state where key = ?", [key])
+
+    def set(self, key: str, value: str | bytes | int | None) -> None:
+        self.run("insert or replace into state values (?, ?)", [key, value])

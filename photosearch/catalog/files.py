@@ -1,0 +1,194 @@
+"""Files: each is one place where a photo lies, with what `stat` last said of it."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from photosearch.catalog import metadata
+from photosearch.catalog.database import IDS, UNDER, Database, as_text, id_list, under
+from photosearch.records import Metadata
+
+State = Literal["pending", "indexed", "failed", "cloud"]
+_SELECT = """select f.id, d.path, f.name, size, mtime_ns, ctime_ns, inode, f.state, reason, missing_since, photo_id,
+    sidecar_names, sidecar_stamp from files f join directories d on d.id = f.directory_id"""
+_PENDING = "f.state = 'pending' and missing_since is null and d.state = 'online'"
+
+
+class Stat(NamedTuple):
+    size: int
+    mtime_ns: int
+    ctime_ns: int  # catches an edit that puts the old mtime back
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    id: int
+    directory: str
+    name: str
+    stat: Stat
+    inode: int
+    state: State
+    reason: str | None
+    missing: bool
+    photo_id: int | None  # of a pending or failed file: what it held before
+    sidecars: tuple[str, ...]
+    sidecar_stamp: bytes | None
+
+    @property
+    def path(self) -> Path:
+        return Path(self.directory, self.name)
+
+
+def _file(row: Any) -> File:
+    id, directory, name, size, mtime, ctime, inode, state, reason, missing, photo_id, sidecars, stamp = row
+    return File(
+        id, os.fsdecode(directory), os.fsdecode(name), Stat(size, mtime, ctime), inode, state, reason,
+        missing is not None, photo_id, tuple(json.loads(sidecars)), stamp,
+    )  # fmt: skip
+
+
+def _files(db: Database, where: str, parameters: Any = ()) -> list[File]:
+    return [_file(row) for row in db.rows(f"{_SELECT} where {where}", parameters)]
+
+
+def find(db: Database, path: Path) -> File | None:
+    """By an absolute path, which may lead through links."""
+    for form in (path, Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(path))):
+        if found := _files(db, "d.path = ? and f.name = ?", [os.fsencode(form.parent), os.fsencode(form.name)]):
+            return found[0]
+    return None
+
+
+def by_id(db: Database, ids: Iterable[int]) -> list[File]:
+    return _files(db, f"f.id in {IDS}", [id_list(ids)])
+
+
+def in_directory(db: Database, directory_id: int) -> list[File]:
+    return _files(db, "directory_id = ?", [directory_id])
+
+
+def sample(db: Database, top: Path, limit: int) -> list[File]:
+    """Some of the files below `top`, from all over it."""
+    return _files(db, f"{UNDER} order by missing_since is not null, random() limit :n", under(top) | {"n": limit})
+
+
+def online_copies(db: Database, photo_id: int) -> list[File]:
+    """The files that are known to hold this very content."""
+    return _files(
+        db, "photo_id = ? and f.state = 'indexed' and missing_since is null and d.state = 'online'", [photo_id]
+    )
+
+
+def pending_ids(db: Database, *, retry: bool) -> list[int]:
+    """What there is to read, newest first. `retry` includes files that a permission or I/O error kept closed."""
+    return db.column(
+        f"""select f.id from files f join directories d on d.id = f.directory_id
+        where {_PENDING} and (? or reason is null) order by mtime_ns desc, f.id desc""",
+        [retry],
+    )
+
+
+def count_pending(db: Database, *, new_only: bool = False) -> int:
+    return db.value(
+        f"""select count(*) from files f join directories d on d.id = f.directory_id
+        where {_PENDING} and reason is null and not (? and photo_id is not null)""",
+        [new_only],
+    )
+
+
+def with_stale_sidecars(db: Database, limit: int) -> list[File]:
+    return _files(
+        db, "sidecar_stale and f.state = 'indexed' and missing_since is null and d.state = 'online' limit ?", [limit]
+    )
+
+
+def renamed_photo(db: Database, inode: int, stat: Stat) -> int | None:
+    """The content of a file that was read under another name."""
+    return db.value(
+        "select photo_id from files where inode = ? and size = ? and mtime_ns = ? and state = 'indexed' limit 1",
+        [inode, stat.size, stat.mtime_ns],
+    )
+
+
+def put(
+    db: Database, directory_id: int, name: str, stem: str, stat: Stat, inode: int, state: State, photo_id: int | None
+) -> int:
+    return db.value(
+        """insert into files (directory_id, name, stem, size, mtime_ns, ctime_ns, inode, state, photo_id)
+        values (?, ?, ?, ?, ?, ?, ?, ?, ?)
+        on conflict (directory_id, name) do update set size = excluded.size, mtime_ns = excluded.mtime_ns,
+            ctime_ns = excluded.ctime_ns, inode = excluded.inode, state = excluded.state,
+            photo_id = excluded.photo_id, reason = null, missing_since = null
+        returning id""",
+        [directory_id, os.fsencode(name), os.fsencode(stem), *stat, inode, state, photo_id],
+    )
+
+
+def expect_sidecars(db: Database, file_id: int, names: tuple[str, ...], stamp: bytes | None) -> None:
+    db.run(
+        "update files set sidecar_names = ?, sidecar_stamp = ?, sidecar_stale = 1 where id = ?",
+        [json.dumps(names), stamp, file_id],
+    )
+
+
+def store_sidecars(db: Database, file: File, found: Metadata, problem: str | None) -> None:
+    db.run(
+        """update files set sidecar_metadata = ?, sidecar_problem = ?, sidecar_stale = 0
+        where id = ? and sidecar_stamp is ?""",
+        [metadata.dump(found), problem and as_text(problem), file.id, file.sidecar_stamp],
+    )
+
+
+def is_current(db: Database, file: File) -> bool:
+    """False if the file was forgotten, or seen to change, since this record was made."""
+    return db.rows("select size, mtime_ns, ctime_ns from files where id = ?", [file.id]) == [file.stat]
+
+
+def mark_indexed(db: Database, file_id: int, photo_id: int) -> None:
+    db.run("update files set state = 'indexed', reason = null, photo_id = ? where id = ?", [photo_id, file_id])
+
+
+def mark_failed(db: Database, file_id: int, reason: str, *, passing: bool) -> None:
+    """After a `passing` fault the file stays pending, and what it last held stays searchable."""
+    state = "pending" if passing else "failed"
+    db.run("update files set state = ?, reason = ? where id = ?", [state, as_text(reason), file_id])
+
+
+def mark_missing(db: Database, ids: Iterable[int]) -> None:
+    db.run(f"update files set missing_since = ? where id in {IDS}", [int(time.time()), id_list(ids)])
+
+
+def read_again(db: Database, state: State) -> None:
+    db.run("update files set state = 'pending', reason = null where state = ?", [state])
+
+
+def drop_moved(db: Database) -> None:
+    """Drops the rows of missing files whose content lies elsewhere, or was never known."""
+    db.run(
+        """delete from files where missing_since is not null
+        and not exists (select 1 from photos where id = files.photo_id and missing_since is not null)"""
+    )
+
+
+def drop_remounted(db: Database) -> list[int]:
+    """Drops offline files that are online under another path. Returns their photos.
+
+    A copy has a ctime of its own, so a backup is never taken for the drive that it was made from.
+    """
+    return db.column(
+        """delete from files where directory_id in (select id from directories where state = 'offline') and exists (
+            select 1 from live_files f join directories d on d.id = f.directory_id
+            where d.state = 'online'
+            and (f.photo_id, f.inode, f.ctime_ns) = (files.photo_id, files.inode, files.ctime_ns)
+        ) returning photo_id"""
+    )
+
+
+def photos_in_directories(db: Database, directory_ids: Iterable[int]) -> list[int]:
+    return db.column(f"select photo_id from live_files where directory_id in {IDS}", [id_list(directory_ids)])

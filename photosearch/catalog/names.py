@@ -1,0 +1,38 @@
+"""The named things that queries refer to: places, cameras and saved searches."""
+
+from __future__ import annotations
+
+from photosearch.catalog.database import Database, as_text
+from photosearch.folding import fold
+
+
+def places_named(db: Database, folded_name: str) -> list[tuple[int, str]]:
+    """Each place that goes by this name, with the name to show."""
+    return db.rows("select place_id, shown from place_names where name = ?", [folded_name])
+
+
+def place_labels(db: Database) -> dict[int, str]:
+    return dict(db.rows("select id, label from places"))
+
+
+def place_names(db: Database) -> list[str]:
+    return db.column("select distinct shown from place_names order by 1")
+
+
+def cameras(db: Database) -> dict[int, str]:
+    return dict(db.rows("select id, name from cameras"))
+
+
+def saved_searches(db: Database) -> dict[str, str]:
+    return dict(db.rows("select name, query from saved_searches order by name"))
+
+
+def save_search(db: Database, name: str, query: str) -> None:
+    remove_search(db, name)
+    db.run("insert into saved_searches values (?, ?)", [as_text(name), as_text(query)])
+
+
+def remove_search(db: Database, name: str) -> bool:
+    same = [known for known in saved_searches(db) if fold(known) == fold(name)]
+    db.run_many("delete from saved_searches where name = ?", [[known] for known in same])
+    return bool(same)

@@ -1,0 +1,168 @@
+"""Photos: one row for each content, however many files hold it."""
+
+from __future__ import annotations
+
+import os
+import time
+from calendar import timegm
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from photosearch.catalog import metadata
+from photosearch.catalog.database import IDS, Database, as_text, id_list
+from photosearch.records import KINDS, Description, Kind, Media, Metadata, Place
+
+
+@dataclass(frozen=True)
+class Content:
+    """What decoding found out."""
+
+    media: Media
+    width: int
+    height: int
+    duration: float | None
+    metadata: Metadata
+    perceptual_hash: bytes
+    warning: str | None
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A live file, as far as it tells something about its photo."""
+
+    directory_id: int
+    name: str
+    stem: bytes
+    mtime_ns: int
+    sidecar: Metadata
+
+
+def kind_bit(kind: Kind) -> int:
+    return 1 << KINDS.index(kind)
+
+
+def id_of(db: Database, key: bytes) -> int | None:
+    return db.value("select id from photos where key = ?", [key])
+
+
+def store(db: Database, key: bytes, content: Content, thumbnails: Sequence[tuple[float | None, bytes]]) -> int:
+    photo_id = id_of(db, key) or db.value("insert into photos (key) values (?) returning id", [key])
+    db.run(
+        """update photos set media = ?, width = ?, height = ?, duration = ?, metadata = ?, content_id = ?,
+        perceptual_hash = ?, warning = ? where id = ?""",
+        [
+            content.media, content.width, content.height, content.duration, metadata.dump(content.metadata),
+            _text(content.metadata.content_id), content.perceptual_hash, _text(content.warning), photo_id,
+        ],
+    )  # fmt: skip
+    db.run("delete from thumbnails where photo_id = ?", [photo_id])
+    db.run_many("insert into thumbnails (photo_id, at, image) values (?, ?, ?)", [(photo_id, *t) for t in thumbnails])
+    return photo_id
+
+
+def contents(db: Database, ids: Iterable[int]) -> dict[int, Content]:
+    rows = db.rows(
+        f"""select id, media, width, height, duration, metadata, perceptual_hash, warning from photos
+        where id in {IDS} and media is not null""",
+        [id_list(ids)],
+    )
+    return {row[0]: Content(row[1], row[2], row[3], row[4], metadata.load(row[5]), row[6], row[7]) for row in rows}
+
+
+def copies(db: Database, ids: Iterable[int]) -> dict[int, list[Copy]]:
+    found = defaultdict(list)
+    for photo_id, directory_id, name, stem, mtime_ns, sidecar in db.rows(
+        f"""select photo_id, directory_id, name, stem, mtime_ns, sidecar_metadata from live_files
+        where photo_id in {IDS} order by mtime_ns, name""",
+        [id_list(ids)],
+    ):
+        found[photo_id].append(Copy(directory_id, os.fsdecode(name), stem, mtime_ns, metadata.load(sidecar)))
+    return found
+
+
+def relatives(db: Database, ids: Iterable[int]) -> set[int]:
+    """The photos that are stacked with these, or could be."""
+    rows = db.column(
+        f"""with these as {IDS}
+        select id from photos where lead_id in (select lead_id from photos where id in these)
+        union select id from photos where content_id in (select content_id from photos where id in these)
+        union select b.photo_id from live_files a cross join live_files b using (directory_id, stem)
+        where a.photo_id in these""",
+        [id_list(ids)],
+    )
+    return set(rows)
+
+
+def stack_members(db: Database, ids: Iterable[int]) -> list[int]:
+    return db.column(
+        f"select id from photos where lead_id in (select lead_id from photos where id in {IDS})", [id_list(ids)]
+    )
+
+
+def describe(
+    db: Database,
+    photo_id: int,
+    lead_id: int,
+    kind: Kind,
+    kinds: Iterable[Kind],
+    about: Description,
+    place: Place | None,
+) -> None:
+    """`lead_id` is the photo that stands for its stack; `kinds` are those that `type:` finds it under."""
+    camera = _text(about.camera)
+    if camera:
+        db.run("insert or ignore into cameras (name) values (?)", [camera])
+    db.run(
+        """update photos set revision = ?, missing_since = null, lead_id = ?, shown = ?, kind = ?, kinds = ?,
+        taken_at = ?, taken = ?, date_source = ?, lat = ?, lon = ?, place_id = ?,
+        camera_id = (select id from cameras where name = ?), lens = ?, rating = ?, caption = ? where id = ?""",
+        [
+            db.revision(), lead_id, lead_id == photo_id, kind, sum(map(kind_bit, set(kinds))),
+            about.taken_at.isoformat(timespec="seconds"), timegm(about.taken_at.timetuple()), about.date_source,
+            about.lat, about.lon, place and _place_id(db, place), camera, _text(about.lens), about.rating,
+            _text(about.caption), photo_id,
+        ],
+    )  # fmt: skip
+
+
+def hide(db: Database, ids: Iterable[int]) -> None:
+    """For photos that have no file any more."""
+    db.run(
+        f"""update photos set revision = ?, shown = 0, lead_id = null, missing_since = coalesce(missing_since, ?)
+        where id in {IDS} and media is not null""",
+        [db.revision(), int(time.time()), id_list(ids)],
+    )
+
+
+def missing(db: Database, since_before: float) -> list[int]:
+    return db.column("select id from photos where missing_since < ?", [since_before])
+
+
+def mark_replaced(db: Database, photo_id: int, file_id: int) -> None:
+    """Remembers which file held this content before an edit, so that forgetting the file erases it too."""
+    db.run("update photos set former_file_id = ? where id = ?", [file_id, photo_id])
+
+
+def thumbnails(db: Database, photo_id: int) -> list[tuple[float | None, bytes]]:
+    return db.rows("select at, image from thumbnails where photo_id = ? order by id", [photo_id])
+
+
+def thumbnail(db: Database, photo_id: int, at: float | None) -> bytes | None:
+    """Of a video, the frame nearest to `at`, or else its most telling one."""
+    return db.value("select image from thumbnails where photo_id = ? order by abs(at - ?), id limit 1", [photo_id, at])
+
+
+def _place_id(db: Database, place: Place) -> int:
+    place_id = db.value("select id from places where key = ?", [place.key])
+    if place_id is None:
+        place_id = db.value("insert into places (key, label) values (?, ?) returning id", [place.key, place.label])
+        db.run_many(
+            "insert or ignore into place_names (name, shown, place_id) values (?, ?, ?)",
+            [(*name, place_id) for name in place.names],
+        )
+    return place_id
+
+
+def _text(text: str | None) -> str | None:
+    return text and as_text(text)

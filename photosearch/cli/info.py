@@ -1,0 +1,51 @@
+"""`info`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from photosearch.cli.output import json_option, link, show, show_json, table
+from photosearch.cli.session import open_library
+from photosearch.folding import printable
+
+if TYPE_CHECKING:
+    from photosearch.records import Photo
+
+
+@click.command()
+@click.argument("file", type=click.Path(readable=False))
+@json_option
+def info(file: str, as_json: bool) -> None:
+    """Show all that is known of one file.
+
+    \b
+    Example:
+      photosearch info ~/Pictures/IMG_0001.HEIC
+    """
+    with open_library() as library:
+        photo = library.info(file)
+    if as_json:
+        show_json(photo)
+    else:
+        files = [("File", link(photo.path) + ("" if photo.online else " (offline)"))]
+        files += [("Also", link(path)) for path in photo.also]
+        show(*table(files + [(label, printable(value or "")) for label, value in _facts(photo)]))
+
+
+def _facts(photo: Photo) -> list[tuple[str, str | None]]:
+    length = f", {photo.duration:.0f} s" if photo.duration else ""
+    tags = (f"{tag.name} ({f'{tag.confidence:.0%}' if tag.source == 'auto' else tag.source})" for tag in photo.tags)
+    return [
+        ("Kind", f"{photo.kind}, {photo.width} x {photo.height}{length}, {photo.size / 1e6:.2f} MB"),
+        ("Taken", f"{photo.taken_at.replace('T', ' ')} (from {photo.date_source})"),
+        ("Place", photo.place),
+        ("GPS", None if photo.lat is None else f"{photo.lat:.5f}, {photo.lon:.5f}"),
+        ("Camera", photo.camera),
+        ("Lens", photo.lens),
+        ("Rating", None if photo.rating is None else str(photo.rating)),
+        ("Caption", photo.caption and " ".join(photo.caption.split())),
+        ("Tags", ", ".join(tags)),
+        *(("" if number else "Text", line) for number, line in enumerate((photo.text or "").splitlines())),
+    ]

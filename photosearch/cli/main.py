@@ -1,0 +1,74 @@
+"""The `photosearch` command. Each subcommand's module loads only when it is run."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from photosearch import __version__
+from photosearch.errors import PhotosearchError
+
+# Each command is the attribute of its own name in this module of the package.
+COMMANDS = {
+    "index": "indexing",
+    "search": "search",
+    "tui": "tui",
+    "info": "info",
+    "status": "status",
+    "tags": "tags",
+    "classify": "classify",
+    "duplicates": "duplicates",
+    "saved": "saved",
+    "forget": "indexing",
+    "relocate": "indexing",
+    "daemon": "daemon",
+    "completion": "completion",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return (
+            getattr(import_module(f"photosearch.cli.{COMMANDS[cmd_name]}"), cmd_name) if cmd_name in COMMANDS else None
+        )
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="photosearch")
+def cli() -> None:
+    """Find any photo on your own computer by describing it.
+
+    \b
+    Examples:
+      photosearch index ~/Pictures
+      photosearch search sunset in Lisbon last summer
+      photosearch tui
+    """
+
+
+def main() -> None:
+    from photosearch.cli.output import say
+
+    # The model has threads of its own; numpy's would only spin beside them, and take long to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = cli.main(prog_name="photosearch", standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        say("Stopped. What was done is kept.")
+        status = 130
+    except PhotosearchError as error:
+        say(f"Error: {error}")
+        status = 1
+    except OSError as error:
+        say(f"Error: {error}. Check that the disk has room and that you may use that path.")
+        status = 1
+    sys.exit(status)

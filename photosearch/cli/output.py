@@ -1,0 +1,68 @@
+"""Results go to stdout and all else to stderr. Users' text stays text."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from photosearch.folding import printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def write(data: bytes) -> None:
+    """A reader that has had enough, such as `head`, is no error."""
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def show(*lines: str) -> None:
+    """The lines may hold styles, so users' text in them must have been made `printable`."""
+    text = "".join(line + "\n" for line in lines)
+    if not sys.stdout.isatty():
+        text = click.unstyle(text)
+    write(text.encode(sys.stdout.encoding or "utf-8", "replace"))
+
+
+def style(text: str, **styles: Any) -> str:
+    return text if os.environ.get("NO_COLOR") else click.style(text, **styles)
+
+
+def show_json(value: Any) -> None:
+    """Takes records and paths too. A name's undecodable bytes become the escapes that `os.fsencode` turns back."""
+    text = json.dumps(
+        value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None,
+        default=lambda each: str(each) if isinstance(each, Path) else vars(each),
+    )  # fmt: skip
+    write(re.sub("[\x7f-\x9f\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode() + b"\n")
+
+
+def link(path: Path) -> str:
+    """The path as text, and as a link where it goes to a terminal."""
+    text = printable(str(path))
+    if not sys.stdout.isatty() or os.environ.get("TERM") in ("dumb", "linux"):
+        return text
+    return f"\x1b]8;;{path.as_uri()}\x1b\\{text}\x1b]8;;\x1b\\"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def table(rows: list[tuple[str, str]]) -> list[str]:
+    """Labels and their values; a row without a value is left out."""
+    width = max(len(label) for label, _ in rows)
+    return [f"{style(label.ljust(width), dim=True)}  {value}" for label, value in rows if value]

@@ -1,0 +1,63 @@
+"""`saved`."""
+
+from __future__ import annotations
+
+import click
+
+from photosearch.cli.arguments import QueryCommand
+from photosearch.cli.output import json_option, say, show, show_json, table
+from photosearch.cli.session import open_library
+from photosearch.folding import printable
+from photosearch.search.words import join_arguments, quote
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def saved(context: click.Context, as_json: bool) -> None:
+    """List, add and remove saved searches.
+
+    \b
+    Examples:
+      photosearch saved add pets tag:dog since 2020
+      photosearch search saved:pets in snow
+    """
+    if context.invoked_subcommand:
+        return
+    with open_library() as library:
+        searches = library.saved()
+    if as_json:
+        show_json([{"name": name, "query": query} for name, query in searches.items()])
+    elif searches:
+        show(*table([(printable(name), printable(query)) for name, query in searches.items()]))
+    else:
+        say("No saved searches. Make one with `photosearch saved add NAME QUERY`.")
+
+
+@saved.command(cls=QueryCommand)
+@click.argument("name")
+@click.argument("query", nargs=-1, required=True)
+def add(name: str, query: tuple[str, ...]) -> None:
+    """Save a search, or change a saved one.
+
+    \b
+    Example:
+      photosearch saved add receipts receipt last month
+    """
+    with open_library() as library:
+        library.save_search(name, join_arguments(query))
+    say(f"Saved. Use it as saved:{quote(name)}")
+
+
+@saved.command()
+@click.argument("name")
+def remove(name: str) -> None:
+    """Remove a saved search.
+
+    \b
+    Example:
+      photosearch saved remove receipts
+    """
+    with open_library() as library:
+        library.remove_search(name)
+    say("Removed.")

@@ -1,0 +1,124 @@
+"""`search`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from photosearch.cli.arguments import QueryCommand
+from photosearch.cli.output import json_option, link, plural, say, show, show_json, style, write
+from photosearch.cli.session import open_library
+from photosearch.folding import printable
+from photosearch.search.words import join_arguments
+
+if TYPE_CHECKING:
+    from photosearch.records import Photo, Ranking, Sort
+
+
+@click.command(cls=QueryCommand)
+@click.argument("query", nargs=-1, required=True)
+@click.option("-n", "limit", type=click.IntRange(1), metavar="N", help="Show this many. Default: 20.")
+@click.option("--all", "everything", is_flag=True, help="Show all matches.")
+@click.option("--weak", is_flag=True, help="Go on past the relevance cut-off.")
+@click.option("--literal", is_flag=True, help="Send the words to the model as they are.")
+@click.option("--sort", type=click.Choice(["score", "date"]), default="score", help="Best or newest first.")
+@json_option
+@click.option("--paths", is_flag=True, help="Print only paths, one a line.")
+@click.option("-0", "nul", is_flag=True, help="Print only paths, each ended by a NUL, for `xargs -0`.")
+@click.option("--preview", is_flag=True, help="Draw thumbnails.")
+@click.option("--copy-to", type=click.Path(file_okay=False), metavar="DIR", help="Copy the results. Never overwrites.")
+def search(
+    query: tuple[str, ...],
+    limit: int | None,
+    everything: bool,
+    weak: bool,
+    literal: bool,
+    sort: Sort,
+    as_json: bool,
+    paths: bool,
+    nul: bool,
+    preview: bool,
+    copy_to: str | None,
+) -> None:
+    """Find photos by describing them.
+
+    Filters: date: place: camera: tag: folder: name: type: rating: text: saved: like: and a leading - to exclude.
+
+    \b
+    Examples:
+      photosearch search dog on a beach
+      photosearch search sunset in Lisbon last summer
+      photosearch search beach without people -type:screenshot
+      photosearch search like:~/cat.jpg in snow
+      photosearch search tag:dog date:2019 --all --copy-to ~/Desktop/dogs
+    """
+    if limit and everything:
+        raise click.UsageError("Give either -n or --all.")
+    if as_json + paths + nul + preview > 1:
+        raise click.UsageError("Give only one of --json, --paths, -0 and --preview.")
+    text = " ".join(query) if literal else join_arguments(query)
+    if not text.strip():
+        raise click.UsageError("The query is empty. Describe a photo, or list all with `date:..today`.")
+    with open_library() as library:
+        ranking = library.rank(text, None if everything else limit or 20, weak, literal=literal, sort=sort)
+        photos = library.photos(ranking)
+        say(" · ".join(ranking.understood))
+        if as_json:
+            show_json(photos)
+        elif paths or nul:
+            _show_paths([photo for photo in photos if photo.online], nul)
+        elif preview:
+            from photosearch.cli.preview import show_previews
+
+            show_previews(library, photos, _line)
+        else:
+            show(*map(_line, photos[: ranking.good]))
+            if weaker := photos[ranking.good :]:
+                say("Weaker matches:")
+                show(*map(_line, weaker))
+        copied = library.copy_to(photos, copy_to) if copy_to and photos else None
+    _explain(ranking, len(photos))
+    if copied:
+        there = f"; {copied.already_there:,} already there" if copied.already_there else ""
+        say(f"Copied {plural(len(copied.paths), 'photo')} to {copy_to}{there}.")
+    if (paths or nul or copied) and (offline := sum(not photo.online for photo in photos)):
+        say(f"Left out {plural(offline, 'offline photo')}.")
+
+
+def _show_paths(photos: list[Photo], nul: bool) -> None:
+    if not nul and sys.stdout.isatty():
+        show(*(link(photo.path) for photo in photos))
+        return
+    # In a list of lines, the pieces of such a name would pass for the paths of other files.
+    fit = [photo for photo in photos if nul or "\n" not in str(photo.path)]
+    write(b"".join(os.fsencode(photo.path) + (b"\0" if nul else b"\n") for photo in fit))
+    if len(fit) < len(photos):
+        say(f"Left out {plural(len(photos) - len(fit), 'path')} with a line break; -0 prints every path.")
+
+
+def _line(photo: Photo) -> str:
+    marks = [
+        photo.place,
+        photo.at is not None and f"at {int(photo.at) // 60}:{int(photo.at) % 60:02}",
+        photo.also and f"+{len(photo.also)}",
+        not photo.online and "offline",
+    ]
+    score = "" if photo.score is None else f"{photo.score:6.3f}  "
+    after = printable(" · ".join(mark for mark in marks if isinstance(mark, str)))
+    return f"{style(score + photo.taken_at[:10], dim=True)}  {link(photo.path)}" + (
+        after and f"  {style(after, dim=True)}"
+    )
+
+
+def _explain(ranking: Ranking, shown: int) -> None:
+    if ranking.filtered and not ranking.total:
+        say("No good match; --weak shows the nearest photos.")
+    elif shown < ranking.total:
+        say(f"{shown:,} of {ranking.total:,}; --all shows the rest")
+    elif not ranking.filtered and not ranking.notes:
+        say("The library has no photos. Add some with `photosearch index FOLDER`.")
+    for note in ranking.notes:
+        say(note)

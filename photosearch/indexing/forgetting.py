@@ -1,0 +1,39 @@
+"""Takes photos out of the library, and out of its files."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+from photosearch.catalog import erasure, files, folders, photos, snapshot
+from photosearch.catalog.database import Database
+from photosearch.errors import PhotosearchError
+from photosearch.indexing.stacks import restack
+
+
+def forget(db: Database, path: Path, purge: bool) -> int:
+    """Returns how many photos were erased. One that also lies elsewhere in the library stays."""
+    with db.writing():
+        held = erasure.drop_files(db, path)
+        is_covered = any(path.is_relative_to(root) for root in folders.roots(db))
+        if held is None and not (is_covered and path.exists()):
+            raise PhotosearchError(f"{path} is not in the library. `photosearch status` lists its folders.")
+        if is_covered:
+            folders.keep_out(db, path)
+        restack(db, held or [])
+        count = erasure.erase(db, held or [], purge=purge)
+    _scrub(db)
+    return count
+
+
+def forget_missing(db: Database, purge: bool) -> int:
+    with db.writing():
+        count = erasure.erase(db, photos.missing(db, math.inf), purge=purge)
+        files.drop_moved(db)
+    _scrub(db)
+    return count
+
+
+def _scrub(db: Database) -> None:
+    erasure.scrub(db)
+    snapshot.save_if_stale(db)

@@ -1,0 +1,144 @@
+"""Brings the library up to date, stage by stage. What is pending is in the catalog, so any run resumes the last."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from photosearch.catalog import files, folders, snapshot, vectors
+from photosearch.catalog.database import Database
+from photosearch.errors import PhotosearchError
+from photosearch.indexing import scanning
+from photosearch.indexing.choice import choose_model
+from photosearch.indexing.reconcile import Changes
+from photosearch.model.devices import choose_device
+from photosearch.records import IndexReport, Reporter
+from photosearch.relevance.space import Spaces
+from photosearch.settings import Settings
+from photosearch.tagging.tagger import Tagger
+
+if TYPE_CHECKING:
+    from photosearch.indexing.embedding import Embedder
+
+
+def _never(*_: object) -> bool:
+    return False
+
+
+class Indexer:
+    """`run` is a whole `photosearch index`. The daemon calls the stages itself, inside `turn`."""
+
+    def __init__(
+        self,
+        db: Database,
+        settings: Settings,
+        spaces: Spaces,
+        tagger: Tagger,
+        reporter: Reporter,
+        device: str | None = None,
+        jobs: int | None = None,
+    ) -> None:
+        self._db, self._settings, self._spaces, self._tagger, self._reporter = db, settings, spaces, tagger, reporter
+        self._device = device or settings.device
+        self._jobs = jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+        self._changes = Changes()
+        self._warm: Embedder | None = None
+
+    def close(self) -> None:
+        """Gives back the model and the workers."""
+        if self._warm:
+            self._warm.close()
+            self._warm = None
+
+    def run(self, paths: Sequence[Path], model: str | None, ocr: bool) -> IndexReport:
+        scanning.check_folders(self._db, paths)
+        if not paths and not folders.roots(self._db):
+            raise PhotosearchError("The library has no folders yet. Name one: `photosearch index ~/Pictures`.")
+        if self._device != "auto":
+            choose_device(self._device)
+        with self.turn():
+            choose_model(self._db, self._settings, model, True, self._reporter)
+            self.follow_drives(paths)
+            scanning.add_folders(self._db, paths)
+            is_changing = self._db.get("active_model") != self._db.get("target_model")
+            self.scan(folders.roots(self._db) if is_changing or not paths else paths)
+            self.embed(retry=True)
+            if ocr:
+                self.read_text()
+            return self.finish()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """One process indexes at a time, so that no work is done twice."""
+        lock = FileLock(self._db.home / "index.lock")
+        waited, most = 0, 0
+        while not lock.is_locked:
+            with suppress(Timeout):
+                lock.acquire(timeout=1)
+                break
+            if (waited := waited + 1) == 2:
+                self._reporter.note("Waiting for the daemon, or another `photosearch index`, to finish its work.")
+            most = max(most, pending := files.count_pending(self._db))
+            self._reporter.progress("Waiting", most - pending, most or None)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def follow_drives(self, added: Sequence[Path] = ()) -> None:
+        scanning.follow_drives(self._db, added, self._reporter)
+
+    def scan(self, paths: Iterable[Path], *, deep: bool = True) -> None:
+        """Compares these files or folders with the catalog. Paths outside the library's folders are passed over."""
+        scanning.scan(self._db, self._settings, paths, deep, self._changes, self._reporter)
+
+    def embed(
+        self, *, retry: bool = False, stop: Callable[[], bool] = _never, skip: Callable[[Path], bool] = _never
+    ) -> None:
+        """Makes pending files searchable and tagged, newest first, until `stop`.
+
+        `retry` includes files that could not be opened last time. Files for which `skip` holds stay pending.
+        """
+        while not stop() and (ids := files.pending_ids(self._db, retry=retry)):
+            if not self._embedder().embed_files(ids, self._changes, self._after_write, stop, skip):
+                break
+            retry = False
+        target = vectors.target_model(self._db)
+        is_due = target and vectors.has_other_models(self._db, target.id) and not files.count_pending(self._db)
+        if target and is_due and self._embedder().embed_thumbnails(self._changes, stop):
+            with self._db.writing():
+                vectors.activate(self._db, target.id)
+        if target:
+            self._tagger.catch_up()
+
+    def read_text(self, *, stop: Callable[[], bool] = _never) -> None:
+        """The slow stage, for when all photos are searchable."""
+
+    def finish(self) -> IndexReport:
+        """Tidies up, and reports what happened since the last call."""
+        changes, self._changes = self._changes, Changes()
+        scanning.tidy(self._db, changes)
+        snapshot.save_if_stale(self._db)
+        moved = (Counter(changes.left) & Counter(changes.arrived)).total()
+        return IndexReport(changes.embedded, moved, len(changes.left) - moved, changes.failed)
+
+    def _embedder(self) -> Embedder:
+        from photosearch.indexing.embedding import Embedder
+
+        space = self._spaces.target()
+        if self._warm is None or self._warm.space is not space:
+            self.close()
+            device = choose_device(self._device)
+            self._reporter.note(f"Device: {device.name} ({device.why}).")
+            self._warm = Embedder(self._db, self._settings, space, device.name, self._jobs, self._reporter)
+        return self._warm
+
+    def _after_write(self) -> None:
+        self._tagger.catch_up()
+        snapshot.save_if_stale(self._db)

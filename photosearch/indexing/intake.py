@@ -1,0 +1,93 @@
+"""Finds out what a pending file holds, decoding each content only once. Runs in several threads."""
+
+from __future__ import annotations
+
+import filecmp
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from photosearch.catalog import files, photos, vectors
+from photosearch.catalog.database import Database
+from photosearch.catalog.files import File
+from photosearch.errors import MediaError
+from photosearch.indexing.reading import Identity, Sight, identify, look
+from photosearch.indexing.scanning import sidecars_of
+from photosearch.indexing.workers import Crashed, TimedOut, Worker, Workers
+from photosearch.media.digest import full_key
+from photosearch.records import Metadata
+from photosearch.relevance.space import Space
+from photosearch.settings import Settings
+
+_SLOWEST_READ = 2_000_000  # bytes a second that a whole video is given to be compared
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: File
+    key: bytes | None = None
+    sight: Sight | None = None  # None where the content is known, or another file is being decoded for it
+    sidecars: tuple[Metadata, str | None] = (Metadata(), None)
+    problem: str | None = None
+    passing: bool = False  # the problem is not with the content, so the file is worth another try
+
+
+class Intake:
+    def __init__(self, db: Database, settings: Settings, space: Space, workers: Workers) -> None:
+        self._db, self._settings, self._space, self._workers = db, settings, space, workers
+        self._claims: dict[bytes, Path] = {}  # the contents on their way to the catalog
+        self._lock = threading.Lock()
+        self.needs_model = threading.Event()
+
+    def release(self, outcome: Outcome) -> None:
+        """Call it once the outcome is in the catalog."""
+        with self._lock:
+            if outcome.key and self._claims.get(outcome.key) == outcome.file.path:
+                del self._claims[outcome.key]
+
+    def is_claimed(self, key: bytes) -> bool:
+        return key in self._claims
+
+    def read(self, file: File) -> Outcome:
+        key, sight = None, None
+        try:
+            with self._workers.borrow() as worker:
+                identity = self._identify(worker, file)
+                key = self._exact_key(worker, file, identity)
+                with self._lock:
+                    is_new = key not in self._claims and not vectors.is_embedded(self._db, key, self._space.id)
+                    if is_new:
+                        self._claims[key] = file.path
+                if is_new:
+                    self.needs_model.set()
+                    sight = self._look(worker, file)
+        except MediaError as error:
+            return Outcome(file, key, problem=str(error))
+        except OSError as error:
+            return Outcome(file, key, problem=f"cannot read it: {error.strerror or error}", passing=True)
+        return Outcome(file, key, sight, sidecars_of(file))
+
+    def _identify(self, worker: Worker, file: File) -> Identity:
+        try:
+            return worker.call(self._settings.decode_seconds, identify, file.path, self._settings)
+        except (Crashed, TimedOut) as error:  # no decoder has run yet: the disk or the memory is to blame
+            raise OSError(str(error)) from None
+
+    def _look(self, worker: Worker, file: File) -> Sight:
+        job = self._settings.decode_seconds, look, file.path, self._space.model.preprocess, self._settings
+        try:
+            return worker.call(*job)
+        except Crashed:  # something else may have killed it
+            return worker.call(*job)
+
+    def _exact_key(self, worker: Worker, file: File, identity: Identity) -> bytes:
+        """Two videos with one sampled key are the same photo only if all their bytes agree."""
+        if not identity.sampled:
+            return identity.key
+        known = photos.id_of(self._db, identity.key)
+        others = [copy.path for copy in files.online_copies(self._db, known)] if known else []
+        other = next((path for path in [self._claims.get(identity.key), *others] if path and path.exists()), None)
+        seconds = self._settings.decode_seconds + 2 * file.stat.size // _SLOWEST_READ
+        if other is None or worker.call(seconds, filecmp.cmp, file.path, other, False):
+            return identity.key
+        return worker.call(seconds, full_key, file.path)

@@ -1,0 +1,94 @@
+"""What one directory holds, from `scandir` and `stat` alone."""
+
+from __future__ import annotations
+
+import errno
+import marshal
+import os
+import stat
+import sys
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+import xxhash
+
+from photosearch.indexing.ignoring import Matcher
+from photosearch.media.formats import is_sidecar, kind_of
+
+# name, size, mtime_ns, ctime_ns, is a cloud placeholder. A plain tuple, since there is one for each file of each scan.
+Entry = tuple[str, int, int, int, bool]
+
+_WINDOWS_PLACEHOLDER = 0x1000 | 0x40000 | 0x400000  # OFFLINE, RECALL_ON_OPEN, RECALL_ON_DATA_ACCESS
+_MACOS_PLACEHOLDER = 0x40000000  # SF_DATALESS
+_HAS_PLACEHOLDERS = sys.platform in ("win32", "darwin")
+_ICLOUD = ".icloud"  # before macOS 14, `.a.jpg.icloud` stands in for `a.jpg`
+_LITTER = {"thumbs.db", "desktop.ini"}
+
+
+@dataclass
+class Listing:
+    media: list[Entry] = field(default_factory=list)
+    sidecars: list[Entry] = field(default_factory=list)
+    directories: dict[str, bool] = field(default_factory=dict)  # by path: is it a link?
+    ignored: int = 0
+    is_empty: bool = True  # of all but hidden and ignored things
+
+    def signature(self) -> bytes:
+        """Changes whenever something here needs reconciling."""
+        return xxhash.xxh3_128_digest(marshal.dumps([sorted(self.media), sorted(self.sidecars), self.ignored], 2))
+
+
+def is_placeholder(status: os.stat_result) -> bool:
+    """Reading such a file would download it."""
+    return bool(
+        getattr(status, "st_file_attributes", 0) & _WINDOWS_PLACEHOLDER
+        or getattr(status, "st_flags", 0) & _MACOS_PLACEHOLDER
+    )
+
+
+def list_directory(path: str, is_ignored: Matcher, kept_out: Container[str]) -> Listing:
+    listing, stubs = Listing(), []
+    with os.scandir(path) as entries:
+        for entry in entries:
+            name = entry.name
+            if name.endswith(_ICLOUD) and name.startswith(".") and kind_of(real := name[1 : -len(_ICLOUD)]):
+                stubs.append(real)
+            elif is_ignored(name):
+                listing.ignored += 1
+                continue
+            elif entry.path in kept_out or not _add(listing, entry):
+                listing.ignored += 1
+            if listing.is_empty:
+                listing.is_empty = name.lower() in _LITTER
+    if stubs:
+        present = {entry[0] for entry in listing.media}
+        wanted = (name for name in stubs if not is_ignored(name) and os.path.join(path, name) not in kept_out)
+        listing.media += [(name, 0, 0, 0, True) for name in wanted if name not in present]
+    return listing
+
+
+def _add(listing: Listing, entry: os.DirEntry[str]) -> bool:
+    name = entry.name
+    group = listing.media if kind_of(name) else listing.sidecars if is_sidecar(name) else None
+    try:
+        if entry.is_dir():
+            listing.directories[entry.path] = entry.is_symlink()
+            return True
+        if group is None:
+            return False
+        status = entry.stat()
+    except OSError as error:
+        if group is None or error.errno in (errno.ENOENT, errno.ELOOP):
+            return False
+        group.append((name, 0, 0, 0, False))  # reading it will fail, and record the reason
+        return True
+    if not stat.S_ISREG(status.st_mode):
+        return False
+    in_cloud = _HAS_PLACEHOLDERS and is_placeholder(status)
+    group.append((name, status.st_size, _fitting(status.st_mtime_ns), _fitting(status.st_ctime_ns), in_cloud))
+    return True
+
+
+def _fitting(nanoseconds: int) -> int:
+    """NTFS's empty time is the year 1601, which SQLite's integers cannot hold."""
+    return nanoseconds if -(2**63) <= nanoseconds < 2**63 else 0

@@ -1,0 +1,220 @@
+"""The one routine that compares a path with the catalog. It reads no file and deletes no photo."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import xxhash
+
+from photosearch.catalog import files, folders
+from photosearch.catalog.database import Database
+from photosearch.catalog.files import File, Stat, State
+from photosearch.catalog.folders import Directory
+from photosearch.indexing.drives import mount_of, mount_points
+from photosearch.indexing.ignoring import IgnoreRules
+from photosearch.indexing.listing import Entry, Listing, list_directory
+from photosearch.indexing.stacks import restack
+from photosearch.media.sidecars import match_sidecars, stack_stem
+from photosearch.settings import Settings, cache_dir
+
+
+@dataclass
+class Changes:
+    """What happened during one run."""
+
+    left: list[int | None] = field(default_factory=list)  # for each file that vanished, the photo that it held
+    arrived: list[int] = field(default_factory=list)  # likewise for each new file whose content was known
+    embedded: int = 0
+    failed: int = 0
+
+
+class Reconciler:
+    """One pass over any number of paths. `on_progress` hears how many files it has seen."""
+
+    def __init__(self, db: Database, settings: Settings, changes: Changes, on_progress: Callable[[int], None]) -> None:
+        self._db = db
+        self._changes = changes
+        self._on_progress = on_progress
+        self._rules = IgnoreRules((*settings.default_ignore, *settings.ignore))
+        self._roots = {str(root) for root in folders.roots(db)}
+        self._kept_out = folders.forgotten(db) | {os.path.realpath(db.home), os.path.realpath(cache_dir())}
+        self._mounts = mount_points()
+        self._seen = 0
+        self._known: dict[str, Directory] = {}
+        self._children: dict[str, list[Directory]] = {}
+
+    def reconcile(self, paths: Iterable[Path], *, deep: bool) -> None:
+        """Unless `deep`, it goes down only into directories that are new to the catalog."""
+        tops = {top for path in paths if (top := self._start_for(path))}
+        if deep:
+            tops |= {Path(root) for root in self._roots if any(Path(root).is_relative_to(top) for top in tops)}
+            tops = {top for top in tops if str(top) in self._roots or tops.isdisjoint(top.parents)}
+        for top in sorted(tops):
+            self._known = folders.directories(self._db, top)
+            self._children = defaultdict(list)
+            for directory in self._known.values():
+                self._children[os.path.dirname(directory.path)].append(directory)
+            todo = [(str(top), top.is_symlink(), mount_of(top, self._mounts))]
+            while todo:
+                todo += self._visit(*todo.pop(), deep)
+
+    def _start_for(self, path: Path) -> Path | None:
+        """The nearest directory that is known to be scanned, so that the rules for the ones above it hold."""
+        if self._roots.isdisjoint(map(str, (path, *path.parents))):
+            return None
+        while str(path) not in self._roots and not (folders.is_online(self._db, path) and os.path.isdir(path)):
+            path = path.parent
+        return path
+
+    def _visit(self, path: str, is_link: bool, mount: str, deep: bool) -> list[tuple[str, bool, str]]:
+        """Returns the directories to visit next."""
+        known = self._known.get(path)
+        mount = path if path in self._mounts else mount
+        try:
+            listing = list_directory(path, self._rules.inside(path), self._kept_out)
+        except OSError as error:
+            absent = isinstance(error, FileNotFoundError | NotADirectoryError)
+            self._set_offline(path, None if absent else f"cannot open this folder: {error.strerror}")
+            return []
+        if self._is_unplugged(path, known, listing):
+            self._set_offline(path, None)
+            return []
+        for link in [child for child, is_link in listing.directories.items() if is_link and self._leads_back(child)]:
+            del listing.directories[link]
+            listing.ignored += 1
+        signature = listing.signature()
+        if not known or (known.state, known.signature, known.mount) != ("online", signature, mount):
+            with self._db.writing(durable=False):
+                # `forget` may have run since this pass began.
+                forgotten = folders.forgotten(self._db)
+                if not self._is_wanted(Path(path), forgotten):
+                    return []
+                directory_id = folders.mark_online(self._db, path, signature, mount, is_link, listing.ignored)
+                self._compare(directory_id, path, listing, forgotten)
+        for child in self._below(path):
+            if child.path not in listing.directories:
+                self._vanished(child)
+        self._seen += len(listing.media)
+        self._on_progress(self._seen)
+        return [
+            (child, is_link, mount)
+            for child, is_link in listing.directories.items()
+            if child not in self._roots and (deep or child not in self._known or self._known[child].state != "online")
+        ]
+
+    def _is_wanted(self, path: Path, forgotten: set[str]) -> bool:
+        roots = set(folders.roots(self._db))
+        return next(
+            (above in roots for above in (path, *path.parents) if above in roots or str(above) in forgotten), False
+        )
+
+    def _is_unplugged(self, path: str, known: Directory | None, listing: Listing) -> bool:
+        if known is None or known.state == "gone" or (known.signature is None and known.mount is None):
+            return False
+        if listing.is_empty and (path in self._roots or known.is_link):
+            return bool(files.sample(self._db, Path(path), 1))
+        if known.mount is None or known.mount in self._mounts or known.mount == Path(path).anchor:
+            return False
+        # Its drive is not mounted. Stray files may lie in the bare mount point; its own mean that it was copied here.
+        names = {file.name for file in files.in_directory(self._db, known.id)}
+        children = {child.path for child in self._children.get(path, ())}
+        return bool(names or children) and (
+            names.isdisjoint(entry[0] for entry in listing.media) and children.isdisjoint(listing.directories)
+        )
+
+    def _leads_back(self, link: str) -> bool:
+        """Whether the link leads into, or above, something that is scanned anyway."""
+        target = Path(os.path.realpath(link))
+        way = [Path(os.path.realpath(above)) for above in Path(link).parents if above.is_symlink()]
+        return any(
+            target.is_relative_to(scanned) or scanned.is_relative_to(target)
+            for scanned in (*map(Path, self._roots), *way)
+        ) or not self._kept_out.isdisjoint(map(str, (target, *target.parents)))
+
+    def _below(self, path: str) -> list[Directory]:
+        """The known directories directly below, but for other library folders, which get a visit of their own."""
+        return [d for d in self._children.get(path, ()) if d.path != path and d.path not in self._roots]
+
+    def _set_offline(self, path: str, problem: str | None) -> None:
+        todo, changed = self._below(path), []
+        known = self._known.get(path)
+        if not known or (known.state, known.problem) != ("offline", problem):
+            changed.append((path, problem))
+        while todo:
+            directory = todo.pop()
+            todo += self._below(directory.path)
+            if directory.state == "online":
+                changed.append((directory.path, None))
+        if changed:
+            with self._db.writing(durable=False):
+                for each in changed:
+                    folders.mark_offline(self._db, *each)
+
+    def _vanished(self, top: Directory) -> None:
+        todo, gone = [top], []
+        while todo:
+            directory = todo.pop()
+            if directory.state == "gone":
+                continue
+            unmounted = directory.mount == directory.path and not os.path.lexists(directory.path)
+            dangling = directory.is_link and os.path.islink(directory.path) and not os.path.exists(directory.path)
+            if unmounted or dangling:
+                self._set_offline(directory.path, None)
+            else:
+                gone.append(directory.id)
+                todo += self._below(directory.path)
+        for directory_id in reversed(gone):  # parents last, so that a killed scan finds the rest again
+            with self._db.writing(durable=False):
+                restack(self._db, self._lose(files.in_directory(self._db, directory_id)))
+                folders.mark_gone(self._db, directory_id)
+
+    def _lose(self, lost: Iterable[File]) -> list[int | None]:
+        lost = [file for file in lost if not file.missing]
+        files.mark_missing(self._db, [file.id for file in lost])
+        self._changes.left += [file.photo_id for file in lost]
+        return [file.photo_id for file in lost]
+
+    def _compare(self, directory_id: int, path: str, listing: Listing, forgotten: set[str]) -> None:
+        stored = {file.name: file for file in files.in_directory(self._db, directory_id)}
+        sidecars = {entry[0]: entry for entry in listing.sidecars if not entry[4]}
+        matched = match_sidecars([*(entry[0] for entry in listing.media), *sidecars]) if sidecars else {}
+        touched: list[int | None] = []
+        for entry in listing.media:
+            name = entry[0]
+            if os.path.join(path, name) in forgotten:
+                continue
+            old = stored.pop(name, None)
+            if old and not old.missing and old.stat == entry[1:4] and (old.state == "cloud") == entry[4]:
+                file_id = old.id
+            else:
+                file_id, photo_id = self._record(directory_id, path, entry, old)
+                touched += [photo_id, old.photo_id if old else None]
+            names = matched.get(name, ())
+            stamp = xxhash.xxh3_64_digest(ascii([sidecars[each] for each in names]).encode()) if names else None
+            if stamp != (old and old.sidecar_stamp):
+                files.expect_sidecars(self._db, file_id, names, stamp)
+        restack(self._db, touched + self._lose(stored.values()))
+
+    def _record(self, directory_id: int, path: str, entry: Entry, old: File | None) -> tuple[int, int | None]:
+        name, stat, in_cloud = entry[0], Stat(*entry[1:4]), entry[4]
+        inode = _inode(os.path.join(path, name))
+        state: State = "cloud" if in_cloud else "pending"
+        photo_id = old.photo_id if old else None
+        if old and not in_cloud and old.stat == stat and old.state == "indexed":  # it was missing, and is back
+            state = "indexed"
+        elif inode and not old and not in_cloud and (renamed := files.renamed_photo(self._db, inode, stat)):
+            state, photo_id = "indexed", renamed
+            self._changes.arrived.append(renamed)
+        return files.put(self._db, directory_id, name, stack_stem(name)[0], stat, inode, state, photo_id), photo_id
+
+
+def _inode(path: str) -> int:
+    """`scandir` leaves it out on Windows, where it can also be wider than SQLite's integers."""
+    try:
+        return os.stat(path).st_ino % 2**63
+    except OSError:
+        return 0

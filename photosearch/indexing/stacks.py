@@ -1,0 +1,137 @@
+"""One photo, one result: which contents belong together, and what is said of each once its files have changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+from photosearch.catalog import photos, tags, words
+from photosearch.catalog.database import Database
+from photosearch.catalog.photos import Content, Copy
+from photosearch.media.describe import describe
+from photosearch.media.sidecars import stack_stem
+from photosearch.places.lookup import locate, zone_at
+from photosearch.records import Description, Kind, Metadata
+
+_DATE_SOURCES = ("sidecar", "exif", "name", "mtime")  # the most trusted first
+_SAME_MOMENT = 4  # seconds
+_LONGEST_LIVE_CLIP = 8  # seconds
+
+
+@dataclass(frozen=True)
+class _Member:
+    id: int
+    content: Content
+    copies: list[Copy]
+    about: Description
+
+    @property
+    def kind(self) -> Kind:
+        return "screenshot" if self.about.screenshot and self.content.media == "photo" else self.content.media
+
+    @property
+    def own(self) -> Description:
+        """Without sidecars, which namesakes share and in which users correct dates."""
+        return _merged([_described(self.content, replace(copy, sidecar=Metadata())) for copy in self.copies])
+
+    @property
+    def is_edit(self) -> bool:
+        return all(stack_stem(copy.name)[1] for copy in self.copies)
+
+    @property
+    def precedence(self) -> tuple[int, bool, str]:
+        """The least leads its stack."""
+        return ("photo", "raw", "video").index(self.content.media), self.is_edit, min(c.name for c in self.copies)
+
+
+def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
+    """Derives all that depends on which files a photo has. Call it in the transaction that changes them."""
+    ids: set[int] = set()
+    more = {photo_id for photo_id in photo_ids if photo_id is not None}
+    if not more:
+        return
+    while more:
+        ids |= more
+        more = photos.relatives(db, more) - ids
+    copies = photos.copies(db, ids)
+    photos.hide(db, ids - copies.keys())
+    members = [
+        _Member(id, content, copies[id], _merged([_described(content, copy) for copy in copies[id]]))
+        for id, content in photos.contents(db, copies).items()
+    ]
+    for stack in _stacks(members):
+        _store(db, sorted(stack, key=lambda member: member.precedence))
+
+
+def _described(content: Content, copy: Copy) -> Description:
+    return describe(content.metadata, copy.sidecar, copy.name, copy.mtime_ns, zone_at)
+
+
+def _merged(descriptions: Sequence[Description]) -> Description:
+    """The one with the most trusted date, with its gaps filled from the others."""
+    if len(descriptions) == 1:
+        return descriptions[0]
+    ranked = sorted(descriptions, key=lambda about: _DATE_SOURCES.index(about.date_source))
+    known: dict[str, Any] = {
+        name: next((value for about in ranked if (value := getattr(about, name)) is not None), None)
+        for name in ("lat", "lon", "camera", "lens", "rating", "caption")
+    }
+    keywords = tuple(dict.fromkeys(keyword for about in ranked for keyword in about.keywords))
+    return replace(ranked[0], **known, keywords=keywords, screenshot=any(about.screenshot for about in ranked))
+
+
+def _stacks(members: list[_Member]) -> Iterable[list[_Member]]:
+    alike: dict[object, dict[int, _Member]] = defaultdict(dict)
+    for member in members:
+        for copy in member.copies:
+            alike[copy.directory_id, copy.stem][member.id] = member
+        if member.content.metadata.content_id:
+            alike[member.content.metadata.content_id][member.id] = member
+    stack_of = {member.id: [member] for member in members}
+    for group in alike.values():
+        for a, b in combinations(group.values(), 2):
+            if stack_of[a.id] is not stack_of[b.id] and _belong_together(a, b):
+                joined = stack_of[a.id] + stack_of[b.id]
+                stack_of |= {member.id: joined for member in joined}
+    return {id(stack): stack for stack in stack_of.values()}.values()
+
+
+def _belong_together(a: _Member, b: _Member) -> bool:
+    """For two that share a name or a content id. Cameras reuse names, so the times must not speak against it."""
+    videos = [member for member in (a, b) if member.kind == "video"]
+    if len(videos) == 1:
+        ids = a.content.metadata.content_id, b.content.metadata.content_id
+        if all(ids):
+            return ids[0] == ids[1]
+        return (videos[0].content.duration or 0) <= _LONGEST_LIVE_CLIP and _same_moment(a.own, b.own) is True
+    paired = a.is_edit != b.is_edit or {a.content.media, b.content.media} == {"photo", "raw"}
+    return paired and _same_moment(a.own, b.own) is not False
+
+
+def _same_moment(a: Description, b: Description) -> bool | None:
+    """None where a time is unknown."""
+    if "mtime" in (a.date_source, b.date_source):
+        return None
+    if a.taken_at.tzinfo and b.taken_at.tzinfo and abs((a.taken_at - b.taken_at).total_seconds()) <= _SAME_MOMENT:
+        return True
+    apart = abs((a.taken_at.replace(tzinfo=None) - b.taken_at.replace(tzinfo=None)).total_seconds())
+    # A clip's time is often UTC and its photo's local, so they may lie a time zone apart.
+    return apart <= 14 * 3600 + _SAME_MOMENT and (apart + _SAME_MOMENT) % 900 <= 2 * _SAME_MOMENT
+
+
+def _store(db: Database, stack: list[_Member]) -> None:
+    lead = stack[0]
+    for member in stack:
+        about, kinds = member.about, [member.kind]
+        if member is lead and len(stack) > 1:
+            about = _merged([each.about for each in stack])
+            kinds += [each.kind for each in stack if each.kind == "raw"]
+            tags.copy_user_tags(db, [each.id for each in stack[1:]], lead.id)
+        place = None if about.lat is None or about.lon is None else locate(about.lat, about.lon)
+        photos.describe(db, member.id, lead.id, member.kind, kinds, about, place)
+        tags.set_keywords(db, member.id, about.keywords)
+        words.store(db, member.id, "name", sorted({copy.name for copy in member.copies}))
+        words.store(db, member.id, "caption", [about.caption or ""])

@@ -1,0 +1,273 @@
+"""The one door to a photo library, for the CLI, the TUI, the daemon and Python. Heavy parts load when first used."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from photosearch import client
+from photosearch.catalog import census, files, folders, names, vectors
+from photosearch.catalog.database import Database
+from photosearch.errors import PhotosearchError, QueryError
+from photosearch.records import (
+    SILENT,
+    Copied,
+    Count,
+    Facets,
+    Folder,
+    IndexReport,
+    Photo,
+    Ranking,
+    Reporter,
+    Request,
+    Sort,
+    Status,
+)
+from photosearch.search import results
+from photosearch.settings import DEFAULT_MODEL, Settings, cache_dir, default_home, load_settings
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from photosearch.indexing.indexer import Indexer
+    from photosearch.relevance.space import Spaces
+    from photosearch.tagging.tagger import Tagger
+
+AnyPath = str | os.PathLike[str]
+
+
+def _absolute(path: AnyPath) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _resolved(path: AnyPath) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+class Library:
+    """Threads may share one. Whatever the user can mend is raised as a `PhotosearchError`."""
+
+    def __init__(self, home: Path, reporter: Reporter) -> None:
+        self.home = home
+        self.settings: Settings = load_settings(home)
+        self._reporter = reporter
+        self._db = Database(home)
+
+    @classmethod
+    def open(cls, home: AnyPath | None = None, *, reporter: Reporter = SILENT) -> Self:
+        """Opens the library in `home`, or the default one, and creates it if need be."""
+        return cls(_absolute(home or default_home()), reporter)
+
+    def close(self) -> None:
+        self._db.close()
+        for warm in ("_spaces", "_tagger", "tags"):
+            vars(self).pop(warm, None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _spaces(self) -> Spaces:
+        from photosearch.relevance.space import Spaces
+
+        return Spaces(self._db, self._reporter)
+
+    @cached_property
+    def _tagger(self) -> Tagger:
+        from photosearch.tagging.tagger import Tagger
+
+        return Tagger(self._db, self._spaces, self._reporter)
+
+    # Indexing
+
+    def index(
+        self,
+        *paths: AnyPath,
+        model: AnyPath | None = None,
+        device: str | None = None,
+        ocr: bool = True,
+        jobs: int | None = None,
+    ) -> IndexReport:
+        """Adds the folders and brings them up to date; with none, all known folders."""
+        self.settings = load_settings(self.home)
+        with closing(self.indexer(device, jobs)) as indexer:
+            found = [self._known_as(path) for path in paths]
+            return indexer.run(found, None if model is None else os.fspath(model), ocr and self.settings.ocr)
+
+    def indexer(self, device: str | None = None, jobs: int | None = None) -> Indexer:
+        """The stages of `index`, one by one. Close it when done."""
+        from photosearch.indexing.indexer import Indexer
+
+        return Indexer(self._db, self.settings, self._spaces, self._tagger, self._reporter, device, jobs)
+
+    def forget(self, path: AnyPath, *, purge: bool = False) -> int:
+        """Erases a folder or file from the library, and keeps scans out of it. The user's tags stay unless `purge`."""
+        from photosearch.indexing.forgetting import forget
+
+        return forget(self._db, self._known_as(path), purge)
+
+    def forget_missing(self, *, purge: bool = False) -> int:
+        from photosearch.indexing.forgetting import forget_missing
+
+        return forget_missing(self._db, purge)
+
+    def relocate(self, old: AnyPath, new: AnyPath) -> None:
+        from photosearch.indexing.drives import relocate
+
+        with closing(self.indexer()) as indexer, indexer.turn():
+            relocate(self._db, self._known_as(old), _resolved(new))
+            indexer.scan([_resolved(new)])
+            indexer.finish()
+
+    def _known_as(self, path: AnyPath) -> Path:
+        """Library folders are stored resolved, but below them the links that a scan followed keep their names."""
+        if not os.fspath(path):
+            raise PhotosearchError("The path is empty. Name a folder, or `.` for the current one.")
+        given, roots = _absolute(path), self.folders()
+        for form in (_resolved(given.parent) / given.name, given):
+            is_known = folders.is_known(self._db, form) or str(form) in folders.forgotten(self._db)
+            if is_known or (not form.is_dir() and any(form.is_relative_to(root.path) for root in roots)):
+                return form
+        return _resolved(path)
+
+    # Searching
+
+    def search(
+        self, query: str, limit: int | None = 20, weak: bool = False, *, literal: bool = False, sort: Sort = "score"
+    ) -> list[Photo]:
+        """The best matches first. `weak` goes on past the relevance cut-off."""
+        return self.photos(self.rank(query, limit, weak, literal=literal, sort=sort))
+
+    def rank(
+        self, query: str, limit: int | None = 20, weak: bool = False, *, literal: bool = False, sort: Sort = "score"
+    ) -> Ranking:
+        """Like `search`, but as ids, with counts and with what was understood. An empty query lists all photos."""
+        if (limit is not None and limit < 0) or sort not in ("score", "date"):
+            raise QueryError("`limit` must be None or at least 0, and `sort` must be 'score' or 'date'.")
+        request = Request(query, limit, weak, literal, sort, date.today(), Path.cwd())
+        return client.rank(self.home, request) or self.answer(request)
+
+    def answer(self, request: Request) -> Ranking:
+        """Ranks in this process, whether or not a daemon runs."""
+        from photosearch.search.engine import answer
+
+        if vectors.active_model(self._db) is None:
+            raise PhotosearchError("Nothing is indexed yet. Run `photosearch index FOLDER` first.")
+        return answer(self._db, self._spaces, self.settings, request)
+
+    def photos(self, ranking: Ranking, start: int = 0, stop: int | None = None) -> list[Photo]:
+        """A slice of a ranking. Photos that have left the library since are left out."""
+        return results.photos_of(self._db, ranking, start, stop)
+
+    def facets(self, photo_ids: Sequence[int]) -> Facets:
+        from photosearch.search.facets import count_facets
+
+        return count_facets(self._db, self._spaces.snapshot(), photo_ids)
+
+    def months(self, photo_ids: Sequence[int]) -> list[Count]:
+        from photosearch.search.facets import count_months
+
+        return count_months(self._spaces.snapshot(), photo_ids)
+
+    def copy_to(self, photos: Sequence[Photo], folder: AnyPath) -> Copied:
+        from photosearch.search.copying import copy_photos
+
+        return copy_photos(photos, _absolute(folder), self._reporter)
+
+    def saved(self) -> dict[str, str]:
+        return names.saved_searches(self._db)
+
+    def save_search(self, name: str, query: str) -> None:
+        from photosearch.search.saving import save_search
+
+        save_search(self._db, name, query)
+
+    def remove_search(self, name: str) -> None:
+        with self._db.writing():
+            if not names.remove_search(self._db, name):
+                raise PhotosearchError(f"There is no saved search {name!r}. `photosearch saved` lists them.")
+
+    # One photo
+
+    def info(self, path: AnyPath) -> Photo:
+        path = _absolute(path)
+        file = files.find(self._db, path)
+        if file is None:
+            remedy = "Run `photosearch index` on its folder." if path.is_file() else "Check the path."
+            raise PhotosearchError(f"{path} is not in the library. {remedy}")
+        if file.missing:
+            raise PhotosearchError(f"{path} was gone at the last scan. If it is back, run `photosearch index`.")
+        if file.state != "failed" and file.photo_id and (photo := results.photo_at(self._db, file.photo_id, file.path)):
+            return photo
+        waiting = "it is in the cloud; download it, then run" if file.state == "cloud" else "it is pending; run"
+        raise PhotosearchError(f"{path} is not indexed: {file.reason or waiting + ' `photosearch index`'}.")
+
+    def thumbnail(self, photo: Photo) -> Image | None:
+        """The stored one, so it is there for offline photos too. Of a video, the frame at `photo.at`."""
+        from photosearch.catalog.photos import thumbnail
+        from photosearch.media.thumbnail import open_thumbnail
+
+        stored = thumbnail(self._db, photo.id, photo.at)
+        return None if stored is None else open_thumbnail(stored)
+
+    def picture(self, photo: Photo, side: int) -> Image | None:
+        """From the original, upright, with both sides at least `side` if it has that; else the thumbnail."""
+        from photosearch.media.decode import decode_frame
+
+        try:
+            return decode_frame(photo.path, side, self.settings, photo.at) if photo.online else self.thumbnail(photo)
+        except (PhotosearchError, OSError):
+            return self.thumbnail(photo)
+
+    # The whole library
+
+    def revision(self) -> int:
+        """Grows with each change, whichever process made it."""
+        return self._db.revision()
+
+    def folders(self) -> list[Folder]:
+        """As the last scan found them."""
+        return folders.listed(self._db)
+
+    def pending(self) -> int:
+        return files.count_pending(self._db)
+
+    def places(self) -> list[str]:
+        return names.place_names(self._db)
+
+    def cameras(self) -> list[str]:
+        return sorted(names.cameras(self._db).values())
+
+    def status(self) -> Status:
+        from photosearch.model.devices import choose_device
+
+        try:
+            device = choose_device(self.settings.device)
+            device_name, device_reason = device.name, device.why
+        except PhotosearchError as error:
+            device_name, device_reason = self.settings.device, str(error)
+        db = self._db
+        with db.reading():
+            active, target = vectors.active_model(db), vectors.target_model(db)
+            return Status(
+                **census.counts(db),
+                pending=self.pending(),
+                problems=census.problems(db),
+                folders=results.folders_now(self.folders()),
+                model=active.name if active else self.settings.model or DEFAULT_MODEL,
+                next_model=target.name if target and active and target.id != active.id else None,
+                device=device_name,
+                device_reason=device_reason,
+                daemon=client.status(self.home),
+                home=self.home,
+                config=self.home / "config.toml",
+                cache=cache_dir(),
+            )

@@ -1,0 +1,1 @@
+"""Coordinates become the names of places, offline, from GeoNames."""

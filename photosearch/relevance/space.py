@@ -1,0 +1,82 @@
+"""A library's model with what is slow to load beside it, shared by searching, indexing and tagging."""
+
+from __future__ import annotations
+
+import threading
+
+from photosearch.catalog import snapshot, vectors
+from photosearch.catalog.database import Database
+from photosearch.catalog.snapshot import Snapshot
+from photosearch.catalog.vectors import ModelRecord
+from photosearch.errors import PhotosearchError
+from photosearch.model.encoders import TextEncoder, open_text_encoder
+from photosearch.model.store import load_model
+from photosearch.records import Reporter
+from photosearch.relevance.calibration import Calibration
+
+
+class Space:
+    """The vector space of one model. Thread-safe."""
+
+    def __init__(self, db: Database, record: ModelRecord, reporter: Reporter) -> None:
+        self.id = record.id
+        self.model = load_model(
+            record.name, revision=record.revision, fingerprint=record.fingerprint, reporter=reporter
+        )
+        self.calibration = Calibration(self.model, self.text_encoder, reporter)
+        self._reporter = reporter
+        self._text: TextEncoder | None = None
+        self._lock = threading.Lock()
+        if record.calibration != self.calibration.version:
+            vectors.recalibrate(db, self.id, self.calibration.version, self.calibration.background)
+
+    def text_encoder(self) -> TextEncoder:
+        with self._lock:
+            self._text = self._text or open_text_encoder(self.model, self._reporter)
+            return self._text
+
+    def release_text_encoder(self) -> None:
+        with self._lock:
+            self._text = None
+
+
+class Spaces:
+    """Keeps the spaces in use and the snapshot warm, and follows what other processes change. Thread-safe."""
+
+    def __init__(self, db: Database, reporter: Reporter) -> None:
+        self._db = db
+        self._reporter = reporter
+        self._spaces: dict[int, Space] = {}
+        self._snapshot: Snapshot | None = None
+        self._space_lock, self._snapshot_lock = threading.Lock(), threading.Lock()
+
+    def active(self) -> Space:
+        """The space that answers searches."""
+        return self._of(vectors.active_model(self._db))
+
+    def target(self) -> Space:
+        """The space that photos are embedded in. It differs from the active one during a change of model."""
+        return self._of(vectors.target_model(self._db))
+
+    def _of(self, record: ModelRecord | None) -> Space:
+        if record is None:
+            raise PhotosearchError("Nothing is indexed yet. Run `photosearch index FOLDER` first.")
+        with self._space_lock:
+            if record.id not in self._spaces:
+                self._spaces[record.id] = Space(self._db, record, self._reporter)
+            in_use = (record.id, self._db.get("active_model"), self._db.get("target_model"))
+            self._spaces = {id: space for id, space in self._spaces.items() if id in in_use}
+            return self._spaces[record.id]
+
+    def current(self) -> tuple[Space, Snapshot]:
+        """The active space and its vectors, even if the model changes at this very moment."""
+        while True:
+            space, now = self.active(), self.snapshot()
+            if now.model_id == space.id:
+                return space, now
+
+    def snapshot(self) -> Snapshot:
+        """The library as it is now."""
+        with self._snapshot_lock:
+            self._snapshot = snapshot.refresh(self._db, self._snapshot)
+            return self._snapshot

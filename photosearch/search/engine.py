@@ -1,0 +1,119 @@
+"""Answers a query: parse, filter, rank, and reduce to one result a photo."""
+
+from __future__ import annotations
+
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+
+from photosearch.catalog import files
+from photosearch.catalog.census import count_photos
+from photosearch.catalog.database import Database
+from photosearch.catalog.snapshot import Snapshot
+from photosearch.records import Ranking, Request
+from photosearch.relevance.space import Space, Spaces
+from photosearch.search.examples import vectors_of
+from photosearch.search.filters import Filters
+from photosearch.search.lexicon import LibraryLexicon
+from photosearch.search.parse import parse
+from photosearch.search.query import Query
+from photosearch.search.ranking import rank
+from photosearch.settings import Settings
+
+
+@dataclass(frozen=True)
+class _Hits:
+    """Parallel arrays, one entry a photo."""
+
+    ids: np.ndarray
+    good: np.ndarray
+    merit: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    moments: np.ndarray | None = None
+
+
+def answer(db: Database, spaces: Spaces, settings: Settings, request: Request) -> Ranking:
+    lexicon = LibraryLexicon(db, request.cwd)
+    query = parse(request.query, lexicon, today=request.today, cwd=request.cwd, literal=request.literal)
+    space, snapshot = spaces.current() if query.parts or query.excluded else (None, spaces.snapshot())
+    filters = Filters(db, snapshot, lexicon)
+    notes = []
+    passing = snapshot.photos["shown"]
+    for number, filter in enumerate(query.filters):
+        mask = filters.mask(filter)
+        if passing.any() and not (passing & mask).any():
+            alone = not (mask & snapshot.photos["shown"]).any()
+            earlier = "" if alone else " together with " + " and ".join(f.label for f in query.filters[:number])
+            notes.append(f"No photo matches {filter.label}{earlier}.")
+        passing = passing & mask
+    if space and passing.any():
+        hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request.weak)
+    else:
+        ids = np.flatnonzero(passing)
+        hits = _Hits(ids, np.ones(len(ids), bool))
+    if waiting := files.count_pending(db, new_only=True):
+        done = count_photos(db)
+        notes.append(f"{done:,} of {done + waiting:,} indexed so far.")
+    key = snapshot.photos["taken"][hits.ids] if hits.merit is None or request.sort == "date" else hits.merit
+    order = _best(key, hits.good, request.limit)
+    return Ranking(
+        array("q", hits.ids[order].astype(np.int64).tobytes()),
+        _floats(hits.scores, order),
+        _floats(hits.moments, order),
+        good=int(hits.good.sum()),
+        total=len(hits.ids),
+        filtered=int(passing.sum()),
+        understood=query.understood,
+        notes=tuple(notes),
+    )
+
+
+def _ranked(
+    db: Database,
+    space: Space,
+    settings: Settings,
+    query: Query,
+    snapshot: Snapshot,
+    passing: np.ndarray | None,
+    weak: bool,
+) -> _Hits:
+    owners = snapshot.rows["photo"]
+    allowed = snapshot.searchable if passing is None else snapshot.searchable & passing.take(owners)
+    paths = [path for part in query.parts for path in part.like]
+    examples = dict(zip(paths, vectors_of(db, space, settings, paths), strict=True))
+    ranked = rank(query, examples, snapshot.matrix, allowed, space.calibration, weak)
+    keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)
+    rows = ranked.rows[keep]
+    if not query.parts:
+        return _Hits(owners[rows], ranked.good[keep])
+    return _Hits(owners[rows], ranked.good[keep], ranked.merit[keep], ranked.scores[keep], snapshot.rows["at"][rows])
+
+
+def _best_moments(snapshot: Snapshot, rows: np.ndarray, merit: np.ndarray, good: np.ndarray) -> np.ndarray | slice:
+    """Picks from `rows` so that a video keeps only its best frame."""
+    is_frame = ~np.isnan(snapshot.rows["at"].take(rows))
+    frames = np.flatnonzero(is_frame)
+    if not len(frames):
+        return slice(None)
+    frames = frames[np.lexsort((-merit[frames], ~good[frames]))]
+    _, first = np.unique(snapshot.rows["photo"][rows[frames]], return_index=True)
+    is_frame[frames[first]] = False
+    return ~is_frame
+
+
+def _best(key: np.ndarray, good: np.ndarray, limit: int | None) -> np.ndarray:
+    """The positions of the highest keys, in order, the good ones first."""
+    picked = []
+    for group in (np.flatnonzero(good), np.flatnonzero(~good)):
+        keys = -key[group]
+        if limit is not None and limit < len(group):
+            shortlist = np.flatnonzero(keys <= np.partition(keys, limit)[limit])  # with all ties, so pages agree
+            group, keys = group[shortlist], keys[shortlist]
+        picked.append(group[np.argsort(keys, kind="stable")[:limit]])
+        limit = None if limit is None else limit - len(picked[-1])
+    return np.concatenate(picked)
+
+
+def _floats(values: np.ndarray | None, order: np.ndarray) -> array[float]:
+    return array("f", b"" if values is None else values[order].astype(np.float32).tobytes())

@@ -1,0 +1,51 @@
+"""The vector of an example picture, indexed or not."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from photosearch.catalog import files, vectors
+from photosearch.catalog.database import Database
+from photosearch.errors import MediaError, QueryError
+from photosearch.relevance.space import Space
+from photosearch.settings import Settings
+
+
+def vectors_of(db: Database, space: Space, settings: Settings, paths: Sequence[Path]) -> np.ndarray:
+    """One row a file: its stored vector where that is current, else a fresh one."""
+    found = {path: _stored(db, space, path) for path in paths}
+    if unknown := [path for path, vector in found.items() if vector is None]:
+        found |= zip(unknown, _embedded(space, settings, unknown), strict=True)
+    return np.array([found[path] for path in paths])
+
+
+def _stored(db: Database, space: Space, path: Path) -> np.ndarray | None:
+    file = files.find(db, path)
+    if not file or not file.photo_id:
+        return None
+    try:
+        status = path.stat()
+        if file.state not in ("indexed", "cloud") or file.stat[:2] != (status.st_size, status.st_mtime_ns):
+            return None
+    except OSError:
+        pass  # it is offline
+    return vectors.of_photo(db, file.photo_id, space.id)
+
+
+def _embedded(space: Space, settings: Settings, paths: list[Path]) -> list[np.ndarray]:
+    from photosearch.media.decode import decode_frame
+    from photosearch.model.encoders import open_image_encoder
+
+    def pixels(path: Path) -> np.ndarray:
+        try:
+            return space.model.preprocess.fit(decode_frame(path, space.model.preprocess.side, settings))
+        except (MediaError, OSError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise QueryError(f"Cannot use {path} as a picture: {reason}. Choose another file.") from None
+
+    encoder = open_image_encoder(space.model, "cpu")  # for a few pictures, starting a GPU costs more than it saves
+    batches = (paths[start : start + encoder.batch_size] for start in range(0, len(paths), encoder.batch_size))
+    return [vector for batch in batches for vector in encoder.encode(np.stack([pixels(path) for path in batch]))]

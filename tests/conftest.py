@@ -1,0 +1,57 @@
+"""Fixtures for all tests. No test touches the real library or cache of whoever runs it."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+import photosearch
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Kept between runs, since converting a model takes a while.
+WORK = Path(os.environ.get("PHOTOSEARCH_TEST_CACHE") or Path(tempfile.gettempdir(), "photosearch-tests"))
+WORK.mkdir(parents=True, exist_ok=True)
+os.environ["PHOTOSEARCH_CACHE"] = str(WORK / "cache")
+os.environ["PHOTOSEARCH_HOME"] = str(WORK / "unused")
+
+
+@pytest.fixture(scope="session")
+def tiny_model():
+    """The folder of a small CLIP that knows red, green, blue, yellow, black and white."""
+    recipe = Path(__file__).with_name("tiny_model.py").read_bytes()
+    folder = WORK / f"tiny-{hashlib.sha256(recipe).hexdigest()[:8]}"
+    with FileLock(WORK / "tiny.lock"):
+        if not folder.exists():
+            from tiny_model import build_tiny_model
+
+            build_tiny_model(Path(tempfile.mkdtemp(dir=WORK))).rename(folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The default library of this test, and of the processes that it starts."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("PHOTOSEARCH_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    folder = tmp_path / "Pictures"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def library(home, tiny_model):
+    """An empty library that is set to the tiny model."""
+    (home / "config.toml").write_text(f"model = '{tiny_model}'\nocr = false\n")
+    with photosearch.Library.open(home) as opened:
+        yield opened
