@@ -1,48 +1,115 @@
-"""The one calibration: does this photo show that?"""
+"""The one calibration: does this photo show that?
+
+A photo's *bar* lies halfway between its average score on a background vocabulary and its best scores there.
+The *evidence* for a text is how far its score clears that bar, in the model's own logits. It depends on the
+photo, the text and the model alone, and so means the same in every library and with every model.
+"""
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from photosearch.records import Reporter
+from photosearch.relevance.bank import Bank, embed_labels, load_bank, signature, unit
+from photosearch.relevance.rules import evidence_of
+from photosearch.relevance.vocabulary import SHORT, Label, word_count
 
 if TYPE_CHECKING:
     from photosearch.model.encoders import TextEncoder
     from photosearch.model.store import Model
 
-_WORDS_FILE = Path(__file__).with_name("background.txt")
+_REVISION = 1  # raise it when `background` changes
+_BEST = 3  # how many of a photo's best scores are averaged
+_ROWS = 2048  # at a time, to bound the memory
+_PROMPTS = 64  # between two reports of progress
+_SILENT = Reporter()
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+@dataclass(frozen=True)
+class Phrase:
+    """The words of a query, as the model sees them."""
+
+    vector: np.ndarray
+    sentence: float  # 0 for a subject of one or two words, 1 for a description of five or more
+    distinct: float  # about 0.1 for a word with a few close synonyms and no look-alikes; 0 or less for gibberish
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 class Calibration:
-    """Compares a text's score on a photo with the scores of a background vocabulary on the same photo."""
+    """Cheap to make. The background vocabulary is embedded on first use, and kept in the model's cache folder."""
 
-    def __init__(self, model: Model, encoder: Callable[[], TextEncoder], reporter: Reporter = Reporter()) -> None:  # noqa: B008
-        self.model = model
-        self._encoder = encoder
-        self._reporter = reporter
+    def __init__(self, model: Model, encoder: Callable[[], TextEncoder], reporter: Reporter = _SILENT) -> None:
+        self.scale = np.array(model.logit_scale, np.float32)
+        self._folder = model.folder / "relevance"
+        self._encoder, self._reporter = encoder, reporter
+        self._bank: Bank | None = None
+        self._lock = threading.Lock()
 
     @property
     def version(self) -> str:
         """Changes whenever stored backgrounds must be made again."""
-        return "first"
+        return f"{_REVISION}-{signature()}"
 
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
-        return self._encoder().encode(list(texts))
+    @property
+    def bank(self) -> Bank:
+        with self._lock:
+            self._bank = self._bank or load_bank(self._folder, self._encode)
+            return self._bank
 
     def background(self, vectors: np.ndarray) -> np.ndarray:
-        """What to store with each vector: n x K float32."""
-        return (vectors @ self._bank.T).max(axis=1, keepdims=True) * np.float32(self.model.logit_scale)
+        """What to store with each vector, n x 1: its bar, as a cosine."""
+        bars = np.empty((len(vectors), 1), np.float32)
+        for start in range(0, len(vectors), _ROWS):
+            cosines = vectors[start : start + _ROWS] @ self.bank.vectors.T
+            best = np.partition(cosines, -_BEST, axis=1)[:, -_BEST:]
+            bars[start : start + _ROWS, 0] = (best.mean(axis=1) + cosines.mean(axis=1)) / 2
+        return bars
 
-    @cached_property
-    def _bank(self) -> np.ndarray:
-        lines = _WORDS_FILE.read_text(encoding="utf-8").splitlines()[1:]
-        return self.encode([f"a photo of {word}." for line in lines if line for word in line.split(", ")])
+    def evidence(self, cosines: np.ndarray, background: np.ndarray) -> np.ndarray:
+        """From the cosines of texts with photos, the photos along the last axis."""
+        return evidence_of(cosines, background, self.scale)
+
+    def phrases(self, texts: Sequence[str]) -> list[Phrase]:
+        """One pass of the text tower for each."""
+        if not texts:
+            return []
+        bank, phrases = self.bank, []
+        for text, vector in zip(texts, self._encoder().encode(texts), strict=True):
+            words = word_count(text)
+            if words <= SHORT:
+                # Averaged prompts beat a bare word, but each costs a pass. Borrow their effect from the nearest words.
+                weights = softmax(self.scale * (bank.bare @ vector))
+                vector = unit(vector + weights @ bank.vectors - weights @ bank.bare)
+            related = np.sort(self.relatedness(vector))
+            distinct = np.clip(related[-10:].mean() - 1.5 * related[-50:].mean(), -0.03, 0.15)
+            phrases.append(Phrase(vector, min(max((words - 2) / 3, 0), 1), float(distinct)))
+        return phrases
+
+    def relatedness(self, vectors: np.ndarray) -> np.ndarray:
+        """Of text vectors to each entry of the bank: about 0.4 for two animals, and 0.8 for synonyms."""
+        return unit(vectors - self.bank.centre) @ self.bank.topics.T
+
+    def describe(self, pictures: np.ndarray) -> np.ndarray:
+        """A blend of the bank's texts that says what these pictures have in common. Not of unit length."""
+        return softmax(2 * self.scale * (self.bank.vectors @ pictures.mean(axis=0))) @ self.bank.vectors
+
+    def embed(self, labels: Sequence[Label]) -> np.ndarray:
+        """The average of each label's prompts."""
+        return embed_labels(labels, self.bank, self._folder, self._encode)
+
+    def _encode(self, texts: Sequence[str]) -> np.ndarray:
+        encoder, batches = self._encoder(), []
+        for start in range(0, len(texts), _PROMPTS):
+            batches.append(encoder.encode(texts[start : start + _PROMPTS]))
+            if len(texts) > _PROMPTS:
+                self._reporter.progress("Learning words", min(start + _PROMPTS, len(texts)), len(texts), "prompts")
+        return np.concatenate(batches)

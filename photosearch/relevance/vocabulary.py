@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,13 +13,16 @@ from photosearch.folding import fold
 from photosearch.settings import read_toml
 
 DEFAULT_FILE = Path(__file__).with_name("vocabulary.toml")
-TEMPLATES = ("a photo of {}.", "a photo of a {}.", "{}")  # for a name that comes with no prompts
+# For a name that comes with no prompts. Snapshots seldom show one thing well, and these say so.
+TEMPLATES = ("{}", "a bad photo of a {}.", "a {} and other things", "something on a {}", "{}s")
+SHORT = 3  # words; up to here a text names a subject, and beyond it describes a scene
 MAX_LABELS = 20_000
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
 
 
 @dataclass(frozen=True)
 class Label:
-    """A zero-shot tag. With no prompts, its name is put into `TEMPLATES`."""
+    """A zero-shot tag. Its prompts, or its name if it has none, are put into `TEMPLATES` if all are short."""
 
     name: str
     group: str = ""
@@ -27,12 +31,28 @@ class Label:
     @property
     def texts(self) -> tuple[str, ...]:
         """What the model reads; the label's vector is their average."""
-        return self.prompts or _filled(TEMPLATES, self.name)
+        if any(word_count(prompt) > SHORT for prompt in self.prompts):
+            return self.prompts
+        return tuple(text for words in self.prompts or [self.name] for text in filled(TEMPLATES, words))
+
+
+def word_count(text: str) -> float:
+    """In scripts that are written with no spaces, a word has about two characters."""
+    spaced, characters = _UNSPACED.subn(" ", text)
+    return len(spaced.split()) + characters / 2
+
+
+def filled(templates: tuple[str, ...], words: str) -> tuple[str, ...]:
+    return tuple(template.replace("{}", words) for template in templates)
 
 
 @cache
 def default_vocabulary() -> tuple[Label, ...]:
-    return tuple(_labels(DEFAULT_FILE, read_toml(DEFAULT_FILE)["groups"], {}))
+    return tuple(_labels(DEFAULT_FILE, _defaults()["groups"], {}))
+
+
+def is_common(label: Label) -> bool:
+    return label.name in _defaults()["common"]
 
 
 def load_vocabulary(home: Path) -> tuple[Label, ...]:
@@ -48,10 +68,15 @@ def load_vocabulary(home: Path) -> tuple[Label, ...]:
     if unknown := removed - {fold(name) for label in default_vocabulary() for name in (label.name, label.group)}:
         raise PhotosearchError(f"{path}: remove names {min(unknown)!r}, which is no default label or group. Check it.")
     kept = [] if replace else [x for x in default_vocabulary() if not removed & {fold(x.name), fold(x.group)}]
-    added = _labels(path, table.get("groups", {}), read_toml(DEFAULT_FILE)["groups"])
+    added = _labels(path, table.get("groups", {}), _defaults()["groups"])
     if len(added) > MAX_LABELS:
         raise PhotosearchError(f"{path} has {len(added):,} labels. Keep at most {MAX_LABELS:,}.")
     return tuple({fold(label.name): label for label in kept + added}.values())
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return read_toml(DEFAULT_FILE)
 
 
 def _labels(path: Path, groups: Any, defaults: dict[str, Any]) -> list[Label]:
@@ -67,12 +92,8 @@ def _labels(path: Path, groups: Any, defaults: dict[str, Any]) -> list[Label]:
             name, _, words = (" ".join(part.split()) for part in entry.partition("="))
             if not name:
                 raise PhotosearchError(f'{path}: {entry!r} in {key}.labels has no name. Write "name = words".')
-            labels.append(Label(name, group, _filled(templates, words or name)))
+            labels.append(Label(name, group, filled(templates, words or name)))
     return labels
-
-
-def _filled(templates: tuple[str, ...], words: str) -> tuple[str, ...]:
-    return tuple(template.replace("{}", words) for template in templates)
 
 
 def _table(path: Path, key: str, value: Any, keys: tuple[str, ...] = ()) -> dict[str, Any]:
