@@ -92,7 +92,8 @@ def _tokenizer():
 
 def _pictures(random, count):
     colours = np.arange(count) % 6
-    base = np.array(list(COLOURS.values()))[colours] + random.uniform(-45, 45, (count, 3))
+    shade = np.where(colours < 3, random.uniform(0.6, 1, count), 1)[:, None]
+    base = shade * np.array(list(COLOURS.values()))[colours] + random.uniform(-45, 45, (count, 3))
     pixels = base[:, None, None] + random.normal(size=(count, SIZE, SIZE, 3)) * random.uniform(0, 15, (count, 1, 1, 1))
     for picture in pixels:
         for top, left, height, width in random.integers((0, 0, 1, 1), (28, 28, 16, 16), (random.integers(4), 4)):

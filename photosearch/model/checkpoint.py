@@ -101,7 +101,7 @@ class Checkpoint:
 def find(name: str, revision: str | None) -> Checkpoint | None:
     """The checkpoint in a folder or in the hub's cache, or None if it has yet to be downloaded. Sends no request."""
     folder = Path(os.path.expanduser(name))
-    if name and not revision and os.path.isdir(folder):
+    if name and os.path.isdir(folder) and (folder.is_absolute() or not revision):
         folder = folder.resolve()
         checkpoint = Checkpoint(str(folder), None, folder)
         if (folder / CONFIG).exists():

@@ -67,7 +67,8 @@ def open_images(folder: Path, cores: int, reporter: Reporter) -> CpuImages | Non
 
     precisions = [Precision(IMAGE_GRAPH, "f32", 128), Precision(IMAGE_GRAPH, "f32", 0)]
     if CPU_FEATURES.get("AVX2"):  # x86 has the kernels that this graph is shaped for
-        precisions.insert(0, Precision(FAST_IMAGE_GRAPH, "bf16" if has_bf16() else "f32", 128))
+        floats = ("bf16", "f32") if has_bf16() else ("f32",)
+        precisions[:0] = [Precision(FAST_IMAGE_GRAPH, kind, 128) for kind in floats]
     threads = {"NUM_STREAMS": str(min(cores, _MOST_LANES)), "INFERENCE_NUM_THREADS": str(cores)}
     network = _compile(folder, precisions, threads, is_right, reporter)
     return CpuImages(network) if network else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import logging
 import shutil
 from functools import partial
@@ -45,19 +46,23 @@ def _explain(error: Exception, name: str) -> str:
         return "HF_HUB_OFFLINE is set. Unset it for one run, or give --model a folder that holds the model."
     if isinstance(error, errors.GatedRepoError):
         return "it is gated. Accept its terms on its Hugging Face page, and set HF_TOKEN."
-    unknown = errors.RepositoryNotFoundError | errors.HFValidationError
-    if isinstance(error, unknown) or (isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404):
+    if isinstance(error, errors.HFValidationError) or _is_refusal(error):
         return (
             f"there is no such folder, and {constants.ENDPOINT} has no transformers model of that name. "
             f"Check the spelling (the default is {DEFAULT_MODEL}); for a private model, set HF_TOKEN."
         )
     if isinstance(error, OSError) and error.errno:
-        return f"{error.strerror} in {hub_folder(name)}. Free some space there, or set HF_HOME to another folder."
+        return f"{error.strerror} in {hub_folder(name)}. Make room there, or set HF_HOME to another folder."
     cause = str(error).strip().partition("\n")[0] or type(error).__name__
     return (
         f"{constants.ENDPOINT} cannot be reached ({cause}). Check the network and run the command again; it resumes. "
         "Or set HF_ENDPOINT to a mirror, or give --model a folder that holds the model."
     )
+
+
+def _is_refusal(error: Exception) -> bool:
+    """The hub and its mirrors have three ways to say that they have no such thing."""
+    return isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404)
 
 
 class _Download:
@@ -67,6 +72,7 @@ class _Download:
         self.done = self.total = 0
 
     def run(self) -> Checkpoint:
+        get_hf_file_metadata(self._url(CONFIG))  # fails at once with no network, where a download retries for long
         # The small config comes first, so that a model of another kind is refused before its weights are fetched.
         self.revision = self._link(CONFIG).parent.name
         checkpoint = in_hub_cache(self.name, self.revision)
@@ -80,7 +86,7 @@ class _Download:
             )
         # The weights come last, so a checkpoint that has them has the rest.
         for file in checkpoint.shards(self._link(weights)) if weights.endswith(".json") else [weights]:
-            wanted[file] = get_hf_file_metadata(self._url(file), endpoint=constants.ENDPOINT)
+            wanted[file] = get_hf_file_metadata(self._url(file))
         self._fetch_all({file: found for file, found in wanted.items() if not (checkpoint.folder / file).exists()})
         return checkpoint
 
@@ -106,7 +112,7 @@ class _Download:
             if (have := stream.tell()) > size:
                 have = stream.seek(stream.truncate(0))
             if shutil.disk_usage(self.blobs).free < size - have:
-                raise OSError(28, f"{(size - have) / 1e6:,.0f} MB of free space are needed")
+                raise OSError(errno.ENOSPC, f"{(size - have) / 1e6:,.0f} MB of free space are needed")
             self._advance(have)
             http_get(
                 self._url(file),
@@ -126,21 +132,20 @@ class _Download:
         self.reporter.progress("Downloading", self.done, self.total, unit="bytes")
 
     def _url(self, file: str) -> str:
-        return hf_hub_url(self.name, file, revision=self.revision, endpoint=constants.ENDPOINT)
+        return hf_hub_url(self.name, file, revision=self.revision)
 
     def _ask(self, file: str) -> HfFileMetadata | None:
         try:
-            return get_hf_file_metadata(self._url(file), endpoint=constants.ENDPOINT)
+            return get_hf_file_metadata(self._url(file))
         except errors.HfHubHTTPError as error:
-            if error.response.status_code == 404:
+            if _is_refusal(error):
                 return None
             raise
 
     def _link(self, file: str) -> Path:
         silent = partial(_Progress, advance=lambda count: None)
-        where = {"revision": self.revision, "endpoint": constants.ENDPOINT, "tqdm_class": silent}
         try:
-            return Path(hf_hub_download(self.name, file, **where))  # type: ignore[call-overload]
+            return Path(hf_hub_download(self.name, file, revision=self.revision, tqdm_class=silent))  # type: ignore[call-overload]
         except errors.LocalEntryNotFoundError as error:
             raise error.__cause__ or error from None
 
@@ -150,4 +155,4 @@ class _Progress(tqdm):
 
     def __init__(self, advance: Any, **options: Any) -> None:
         super().__init__(disable=True)
-        self.update = advance  # type: ignore[method-assign]
+        self.update = advance

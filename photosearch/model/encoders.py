@@ -102,7 +102,7 @@ class _Supervised:
         self._wanted, self._spare, self._reporter, self._lock = device, spare, reporter, threading.Lock()
         try:
             self._current = fast()
-        except (RuntimeError, ModelError) as error:
+        except Exception as error:  # drivers and torch backends raise every kind
             self._take_over(error)
 
     def __getattr__(self, name: str) -> Any:
@@ -112,7 +112,7 @@ class _Supervised:
         encoder = self._current
         try:
             return encoder.encode(pixels)
-        except RuntimeError as error:
+        except Exception as error:
             if encoder.device == "cpu":
                 raise
             with self._lock:

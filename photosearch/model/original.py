@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 import transformers
 
+from photosearch.errors import ModelError
 from photosearch.model.checkpoint import Checkpoint
 from photosearch.model.reference import unit
 from photosearch.model.tokens import tidy
@@ -24,6 +26,9 @@ def reading(checkpoint: Checkpoint) -> Iterator[dict[str, Any]]:
         yield {"local_files_only": True, "trust_remote_code": False}
     except MemoryError:
         raise
+    except ImportError as error:
+        needs = " ".join(str(error).split()).partition(". ")[0]
+        raise ModelError(f"The model {checkpoint.name} needs another package: {needs}. Install it with pip.") from error
     except Exception as error:  # each file format has its own errors
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise checkpoint.damaged(checkpoint.folder, f"transformers cannot load it ({cause})") from error
@@ -45,7 +50,7 @@ class OriginalText:
     def __init__(self, checkpoint: Checkpoint, network: Any) -> None:
         with reading(checkpoint) as options:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **options)
-        self.network = network
+        self.network, self._lock = network, threading.Lock()
         self.length: int = network.config.text_config.max_position_embeddings
         self.causal: bool = network.config.model_type == "clip"
 
@@ -56,5 +61,7 @@ class OriginalText:
         return list(self.tokenizer(tidy(text), padding=padding, **options)["input_ids"])
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        rows = [self.network.get_text_features(torch.tensor([self.ids(text)])).pooler_output for text in texts]
-        return unit(torch.cat(rows).numpy())
+        with self._lock:  # a tokenizer keeps its options as state
+            ids = [self.ids(text) for text in texts or [""]]
+        rows = [self.network.get_text_features(torch.tensor([row])).pooler_output for row in ids]
+        return unit(torch.cat(rows).numpy())[: len(texts)]

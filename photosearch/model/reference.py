@@ -37,4 +37,4 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def agree(vectors: np.ndarray, expected: np.ndarray) -> bool:
-    return bool((vectors * expected).sum(axis=1).mean() >= LEAST_COSINE)
+    return vectors.shape == expected.shape and bool((vectors * expected).sum(axis=1).mean() >= LEAST_COSINE)

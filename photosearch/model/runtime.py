@@ -19,7 +19,7 @@ import numpy as np
 from photosearch.model.reference import unit
 
 CPU_FEATURES: Mapping[str, bool] = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-_ISA_LIMITS = ("ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA")
+_ISA_LIMITS = ("OV_CPU_MAX_ISA", "ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA")
 _UNTOUCHED = 1_000_000_000  # the mtime given to a compiled file, so that any later write to it shows
 
 
@@ -37,6 +37,13 @@ def _import_openvino() -> Any:
     return module
 
 
+def _share_isa_limit() -> None:
+    """OpenVINO crashes if it picks a kernel that a limit on oneDNN, inside it, forbids."""
+    if limit := next(filter(None, map(os.environ.get, _ISA_LIMITS)), None):
+        os.environ["OV_CPU_MAX_ISA"] = limit
+
+
+_share_isa_limit()
 openvino = _import_openvino()
 
 

@@ -1,0 +1,201 @@
+"""Against a stand-in for the hub, on loopback."""
+
+import hashlib
+import io
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from huggingface_hub import constants
+
+from photosearch.errors import ModelError
+from photosearch.model.checkpoint import find
+from photosearch.model.store import load_model
+from photosearch.records import Reporter
+
+NAME, COMMIT = "someone/tiny", "c0" * 20
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        name, _, file = self.path[1:].partition("/resolve/")
+        file = file.partition("/")[2]
+        start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
+        self.server.requests.append((self.command, file, start))
+        content = self.server.files.get(file) if name == NAME else None
+        self.send_response(404 if content is None else 206 if start else 200)
+        if content is None:
+            self.send_header("X-Error-Code", "EntryNotFound" if name == NAME else "RepoNotFound")
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("ETag", f'"{hashlib.sha256(content or b"").hexdigest()}"')
+        self.send_header("Content-Length", str(len(content or b"") - start))
+        self.end_headers()
+        return (content or b"")[start:]
+
+    def do_GET(self):
+        self.wfile.write(self.server.spoil(self.do_HEAD()))
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub(model, tmp_path, monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    server.files = {path.name: path.read_bytes() for path in Path(model.name).iterdir()}
+    server.files |= {"flax_model.msgpack": b"unwanted", "pytorch_model.bin": b"unwanted"}
+    server.requests, server.spoil = [], lambda content: content
+
+    def only_the_stand_in(host, port, *others, look_up=socket.getaddrinfo, **options):
+        if (host, port) != server.server_address:
+            pytest.fail(f"a request for {host}:{port}")
+        return look_up(host, port, *others, **options)
+
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    # What HF_ENDPOINT sets when the library is imported.
+    endpoint = f"http://127.0.0.1:{server.server_port}"
+    monkeypatch.setattr(constants, "ENDPOINT", endpoint)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", endpoint + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr(socket, "getaddrinfo", only_the_stand_in)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 4096)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def fetched(hub):
+    return [(file, start) for method, file, start in hub.requests if method == "GET"]
+
+
+def test_a_download_is_announced_takes_only_what_is_needed_and_happens_once(hub, model, listener):
+    loaded = load_model(NAME, download=True, reporter=listener)
+    assert (loaded.name, loaded.revision, loaded.fingerprint) == (NAME, COMMIT, model.fingerprint)
+    assert "MB" in listener.notes[0]
+    done, total, unit = listener.steps[-1]
+    assert (done, unit) == (total, "bytes")
+    assert sorted(file for file, _ in fetched(hub)) == sorted(path.name for path in Path(model.name).iterdir())
+    hub.requests.clear()
+    assert load_model(NAME, download=True) == load_model(NAME, revision=COMMIT) == loaded
+    assert hub.requests == []
+
+
+def test_hf_endpoint_names_the_server_and_stderr_stays_quiet(hub, model):
+    script = f"""
+import sys
+def only_the_stand_in(event, args):
+    assert event != "socket.getaddrinfo" or args[:2] == {hub.server_address!r}
+sys.addaudithook(only_the_stand_in)
+from photosearch.model.store import load_model
+print(load_model({NAME!r}, download=True).fingerprint)
+"""
+    settings = {"HF_ENDPOINT": constants.ENDPOINT, "HF_HUB_CACHE": constants.HF_HUB_CACHE, "HF_HUB_OFFLINE": "0"}
+    environment = {**os.environ, **settings, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
+    child = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert (child.stdout.strip(), child.stderr) == (model.fingerprint, "")
+
+
+def test_nothing_is_downloaded_unasked(hub):
+    with pytest.raises(ModelError, match=r"not on this computer.*photosearch index"):
+        load_model(NAME)
+    assert hub.requests == []
+
+
+def test_an_interrupted_download_resumes(hub, model):
+    class Impatient(Reporter):
+        def progress(self, stage, done, total, unit="photos"):
+            if done > total / 2:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        load_model(NAME, download=True, reporter=Impatient())
+    hub.requests.clear()
+    assert load_model(NAME, download=True).fingerprint == model.fingerprint
+    ((file, start),) = fetched(hub)
+    assert file == "model.safetensors"
+    assert start > len(hub.files[file]) / 3
+
+
+def test_a_file_spoiled_on_the_way_is_not_kept(hub, model):
+    hub.spoil = lambda content: content[::-1] if len(content) > 50_000 else content
+    with pytest.raises(ModelError, match="arrived damaged"):
+        load_model(NAME, download=True)
+    hub.spoil = lambda content: content
+    assert load_model(NAME, download=True).fingerprint == model.fingerprint
+
+
+@pytest.mark.parametrize(("spoil", "how"), [(lambda b: b[:9000], "cut off"), (lambda b: b[:-4] + b"junk", "checksum")])
+def test_damaged_cached_weights_are_named_and_the_remedy_works(hub, spoil, how):
+    loaded = load_model(NAME, download=True)
+    blob = (find(NAME, None).folder / "model.safetensors").resolve()
+    blob.write_bytes(spoil(blob.read_bytes()))
+    hub.requests.clear()
+    with pytest.raises(ModelError, match=how) as caught:
+        load_model(NAME, download=True)
+    assert f"Delete {blob}" in str(caught.value)
+    assert hub.requests == []
+    blob.unlink()
+    assert load_model(NAME, revision=COMMIT, download=True) == loaded
+
+
+def test_weights_in_torchs_own_format_are_taken_where_there_are_no_others(hub, convert_here):
+    import torch
+    from safetensors.torch import load
+
+    torch.save(load(hub.files.pop("model.safetensors")), content := io.BytesIO())
+    hub.files["pytorch_model.bin"] = content.getvalue()
+    assert load_model(NAME, download=True).dim == 32
+
+
+def test_weights_in_shards_are_all_fetched(hub, model, tmp_path, convert_here):
+    from transformers import CLIPModel
+
+    CLIPModel.from_pretrained(model.name).save_pretrained(tmp_path / "shards", max_shard_size="50KB")
+    del hub.files["model.safetensors"]
+    hub.files |= {path.name: path.read_bytes() for path in (tmp_path / "shards").iterdir()}
+    assert load_model(NAME, download=True).dim == 32
+    assert sum("-of-" in file for file, _ in fetched(hub)) > 1
+
+
+def test_another_kind_of_model_is_refused_before_its_weights_are_fetched(hub):
+    hub.files["config.json"] = b'{"model_type": "llama"}'
+    with pytest.raises(ModelError, match="not a CLIP or SigLIP"):
+        load_model(NAME, download=True)
+    assert fetched(hub) == [("config.json", 0)]
+
+
+def test_a_full_disk_is_named_before_the_weights_are_fetched(hub, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=20_000))
+    with pytest.raises(ModelError, match=r"free space.*HF_HOME"):
+        load_model(NAME, download=True)
+    assert "model.safetensors" not in dict(fetched(hub))
+
+
+def test_an_unknown_name_is_said_to_be_so(hub):
+    with pytest.raises(ModelError, match="Check the spelling"):
+        load_model("someone/absent", download=True)
+
+
+def test_offline_mode_is_honoured(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelError, match="HF_HUB_OFFLINE is set"):
+        load_model(NAME, download=True)
+    assert hub.requests == []
+
+
+def test_no_network_is_one_message(hub, capfd):
+    hub.shutdown()
+    hub.server_close()
+    with pytest.raises(ModelError, match=r"cannot be reached.*Check the network"):
+        load_model(NAME, download=True)
+    assert capfd.readouterr().err == ""
