@@ -18,6 +18,7 @@ from photosearch.records import (
     SILENT,
     Copied,
     Count,
+    Duplicates,
     Facets,
     Folder,
     IndexReport,
@@ -245,6 +246,12 @@ class Library:
 
     def cameras(self) -> list[str]:
         return sorted(names.cameras(self._db).values())
+
+    def duplicates(self) -> list[Duplicates]:
+        """Groups of copies and near-copies, the most wasteful first. It deletes nothing."""
+        from photosearch.duplicates.groups import find_duplicates
+
+        return find_duplicates(self._db, self._spaces.snapshot(), self._reporter)
 
     def status(self) -> Status:
         from photosearch.model.devices import choose_device

@@ -191,6 +191,17 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Duplicates:
+    """Files that hold one picture. The lists are parallel, the best file first."""
+
+    exact: bool  # byte for byte; else resized, recompressed or converted
+    paths: list[Path]
+    photo_ids: list[int]
+    sizes: list[int]
+    wasted: int  # the bytes of all but the first
+
+
+@dataclass(frozen=True)
 class Copied:
     paths: list[Path]  # the new files
     already_there: int

@@ -1,1 +1,0 @@
-"""Groups of copies and near-copies."""

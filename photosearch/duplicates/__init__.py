@@ -1,0 +1,1 @@
+"""Copies and near-copies. Nothing here deletes anything."""

@@ -1,0 +1,103 @@
+"""Groups of files that hold one picture."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from photosearch.catalog import duplicates, folders, photos
+from photosearch.catalog.database import Database
+from photosearch.catalog.duplicates import Holder
+from photosearch.catalog.snapshot import Snapshot
+from photosearch.duplicates.candidates import candidate_pairs
+from photosearch.duplicates.comparison import Candidate, Comparison
+from photosearch.records import Duplicates, Reporter
+
+_MOST_REFUSALS = 3  # for one photo; it keeps the work linear among thousands of look-alikes
+
+
+def find_duplicates(db: Database, snapshot: Snapshot, reporter: Reporter) -> list[Duplicates]:
+    """The most wasteful first. A group of near-copies names only the first file of each photo."""
+    with db.reading():
+        pairs = candidate_pairs(db, snapshot)
+        paired = {photo_id for pair in pairs for photo_id in pair}
+        roots = [root for root in folders.roots(db) if os.path.isdir(root)]
+        held = duplicates.holders(db, paired.union(duplicates.with_several_files(db)))
+        files = {photo_id: _separate_files(holders, roots) for photo_id, holders in held.items()}
+        contents = photos.contents(db, paired)
+        candidates = {
+            id: Candidate(id, contents[id], kind == "screenshot", text, files[id][0].path, files[id][0].size)
+            for id, (kind, text) in duplicates.kinds_and_texts(db, paired).items()
+            if files.get(id)
+        }
+    groups = [_group(True, [(id, file) for file in some]) for id, some in files.items() if len(some) > 1]
+    for alike in _near_copies(pairs, candidates, Comparison(db), reporter):
+        groups.append(_group(False, [(each.id, files[each.id][0]) for each in alike]))
+    return sorted(groups, key=lambda group: (-group.wasted, group.paths))
+
+
+def _group(exact: bool, members: Sequence[tuple[int, Holder]]) -> Duplicates:
+    sizes = [file.size for _, file in members]
+    return Duplicates(exact, [file.path for _, file in members], [id for id, _ in members], sizes, sum(sizes[1:]))
+
+
+def _separate_files(holders: Sequence[Holder], roots: Sequence[Path]) -> list[Holder]:
+    """One name for each file, the likely original first. Links to a file are not copies of it.
+
+    It looks at the disk, since a file that was deleted or linked after the scan must not vouch for another.
+    """
+    seen: dict[Holder, object] = {}
+    for holder in holders:
+        if not holder.online or not any(map(holder.path.is_relative_to, roots)):
+            seen[holder] = None
+        elif identity := _identity(holder):
+            seen[holder] = identity
+    ordered = sorted(seen, key=lambda file: (seen[file] is None, file.mtime_ns, len(file.path.name), file.path))
+    if len(ordered) > 1:
+        ordered.sort(key=lambda file: seen[file] is not None and os.path.realpath(file.path) != str(file.path))
+    separate, taken = [], set[object]()
+    for holder in ordered:
+        stored = (holder.inode, holder.mtime_ns, "at the scan")
+        if (seen[holder] or stored) not in taken:
+            separate.append(holder)
+        taken |= {seen[holder], stored}
+    return separate
+
+
+def _identity(holder: Holder) -> object:
+    """None if the file has gone or changed."""
+    try:
+        status = holder.path.stat()
+    except OSError:
+        return None
+    if (status.st_size, status.st_mtime_ns) != (holder.size, holder.mtime_ns):
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(holder.path)
+
+
+def _near_copies(
+    pairs: Sequence[Sequence[int]], candidates: dict[int, Candidate], comparison: Comparison, reporter: Reporter
+) -> list[list[Candidate]]:
+    """Two groups join only if their best photos are one picture, so that small differences cannot add up."""
+    group_of = {id: [candidate] for id, candidate in candidates.items()}
+    refusals: Counter[int] = Counter()
+    for done, pair in enumerate(pairs):
+        if done % 256 == 0:
+            reporter.progress("Comparing", done, len(pairs), "pairs")
+        if not all(id in group_of for id in pair) or min(refusals[id] for id in pair) >= _MOST_REFUSALS:
+            continue
+        smaller, larger = sorted((group_of[id] for id in pair), key=len)
+        if smaller is larger:
+            continue
+        if comparison.same(smaller[0], larger[0]):
+            larger += smaller
+            if smaller[0].quality > larger[0].quality:
+                larger[0], larger[-len(smaller)] = smaller[0], larger[0]
+            group_of |= {each.id: larger for each in smaller}
+        else:
+            refusals.update(pair)
+    reporter.progress("Comparing", len(pairs), len(pairs), "pairs")
+    groups = {id(group): group for group in group_of.values() if len(group) > 1}
+    return [sorted(group, key=lambda each: each.quality, reverse=True) for group in groups.values()]
