@@ -48,7 +48,7 @@ create table files (
     sidecar_problem text,
     unique (directory_id, name)
 );
-create index files_by_photo on files (photo_id);
+create index files_by_photo on files (photo_id, mtime_ns);
 create index files_by_inode on files (inode);
 create index files_by_stem on files (directory_id, stem);
 create index files_pending on files (mtime_ns) where state = 'pending' and missing_since is null;
@@ -144,12 +144,36 @@ create table texts (
 -- Folded, by photo id.
 create virtual table words using fts5 (name, caption, text, tokenize = 'trigram case_sensitive 1');
 
--- Tags. `tags`, `user_tags` and `saved_searches` hold the user's own data.
+-- Tags. `file_tags`, `auto_tags` and `concepts` are derived; the other tables hold the user's own data.
 
 create table tags (
     id integer primary key autoincrement,
     name text not null,
-    folded text not null unique
+    folded text not null unique,
+    edition integer not null default 0, -- grows when its rule or examples change
+    applied integer not null default 0 -- the edition that its auto tags were made from
+);
+create index tags_due on tags (id) where edition != applied;
+
+-- What a keyword or a vocabulary label of this name now stands for: nothing, if the tag was dropped.
+create table tag_aliases (
+    folded text primary key,
+    tag_id integer references tags on delete set null,
+    redefined integer not null default 0 -- the user's definition has replaced the vocabulary's label
+) without rowid;
+create index tag_aliases_by_tag on tag_aliases (tag_id);
+
+create table tag_definitions (
+    tag_id integer not null references tags on delete cascade,
+    words text, -- null: taught from examples
+    prompts text not null
+);
+
+create table concepts (
+    tag_id integer not null references tags on delete cascade,
+    library_size integer,
+    rests_on_text integer not null,
+    concept blob not null
 );
 
 create table user_tags (

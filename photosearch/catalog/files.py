@@ -176,17 +176,19 @@ def drop_moved(db: Database) -> None:
     )
 
 
-def drop_remounted(db: Database) -> list[int]:
-    """Drops offline files that are online under another path. Returns their photos.
+def drop_remounted(db: Database, photo_ids: Iterable[int]) -> list[int]:
+    """Drops the offline files of these photos that are online under another path. Returns the photo of each.
 
     A copy has a ctime of its own, so a backup is never taken for the drive that it was made from.
     """
     return db.column(
-        """delete from files where directory_id in (select id from directories where state = 'offline') and exists (
-            select 1 from live_files f join directories d on d.id = f.directory_id
-            where d.state = 'online'
-            and (f.photo_id, f.inode, f.ctime_ns) = (files.photo_id, files.inode, files.ctime_ns)
-        ) returning photo_id"""
+        f"""delete from files where photo_id in {IDS}
+        and (select state from directories where id = directory_id) = 'offline' and exists (
+            select 1 from files f indexed by files_by_inode join directories d on d.id = f.directory_id
+            where d.state = 'online' and f.missing_since is null
+            and (f.inode, f.ctime_ns, f.photo_id) = (files.inode, files.ctime_ns, files.photo_id)
+        ) returning photo_id""",
+        [id_list(photo_ids)],
     )
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import time
 from calendar import timegm
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from photosearch.catalog import metadata
 from photosearch.catalog.database import IDS, Database, as_text, id_list
 from photosearch.records import KINDS, Description, Kind, Media, Metadata, Place
+
+_MOST_COPIES = 50
 
 
 @dataclass(frozen=True)
@@ -70,28 +71,29 @@ def contents(db: Database, ids: Iterable[int]) -> dict[int, Content]:
     return {row[0]: Content(row[1], row[2], row[3], row[4], metadata.load(row[5]), row[6], row[7]) for row in rows}
 
 
-def copies(db: Database, ids: Iterable[int]) -> dict[int, list[Copy]]:
-    found = defaultdict(list)
-    for photo_id, directory_id, name, stem, mtime_ns, sidecar in db.rows(
-        f"""select photo_id, directory_id, name, stem, mtime_ns, sidecar_metadata from live_files
-        where photo_id in {IDS} order by mtime_ns, name""",
-        [id_list(ids)],
-    ):
-        found[photo_id].append(Copy(directory_id, os.fsdecode(name), stem, mtime_ns, metadata.load(sidecar)))
-    return found
-
-
-def relatives(db: Database, ids: Iterable[int]) -> set[int]:
-    """The photos that are stacked with these, or could be."""
-    rows = db.column(
-        f"""with these as {IDS}
-        select id from photos where lead_id in (select lead_id from photos where id in these)
-        union select id from photos where content_id in (select content_id from photos where id in these)
-        union select b.photo_id from live_files a cross join live_files b using (directory_id, stem)
-        where a.photo_id in these""",
-        [id_list(ids)],
+def copies(db: Database, photo_id: int) -> list[Copy]:
+    """The oldest ones. A placeholder can lie in thousands of folders, and each new copy must not cost them all."""
+    rows = db.rows(
+        """select directory_id, name, stem, mtime_ns, sidecar_metadata from live_files
+        where photo_id = ? order by mtime_ns limit ?""",
+        [photo_id, _MOST_COPIES],
     )
-    return set(rows)
+    rows.sort(key=lambda row: (row[3], row[1]))
+    return [Copy(row[0], os.fsdecode(row[1]), row[2], row[3], metadata.load(row[4])) for row in rows]
+
+
+def relatives(db: Database, photo_id: int, copies: Iterable[Copy]) -> set[int]:
+    """The photos that are stacked with this one, or could be."""
+    found = db.column(
+        """select b.id from photos a join photos b using (lead_id) where a.id = :id
+        union select b.id from photos a join photos b using (content_id) where a.id = :id""",
+        {"id": photo_id},
+    )
+    for copy in copies:
+        found += db.column(
+            "select photo_id from live_files where directory_id = ? and stem = ?", [copy.directory_id, copy.stem]
+        )
+    return set(found)
 
 
 def stack_members(db: Database, ids: Iterable[int]) -> list[int]:

@@ -81,7 +81,7 @@ def tidy(db: Database, changes: Changes) -> None:
     """Drops the old places of files that have moved, and erases what has been missing for long."""
     if changes.left or changes.arrived:
         with db.writing(durable=False):
-            remounted = files.drop_remounted(db)
+            remounted = files.drop_remounted(db, changes.arrived)
             changes.left += remounted
             restack(db, remounted)
             files.drop_moved(db)

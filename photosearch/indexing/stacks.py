@@ -49,18 +49,19 @@ class _Member:
 
 def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
     """Derives all that depends on which files a photo has. Call it in the transaction that changes them."""
-    ids: set[int] = set()
-    more = {photo_id for photo_id in photo_ids if photo_id is not None}
-    if not more:
+    copies: dict[int, list[Copy]] = {}
+    todo = {photo_id for photo_id in photo_ids if photo_id is not None}
+    if not todo:
         return
-    while more:
-        ids |= more
-        more = photos.relatives(db, more) - ids
-    copies = photos.copies(db, ids)
-    photos.hide(db, ids - copies.keys())
+    while todo:
+        photo_id = todo.pop()
+        copies[photo_id] = photos.copies(db, photo_id)
+        todo |= {other for other in photos.relatives(db, photo_id, copies[photo_id]) if other not in copies}
+    photos.hide(db, [id for id in copies if not copies[id]])
     members = [
         _Member(id, content, copies[id], _merged([_described(content, copy) for copy in copies[id]]))
         for id, content in photos.contents(db, copies).items()
+        if copies[id]
     ]
     for stack in _stacks(members):
         _store(db, sorted(stack, key=lambda member: member.precedence))
