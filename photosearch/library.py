@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import date
 from functools import cached_property
@@ -16,6 +16,7 @@ from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError, QueryError
 from photosearch.records import (
     SILENT,
+    Classified,
     Copied,
     Count,
     Duplicates,
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from photosearch.indexing.indexer import Indexer
     from photosearch.relevance.space import Spaces
     from photosearch.tagging.tagger import Tagger
+    from photosearch.tagging.tags import Tags
 
 AnyPath = str | os.PathLike[str]
 
@@ -195,6 +197,39 @@ class Library:
         with self._db.writing():
             if not names.remove_search(self._db, name):
                 raise PhotosearchError(f"There is no saved search {name!r}. `photosearch saved` lists them.")
+
+    # Tags
+
+    @cached_property
+    def tags(self) -> Tags:
+        from photosearch.tagging.tags import Tags
+
+        return Tags(self._db, lambda: self._tagger, self.info, self._all_matches, self._reporter)
+
+    def _all_matches(self, query: str) -> Iterator[Photo]:
+        ranking, page = self.rank(query, None), 500
+        for start in range(0, len(ranking.ids), page):
+            yield from self.photos(ranking, start, start + page)
+            self._reporter.progress("Exporting", min(start + page, len(ranking.ids)), len(ranking.ids))
+
+    def classify(self, paths: Sequence[AnyPath], labels: Sequence[str]) -> list[Classified]:
+        """The probability of each label for each picture. The files need not be indexed."""
+        from photosearch.model.encoders import open_text_encoder
+        from photosearch.model.store import load_model
+        from photosearch.search.examples import embedded, vectors_of
+        from photosearch.tagging.classify import distinct_labels, probabilities
+
+        labels, found = distinct_labels(labels), [_absolute(path) for path in paths]
+        if not found:
+            return []
+        if vectors.active_model(self._db):
+            space = self._spaces.active()
+            model, pictures = space.model, vectors_of(self._db, space, self.settings, found)
+        else:
+            model = load_model(self.settings.model or DEFAULT_MODEL, download=True, reporter=self._reporter)
+            pictures = embedded(model, self.settings, found)
+        rows = probabilities(open_text_encoder(model, self._reporter), model.logit_scale, pictures, labels).tolist()
+        return [Classified(path, dict(zip(labels, row, strict=True))) for path, row in zip(found, rows, strict=True)]
 
     # One photo
 

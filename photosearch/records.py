@@ -202,6 +202,31 @@ class Duplicates:
 
 
 @dataclass(frozen=True)
+class Undo:
+    """What the user had said of one tag on some photos, for `Library.tags.undo`."""
+
+    tag_id: int
+    photo_ids: tuple[int, ...]
+    before: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Exported:
+    written: list[Path]  # the sidecars that changed, or would in a dry run
+    unchanged: int
+    offline: int
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Classified:
+    """The fields are the keys of `classify --json`."""
+
+    path: Path
+    labels: dict[str, float]  # probabilities, in the order given
+
+
+@dataclass(frozen=True)
 class Copied:
     paths: list[Path]  # the new files
     already_there: int

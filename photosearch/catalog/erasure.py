@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from photosearch.catalog import snapshot, tags, vectors
+from photosearch.catalog import snapshot, tag_rules, tags, vectors
 from photosearch.catalog.database import IDS, UNDER, Database, id_list, under
 from photosearch.errors import PhotosearchError
 
@@ -64,6 +64,7 @@ def erase(db: Database, photo_ids: Iterable[int], *, purge: bool = False) -> int
     db.run("delete from directories where state = 'gone' and id not in (select directory_id from files)")
     db.run("delete from places where id not in (select place_id from photos where place_id is not null)")
     db.run("delete from cameras where id not in (select camera_id from photos where camera_id is not null)")
+    tag_rules.unlearn(db)
     tags.delete_unused(db)
     vectors.invalidate_snapshots(db)
     return len(ids)

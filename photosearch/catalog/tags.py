@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from photosearch.catalog.database import IDS, Database, as_text, id_list
 from photosearch.folding import fold
-from photosearch.records import Count
+from photosearch.records import Count, Undo
 
 
 def find(db: Database, name: str) -> int | None:
@@ -35,6 +35,21 @@ def counts(db: Database, photo_ids: Iterable[int] | None = None) -> list[Count]:
     return [Count(*row) for row in rows]
 
 
+def count(db: Database, tag_ids: Iterable[int]) -> int:
+    """How many results have any of these tags."""
+    having = {photo_id for tag_id in tag_ids for photo_id in photos_with(db, tag_id)}
+    return db.value(f"select count(*) from photos where id in {IDS} and shown", [id_list(having)])
+
+
+def count_said(db: Database, tag_id: int | None) -> int:
+    """How many stacks the user put the tag on, missing and forgotten ones included."""
+    return db.value(
+        """select count(distinct coalesce(lead_id, id)) from user_tags join photos on id = photo_id
+        where tag_id = ? and present""",
+        [tag_id],
+    )
+
+
 def photos_with(db: Database, tag_id: int) -> list[int]:
     return db.column("select photo_id from photo_tags where tag_id = ?", [tag_id])
 
@@ -42,10 +57,77 @@ def photos_with(db: Database, tag_id: int) -> list[int]:
 def say(db: Database, tag_id: int, photo_ids: Iterable[int], *, present: bool) -> None:
     """Records the user's word."""
     db.run_many(
-        """insert into user_tags (photo_id, tag_id, present, said_at) values (?, ?, ?, ?)
+        """insert into user_tags (photo_id, tag_id, present, said_at) select id, ?, ?, ? from photos where id = ?
         on conflict do update set present = excluded.present, said_at = excluded.said_at""",
-        [(photo_id, tag_id, present, time.time_ns()) for photo_id in photo_ids],
+        [(tag_id, present, time.time_ns(), photo_id) for photo_id in photo_ids],
     )
+
+
+def mark_examples(db: Database, tag_id: int, photo_ids: Iterable[int]) -> None:
+    db.run(f"update user_tags set example = 1 where tag_id = ? and photo_id in {IDS}", [tag_id, id_list(photo_ids)])
+
+
+def remember(db: Database, tag_id: int, photo_ids: Sequence[int]) -> Undo:
+    before = db.rows(
+        f"select photo_id, present, example, said_at from user_tags where tag_id = ? and photo_id in {IDS}",
+        [tag_id, id_list(photo_ids)],
+    )
+    return Undo(tag_id, tuple(photo_ids), tuple(before))
+
+
+def restore(db: Database, undo: Undo) -> bool:
+    """False if the tag is gone."""
+    if not db.value("select 1 from tags where id = ?", [undo.tag_id]):
+        return False
+    db.run(f"delete from user_tags where tag_id = ? and photo_id in {IDS}", [undo.tag_id, id_list(undo.photo_ids)])
+    db.run_many(
+        """insert into user_tags (photo_id, tag_id, present, example, said_at)
+        select id, ?, ?, ?, ? from photos where id = ?""",
+        [(undo.tag_id, *word, photo_id) for photo_id, *word in undo.before],
+    )
+    return True
+
+
+def rename(db: Database, tag_id: int, name: str) -> int:
+    """Returns the tag that has the name afterwards: another one, if the two were merged."""
+    keep_alias(db, tag_id)
+    other = find(db, name)
+    if other is None or other == tag_id:
+        db.run("update tags set name = ?, folded = ? where id = ?", [name, fold(name), tag_id])
+        # A taught tag may be called Daisy without gaining the flowers.
+        db.run(
+            "insert or ignore into tag_aliases select ?, tag_id, 1 from tag_definitions where tag_id = ?",
+            [fold(name), tag_id],
+        )
+        return tag_id
+    db.run(
+        """insert into user_tags (photo_id, tag_id, present, example, said_at)
+        select photo_id, ?, present, example, said_at from user_tags where tag_id = ?
+        on conflict do update set present = max(present, excluded.present), example = max(example, excluded.example),
+        said_at = max(said_at, excluded.said_at)""",
+        [other, tag_id],
+    )
+    for table in ("file_tags", "auto_tags", "tag_aliases", "tag_definitions"):
+        db.run(f"update or ignore {table} set tag_id = ? where tag_id = ?", [other, tag_id])
+    db.run("delete from tags where id = ?", [tag_id])
+    return other
+
+
+def drop(db: Database, tag_id: int) -> None:
+    keep_alias(db, tag_id)
+    db.run("delete from tags where id = ?", [tag_id])
+    # A forgotten photo was kept only for the user's word on it, and its picture only as an example.
+    db.run("delete from photos where media is null and id not in (select photo_id from user_tags)")
+    for table in ("vectors", "thumbnails"):
+        db.run(
+            f"""delete from {table} where photo_id in (select id from photos where media is null)
+            and photo_id not in (select photo_id from user_tags where example)"""
+        )
+
+
+def keep_alias(db: Database, tag_id: int) -> None:
+    """Binds keywords and labels of the tag's present name to it, unless they already stand for something else."""
+    db.run("insert or ignore into tag_aliases (folded, tag_id) select folded, id from tags where id = ?", [tag_id])
 
 
 def copy_user_tags(db: Database, sources: Iterable[int], photo_id: int) -> None:
@@ -59,17 +141,32 @@ def copy_user_tags(db: Database, sources: Iterable[int], photo_id: int) -> None:
     )
 
 
+def meaning(db: Database, photo_id: int, keyword: str) -> str | None:
+    """The tag that a keyword of this photo stands for, after renames. None if it was dropped."""
+    renamed = db.rows(
+        """select name from tag_aliases a left join tags on id = tag_id where a.folded = :keyword
+        and not exists (select 1 from user_tags join tags on id = tag_id where photo_id = :id and folded = :keyword)""",
+        {"keyword": fold(keyword), "id": photo_id},
+    )
+    return renamed[0][0] if renamed else keyword
+
+
+def rejected(db: Database, photo_id: int) -> list[str]:
+    return db.column(
+        "select name from user_tags join tags on id = tag_id where photo_id = ? and not present", [photo_id]
+    )
+
+
 def set_keywords(db: Database, photo_id: int, keywords: Iterable[str]) -> None:
     db.run("delete from file_tags where photo_id = ?", [photo_id])
+    meant = [meaning(db, photo_id, keyword) for keyword in keywords if fold(keyword)]
     db.run_many(
-        "insert or ignore into file_tags values (?, ?)",
-        [(photo_id, find_or_add(db, keyword)) for keyword in keywords if fold(keyword)],
+        "insert or ignore into file_tags values (?, ?)", [(photo_id, find_or_add(db, name)) for name in meant if name]
     )
 
 
 def delete_unused(db: Database) -> None:
-    """Deletes the names that only forgotten files brought in."""
-    db.run(
-        """delete from tags where id not in
-        (select tag_id from user_tags union select tag_id from file_tags union select tag_id from auto_tags)"""
-    )
+    """Deletes the names that no photo has and that the user has not defined, taught or renamed."""
+    tables = ("user_tags", "file_tags", "auto_tags", "tag_aliases", "tag_definitions")
+    unused = (f"not exists (select 1 from {table} where tag_id = tags.id)" for table in tables)
+    db.run(f"delete from tags where {' and '.join(unused)}")

@@ -10,6 +10,7 @@ import numpy as np
 from photosearch.catalog import files, vectors
 from photosearch.catalog.database import Database
 from photosearch.errors import MediaError, QueryError
+from photosearch.model.store import Model
 from photosearch.relevance.space import Space
 from photosearch.settings import Settings
 
@@ -18,7 +19,7 @@ def vectors_of(db: Database, space: Space, settings: Settings, paths: Sequence[P
     """One row a file: its stored vector where that is current, else a fresh one."""
     found = {path: _stored(db, space, path) for path in paths}
     if unknown := [path for path, vector in found.items() if vector is None]:
-        found |= zip(unknown, _embedded(space, settings, unknown), strict=True)
+        found |= zip(unknown, embedded(space.model, settings, unknown), strict=True)
     return np.array([found[path] for path in paths])
 
 
@@ -35,17 +36,17 @@ def _stored(db: Database, space: Space, path: Path) -> np.ndarray | None:
     return vectors.of_photo(db, file.photo_id, space.id)
 
 
-def _embedded(space: Space, settings: Settings, paths: list[Path]) -> list[np.ndarray]:
+def embedded(model: Model, settings: Settings, paths: list[Path]) -> np.ndarray:
     from photosearch.media.decode import decode_frame
     from photosearch.model.encoders import open_image_encoder
 
     def pixels(path: Path) -> np.ndarray:
         try:
-            return space.model.preprocess.fit(decode_frame(path, space.model.preprocess.side, settings))
+            return model.preprocess.fit(decode_frame(path, model.preprocess.side, settings))
         except (MediaError, OSError) as error:
             reason = getattr(error, "strerror", None) or error
             raise QueryError(f"Cannot use {path} as a picture: {reason}. Choose another file.") from None
 
-    encoder = open_image_encoder(space.model, "cpu")  # for a few pictures, starting a GPU costs more than it saves
+    encoder = open_image_encoder(model, "cpu")  # for a few pictures, starting a GPU costs more than it saves
     batches = (paths[start : start + encoder.batch_size] for start in range(0, len(paths), encoder.batch_size))
-    return [vector for batch in batches for vector in encoder.encode(np.stack([pixels(path) for path in batch]))]
+    return np.concatenate([encoder.encode(np.stack([pixels(path) for path in batch])) for batch in batches])

@@ -1,0 +1,100 @@
+"""From the scores of single vectors to the tags of photos and videos."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from photosearch.catalog.auto_tags import Frames, Verdict
+from photosearch.catalog.tag_rules import Learned
+from photosearch.folding import fold
+from photosearch.relevance.calibration import Calibration
+from photosearch.relevance.examples import Concept, learn
+from photosearch.relevance.labels import LabelScorer
+from photosearch.relevance.rules import confidence
+from photosearch.relevance.vocabulary import Label, default_vocabulary
+from photosearch.tagging.recipes import Recipe
+
+# Subjects that are made of writing, so that a written word is fair evidence: a group, and a few labels of others.
+_TEXT_GROUP = "document"
+_SIGNS = ("sign", "neon sign", "graffiti", "logo", "meme")
+
+
+class Judge:
+    """A tag with a learned concept is judged by that, and any other by its labels."""
+
+    def __init__(self, calibration: Calibration, recipes: Sequence[Recipe], learned: Sequence[Learned]) -> None:
+        corrected = {fold(each.tag) for each in learned}
+        plain = [(each.tag, each.label) for each in recipes if each.label and fold(each.tag) not in corrected]
+        labels = [label for _, label in plain]
+        self._scorer = LabelScorer(calibration, labels) if labels else None
+        self._concepts = [Concept.from_bytes(each.concept) for each in learned]
+        self._tags = [tag for tag, _ in plain] + [each.tag for each in learned]
+        self._on_text = np.array(_rest_on_text(calibration, labels) + [each.rests_on_text for each in learned], bool)
+
+    def verdicts(self, frames: Frames | None) -> list[Verdict]:
+        if frames is None or not len(frames.rows) or not self._tags:
+            return []
+        rows, tags, confidences = map(np.concatenate, zip(*self._hits(frames), strict=True))
+        keep = ~frames.masked[rows] & (self._on_text[tags] | self._hold_without_text(frames, rows, tags))
+        photos, tags, confidences = self._over_frames(frames, rows[keep], tags[keep], confidences[keep])
+        return list(zip(photos.tolist(), (self._tags[tag] for tag in tags), confidences.tolist(), strict=True))
+
+    def _hits(self, frames: Frames) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        if self._scorer:
+            yield self._scorer.assign(frames.matrix, frames.rows)
+        for tag, concept in enumerate(self._concepts, len(self._tags) - len(self._concepts)):
+            rows, confidences = concept.assign(frames.matrix, frames.rows)
+            yield rows, np.full(len(rows), tag), confidences
+
+    def _hold_without_text(self, frames: Frames, rows: np.ndarray, tags: np.ndarray) -> np.ndarray:
+        """For each hit, whether its frame has no masked vector, or one with the same hit."""
+        masked = frames.rows[frames.masked[frames.rows]]
+        both = np.concatenate([rows, masked])
+        moments = np.nan_to_num(frames.at[both], nan=-1).view(np.uint32)
+        _, frame = np.unique(frames.photo[both].astype(np.int64) << 32 | moments, return_inverse=True)
+        frame, with_text = np.split(frame, [len(rows)])
+        pairs = frame * len(self._tags) + tags
+        return ~np.isin(frame, with_text) | np.isin(pairs, pairs[frames.masked[rows]])
+
+    def _over_frames(
+        self, frames: Frames, rows: np.ndarray, tags: np.ndarray, confidences: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A video is judged by the mean odds of its frames: the more it has, the surer a single one must be."""
+        pairs, pair = np.unique(frames.photo[rows].astype(np.int64) * len(self._tags) + tags, return_inverse=True)
+        photos, tags = np.divmod(pairs, len(self._tags))
+        lengths = np.bincount(frames.photo[frames.rows[~frames.masked[frames.rows]]])[photos]
+        odds = np.bincount(pair, confidences / np.maximum(1 - confidences, 1e-6)) / lengths
+        means = odds / (1 + odds)
+        passed = (lengths == 1) | (means >= confidence(np.zeros(1)))
+        return photos[passed], tags[passed], means[passed]
+
+
+def learned_from(
+    calibration: Calibration, recipe: Recipe, positives: np.ndarray, negatives: np.ndarray, sample: np.ndarray
+) -> Learned:
+    concept = learn(calibration, positives, negatives, recipe.label, sample)
+    if recipe.label:
+        (on_text,) = _rest_on_text(calibration, [recipe.label])
+    else:
+        (on_text,) = _near_text(calibration, calibration.describe(positives)[None])
+    return Learned(recipe.tag, concept.to_bytes(), on_text)
+
+
+def _rest_on_text(calibration: Calibration, labels: Sequence[Label]) -> list[bool]:
+    """A label outside the default groups, such as a defined one, goes by the default label nearest in meaning."""
+    groups = {label.group for label in default_vocabulary()}
+    others = [label for label in labels if label.group not in groups]
+    near = dict(zip(others, _near_text(calibration, calibration.embed(others)), strict=True))
+    return [near.get(label, _is_writing(label)) for label in labels]
+
+
+def _near_text(calibration: Calibration, vectors: np.ndarray) -> list[bool]:
+    defaults = default_vocabulary()  # the first entries of the bank
+    nearest = calibration.relatedness(vectors)[:, : len(defaults)].argmax(axis=1)
+    return [_is_writing(defaults[index]) for index in nearest]
+
+
+def _is_writing(label: Label) -> bool:
+    return label.group == _TEXT_GROUP or label.name in _SIGNS
