@@ -17,6 +17,8 @@ from photosearch.relevance.vocabulary import DEFAULT_FILE, TEMPLATES, Label, def
 
 PEOPLE = ("person", "people", "man", "woman", "boy", "girl", "toddler", "face")
 PRIMATES = ("monkey", "ape", "gorilla", "chimpanzee", "orangutan", "baboon", "macaque", "gibbon", "lemur", "primate")
+# In many photos and the subject of few, so that even a plain case scores low.
+BACKDROPS = ("sky", "clouds", "trees", "grass", "leaves", "water", "ocean", "sand", "rocks", "wall", "road", "night")
 _WORDS_FILE = Path(__file__).with_name("background.txt")
 _TEMPLATES = TEMPLATES[:3]  # fewer than a tag gets: the first index waits for all of these
 
@@ -39,10 +41,10 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 @cache
 def entries() -> tuple[Label, ...]:
-    """The default labels come first. The first prompt of each entry is its bare words."""
+    """The backdrops come last. The first prompt of each entry is its bare words."""
     lines = _WORDS_FILE.read_text(encoding="utf-8").splitlines()
     words = [word for line in lines if line and not line.startswith("#") for word in line.split(", ")]
-    extra = dict.fromkeys([*PEOPLE, *PRIMATES, *words])
+    extra = [word for word in dict.fromkeys([*PEOPLE, *PRIMATES, *words]) if word not in BACKDROPS] + [*BACKDROPS]
     return default_vocabulary() + tuple(Label(word, "", filled(_TEMPLATES, word)) for word in extra)
 
 
@@ -50,7 +52,7 @@ def entries() -> tuple[Label, ...]:
 def signature() -> str:
     """Changes with the entries, and is quicker than parsing them."""
     files = [path.read_text(encoding="utf-8") for path in (DEFAULT_FILE, _WORDS_FILE)]
-    return _digest([*files, *PEOPLE, *PRIMATES, *_TEMPLATES])
+    return _digest([*files, *PEOPLE, *PRIMATES, *BACKDROPS, *_TEMPLATES])
 
 
 def _digest(texts: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from photosearch.records import Reporter
-from photosearch.relevance.bank import Bank, embed_labels, load_bank, signature, unit
+from photosearch.relevance.bank import BACKDROPS, Bank, embed_labels, load_bank, signature, unit
 from photosearch.relevance.rules import evidence_of
 from photosearch.relevance.vocabulary import SHORT, Label, word_count
 
@@ -35,8 +35,10 @@ class Phrase:
     """The words of a query, as the model sees them."""
 
     vector: np.ndarray
-    sentence: float  # 0 for a subject of one or two words, 1 for a description of five or more
-    distinct: float  # about 0.1 for a word with a few close synonyms and no look-alikes; 0 or less for gibberish
+    sentence: float = 0  # 0 for a subject of one or two words, 1 for a description of five or more
+    distinct: float = 0  # about 0.1 for a word with a few close synonyms and no look-alikes; 0 or less for gibberish
+    familiar: float = 1  # the relatedness of the nearest entry of the bank
+    backdrop: bool = False  # such as the sky, in any language
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -89,9 +91,12 @@ class Calibration:
                 # Averaged prompts beat a bare word, but each costs a pass. Borrow their effect from the nearest words.
                 weights = softmax(self.scale * (bank.bare @ vector))
                 vector = unit(vector + weights @ bank.vectors - weights @ bank.bare)
-            related = np.sort(self.relatedness(vector))
+            related = self.relatedness(vector)
+            backdrop = words <= SHORT and related[-len(BACKDROPS) :].max() > max(related.max() - 0.05, 0.5)
+            related.sort()
             distinct = np.clip(related[-10:].mean() - 1.5 * related[-50:].mean(), -0.03, 0.15)
-            phrases.append(Phrase(vector, min(max((words - 2) / 3, 0), 1), float(distinct)))
+            sentence = min(max((words - 2) / 3, 0), 1)
+            phrases.append(Phrase(vector, sentence, float(distinct), float(related[-1]), bool(backdrop)))
         return phrases
 
     def relatedness(self, vectors: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from photosearch.relevance.calibration import Phrase, softmax
 # The gate: whether the subject is in the library at all. Raising it hides more nonsense, and more faint matches.
 _GATE = 1.7
 _GATE_SENTENCE = 2.8  # a description is let through more easily: one detail that the model misses sinks it
+_GATE_BACKDROP = 2.0
 _GATE_DISTINCT = 27.0
 _GATE_SIZE = 0.6  # how fast the proof that is needed grows with the log of the library's size
 _LARGE = 400  # past this, a lone match needs no more proof: a large library must not hide it
@@ -18,7 +19,8 @@ _SLACK, _SLACK_SENTENCE = 1.0, 1.0
 _WINDOW = 6.0  # nothing this far below the best matches is a match
 
 # An exclusion also catches the small and the half-hidden.
-_EXCLUDE_SHARE, _EXCLUDE_SLACK, _EXCLUDE_FLOOR = 0.6, 3.0, -2.0
+_EXCLUDE_SHARE, _EXCLUDE_SLACK = 0.6, 3.0
+_EXCLUDE_FLOOR = (0.4, 0.6), (2.0, -2.0)  # by familiarity: a word that means nothing fits every photo a little
 
 # A picture's likeness is the share of the way from a typical photo to an exact copy.
 _LIKE_BAR, _LIKE_LOGITS = 0.25, 15.0
@@ -32,15 +34,22 @@ def match_threshold(above: np.ndarray, photos: int, phrase: Phrase) -> float:
     mass = peak + np.log(np.exp(above - peak).sum())
     # Many fair hits count as much as one strong one, but by their share of the library, as chance hits pile up too.
     strength = max(peak, mass - np.log(max(photos / _LARGE, 1))) - _GATE_SIZE * np.log(min(photos, _LARGE))
-    if strength + _GATE_SENTENCE * phrase.sentence + _GATE_DISTINCT * phrase.distinct < _GATE:
+    strength += _GATE_SENTENCE * phrase.sentence + _GATE_DISTINCT * phrase.distinct + _GATE_BACKDROP * phrase.backdrop
+    if strength < _GATE:
         return np.inf
     level = _level(above)
-    return max(level / 2 - _SLACK - _SLACK_SENTENCE * phrase.sentence, level - _WINDOW, -phrase.sentence)
+    return max(
+        level / 2 - _SLACK - _SLACK_SENTENCE * phrase.sentence,
+        level - _WINDOW,
+        -max(phrase.sentence, phrase.backdrop / 2),
+    )
 
 
-def exclusion_threshold(above: np.ndarray) -> float:
+def exclusion_threshold(above: np.ndarray, phrase: Phrase) -> float:
     """The evidence from which a photo is taken to show an excluded thing."""
-    return max(_EXCLUDE_SHARE * _level(above) - _EXCLUDE_SLACK, _EXCLUDE_FLOOR) if len(above) else _EXCLUDE_FLOOR
+    if not len(above):
+        return 0
+    return max(_EXCLUDE_SHARE * _level(above) - _EXCLUDE_SLACK, float(np.interp(phrase.familiar, *_EXCLUDE_FLOOR)))
 
 
 def likeness(cosines: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ MAX_EXAMPLES = 250  # of each kind; of more, an even spread is used
 MAX_SAMPLE = 1000
 
 # A taught tag, in logits of evidence.
-_THRESHOLD = 2.4
+_THRESHOLD = 2.3
 _LEVEL_SHARE = 0.32  # of the examples' own evidence for their description
 _LOOK = 3.4  # for looking like the examples, against looking like the rest of the library
 _SHRINK = 5.0  # in the mean variance of the library's directions

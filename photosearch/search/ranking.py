@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from photosearch.search.query import Query
 
 # In logits of evidence.
 _ENOUGH = 6.0  # in a blend one part counts for at most this, so a copy of the example cannot drown the words
-_COMPROMISE = 3.0  # a photo that matches only some parts of a blend is shown if it is this close to the best
+_COMPROMISE = 3.0  # a photo that matches the words or the picture alone is shown if it is this close to the best
 _SUSPICION = 3.0  # a photo that comes this close to being excluded is moved down
 
 
@@ -42,6 +43,14 @@ class _Term:
         return self.phrase.vector if self.picture is None else self.picture
 
 
+@dataclass(frozen=True)
+class _Verdict:
+    """On one term, for every row."""
+
+    evidence: np.ndarray
+    matches: np.ndarray
+
+
 def rank(
     query: Query,
     examples: Mapping[Path, np.ndarray],
@@ -55,36 +64,31 @@ def rank(
         rows = np.flatnonzero(allowed)
         nothing = np.zeros(len(rows), np.float32)
         return Ranked(rows, nothing, nothing, np.ones(len(rows), bool))
-    terms = _terms(query, examples, calibration)
-    phrases = [term.phrase for term in terms] + calibration.phrases(query.excluded)
+    terms, excluded = _terms(query, examples, calibration), calibration.phrases(query.excluded)
+    phrases = [term.phrase for term in terms] + excluded
     pictures = [term.picture for term in terms if term.picture is not None]
     cosines = matrix.cosines(np.stack([phrase.vector for phrase in phrases] + pictures))
     evidence = calibration.evidence(cosines[: len(phrases)], matrix.background)
+    of_pictures = iter(cosines[len(phrases) :])
+    shown = [cosines[number] if term.picture is None else next(of_pictures) for number, term in enumerate(terms)]
+    verdicts = [_judge(term, shown[number], evidence[number], allowed) for number, term in enumerate(terms)]
 
-    own = iter(cosines[len(phrases) :])
-    shown = [cosines[number] if term.picture is None else next(own) for number, term in enumerate(terms)]
-    judged = [_judge(*each, allowed) for each in zip(terms, shown, evidence, strict=False)]
-    if not terms:
-        good = allowed
-        scores = merit = np.zeros(len(matrix), np.float32)
-    elif len(terms) == 1:
-        good = judged[0][1]
-        scores = merit = shown[0]
-    else:
-        weights = np.array([term.weight for term in terms], np.float32)
-        length = float(np.linalg.norm(weights @ np.stack([term.vector for term in terms])))
-        scores = weights / max(length, 1e-6) @ np.stack(shown)
-        merit, good = _blend(terms, judged, allowed)
-        merit /= calibration.scale
-
+    # From here on, only the rows that can be in the answer are touched.
+    good = reduce(np.logical_or, [verdict.matches for verdict in verdicts] or [allowed])
     rows = np.flatnonzero(allowed if weak else good)
-    merit, good = merit[rows], good[rows]
-    for unwanted in evidence[len(terms) :]:
-        excess = unwanted[rows] - np.float32(exclusion_threshold(unwanted[(unwanted > 0) & allowed]))
+    good, scores = good[rows], _scores(terms, shown, rows)
+    merit = scores.copy()
+    if len(terms) > 1:
+        merit = _blend(terms, verdicts, rows)
+        if len(query.parts) == 1:  # words beside a picture ask for both; parts joined by ` + ` for any
+            good &= merit > min(merit.max(where=good, initial=-np.inf) - _COMPROMISE, 1)
+        merit /= calibration.scale
+    for phrase, unwanted in zip(excluded, evidence[len(terms) :], strict=True):
+        excess = unwanted[rows] - np.float32(exclusion_threshold(unwanted[(unwanted > 0) & allowed], phrase))
         good &= excess < 0
         merit -= np.maximum(excess + _SUSPICION, 0) / calibration.scale
     kept = slice(None) if weak else good
-    return Ranked(rows[kept], merit[kept], scores[rows[kept]], good[kept])
+    return Ranked(rows[kept], merit[kept], scores[kept], good[kept])
 
 
 def _terms(query: Query, examples: Mapping[Path, np.ndarray], calibration: Calibration) -> list[_Term]:
@@ -96,31 +100,32 @@ def _terms(query: Query, examples: Mapping[Path, np.ndarray], calibration: Calib
         if part.words:
             terms.append(_Term(weight, next(phrases)))
         for path in part.like:
-            description = Phrase(calibration.describe(examples[path][None]), sentence=0, distinct=0)
+            description = Phrase(calibration.describe(examples[path][None]))
             terms.append(_Term(weight / len(part.like), description, examples[path]))
     return terms
 
 
-def _judge(
-    term: _Term, cosines: np.ndarray, evidence: np.ndarray, allowed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The evidence for this term in each row, and whether the row matches it."""
+def _judge(term: _Term, cosines: np.ndarray, evidence: np.ndarray, allowed: np.ndarray) -> _Verdict:
     above = evidence[(evidence > 0) & allowed]
     matches = evidence > match_threshold(above, int(np.count_nonzero(allowed)), term.phrase)
     if term.picture is not None:
-        # Likeness is relative to the library. Where most photos are alike, the description still finds them all.
-        evidence = likeness(cosines)
+        # Likeness alone confuses subject with style, and finds little where most photos are alike.
+        evidence = (evidence + likeness(cosines)) / 2
         matches |= evidence > 0
-    return evidence, matches & allowed
+    return _Verdict(evidence, matches & allowed)
 
 
-def _blend(
-    terms: list[_Term], judged: list[tuple[np.ndarray, np.ndarray]], allowed: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The merit of each row, and whether it matches."""
-    merit, some = np.zeros(len(allowed), np.float32), np.zeros(len(allowed), bool)
-    for term, (evidence, matches) in zip(terms, judged, strict=True):
-        merit += np.float32(term.weight * _ENOUGH) * np.tanh(evidence / _ENOUGH)
-        some |= matches
-    best = merit.max(where=some, initial=-np.inf)
-    return merit, some & (merit > min(best - _COMPROMISE, 1))
+def _scores(terms: list[_Term], cosines: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """The cosines of these rows with the weighted sum of the terms' vectors."""
+    scores = np.zeros(len(rows), np.float32)
+    length = max(float(np.linalg.norm(sum(term.weight * term.vector for term in terms))), 1e-6)
+    for term, each in zip(terms, cosines, strict=True):
+        scores += each[rows] * np.float32(term.weight / length)
+    return scores
+
+
+def _blend(terms: list[_Term], verdicts: list[_Verdict], rows: np.ndarray) -> np.ndarray:
+    merit = np.zeros(len(rows), np.float32)
+    for term, verdict in zip(terms, verdicts, strict=True):
+        merit += np.float32(term.weight * _ENOUGH) * np.tanh(verdict.evidence[rows] / _ENOUGH)
+    return merit

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from photosearch.errors import PhotosearchError
+from photosearch.relevance.bank import unit
+from photosearch.relevance.examples import Concept, learn
+from photosearch.relevance.vocabulary import Label
+
+
+def tagged(world, positives, negatives=(), label=None, sample=None, vectors=None):
+    vectors = world.vectors if vectors is None else vectors
+    sample = vectors if sample is None else vectors[sample]
+    concept = learn(world.calibration, vectors[list(positives)], vectors[list(negatives)], label, sample)
+    rows, confidences = Concept.from_bytes(concept.to_bytes()).assign(world.matrix_of(vectors), np.arange(len(vectors)))
+    assert ((confidences > 0.5) & (confidences <= 1)).all()
+    return rows.tolist()
+
+
+@pytest.fixture
+def two_kinds_of_red(world):
+    """The world's vectors, with rows 0..3 and 4..7 as two red things that no word tells apart."""
+    unnamed = np.linalg.svd(np.vstack([world.calibration.bank.vectors, world.vectors]), full_matrices=False)[2][-1]
+    vectors = world.vectors.copy()
+    vectors[:8] = unit(vectors[:8] + 0.5 * np.repeat([1, -1], 4)[:, None].astype(np.float32) * unnamed)
+    return vectors
+
+
+@pytest.mark.parametrize("sample", [None, [], [0], list(range(9))], ids=["all", "none", "one", "mostly the subject"])
+@pytest.mark.parametrize("examples", [[0], [0, 1, 2], [0, 0]])
+def test_a_taught_tag_finds_the_rest_of_its_subject(world, examples, sample):
+    assert tagged(world, examples, sample=sample) == world.of("red")
+
+
+def test_counter_examples_tell_my_red_thing_from_another(world, two_kinds_of_red):
+    assert tagged(world, [0, 1], [4], vectors=two_kinds_of_red) == [0, 1, 2, 3]
+
+
+def test_a_removed_tag_also_leaves_similar_photos_and_stays_on_the_rest(world, two_kinds_of_red):
+    assert tagged(world, [], [4], Label("red"), vectors=two_kinds_of_red) == [0, 1, 2, 3]
+
+
+def test_an_added_tag_spreads_to_similar_photos(world):
+    assert tagged(world, world.of("blue")[:2], label=Label("red")) == world.of("red", "blue")
+
+
+def test_a_label_with_no_corrections_is_unchanged(world):
+    assert tagged(world, [], label=Label("green")) == world.of("green")
+
+
+def test_the_same_photo_as_example_and_counter_example_is_no_error(world):
+    assert set(tagged(world, [0], [0])) <= set(world.of("red"))
+
+
+def test_counter_examples_alone_are_refused(world):
+    with pytest.raises(PhotosearchError, match="Give a photo"):
+        tagged(world, [], [0])
