@@ -1,0 +1,156 @@
+"""Writes tags into XMP sidecars: the only writing that photosearch does inside a photo folder."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from photosearch.catalog import tags
+from photosearch.catalog.database import Database
+from photosearch.errors import MediaError
+from photosearch.folding import fold
+from photosearch.media.formats import kind_of
+from photosearch.media.sidecars import MAX_SIDECAR_MB, match_sidecars
+from photosearch.media.xmp import PHOTOSEARCH
+from photosearch.records import Exported, Photo, Problem
+from photosearch.tagging.sidecar import EMPTY, Sidecar
+
+_MARK = PHOTOSEARCH.encode()
+
+
+class _Directory:
+    """How the sidecars in one directory are named."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, names = path, os.listdir(path)
+        self._by_stem = defaultdict(list)
+        for name in names:
+            self._by_stem[fold(name.partition(".")[0])].append(name)
+        styles = Counter(bool(kind_of(name[:-4])) for name in names if name.lower().endswith(".xmp"))
+        # darktable and digiKam write `a.jpg.xmp`, Lightroom `a.xmp`. None where the directory shows no habit.
+        self._keeps_extension = None if styles[True] == styles[False] else styles[True] > styles[False]
+
+    def existing(self, name: str, stack: set[Path]) -> list[Path]:
+        sidecars = match_sidecars(self._namesakes(name)).get(name, ())
+        return [self.path / each for each in sidecars if each.lower().endswith(".xmp") and self._is_own(each, stack)]
+
+    def new(self, name: str, stack: set[Path]) -> Path:
+        short = f"{Path(name).stem}.xmp"
+        keeps = kind_of(name) != "raw" if self._keeps_extension is None else self._keeps_extension
+        return self.path / (short if not keeps and self._is_own(short, stack) else f"{name}.xmp")
+
+    def _is_own(self, sidecar: str, stack: set[Path]) -> bool:
+        """`a.xmp` speaks for both `a.jpg` and `a.png`, which may be different photos."""
+        matches = match_sidecars({*self._namesakes(sidecar), sidecar})
+        readers = {self.path / name for name, sidecars in matches.items() if sidecar in sidecars}
+        return bool(readers) and readers <= stack
+
+    def _namesakes(self, name: str) -> list[str]:
+        return self._by_stem[fold(name.partition(".")[0])]
+
+
+class Export:
+    def __init__(self, db: Database, auto: bool, dry_run: bool) -> None:
+        self._db, self._auto, self._dry_run = db, auto, dry_run
+        self._directory = lru_cache(1024)(_Directory)
+
+    def run(self, photos: Iterable[Photo]) -> Exported:
+        """One photo's problem does not stop the others."""
+        written, problems, unchanged, offline = [], [], 0, 0
+        for photo in photos:
+            has_tags = any(tag.source == "user" or (self._auto and tag.source == "auto") for tag in photo.tags)
+            if not photo.online:
+                offline += has_tags
+                continue
+            path = photo.path
+            try:
+                for number, path in enumerate(self._sidecars(photo)):
+                    is_first = number == 0
+                    if self._merge(photo, path, has_tags and is_first):
+                        written.append(path)
+                    else:
+                        unchanged += has_tags and is_first
+            except MediaError as error:
+                problems.append(Problem(path, f"{error}; mend or remove it"))
+            except OSError as error:
+                problems.append(Problem(path, f"{error.strerror}; check that it and its folder are writable"))
+        return Exported(written, unchanged, offline, problems)
+
+    def _sidecars(self, photo: Photo) -> list[Path]:
+        """The photo's one sidecar first, then the others of its stack, which only an earlier export can involve."""
+        stack = {photo.path, *photo.also}
+        online = [path for path in photo.also if path.exists()]
+        # The RAW file is the one that photo editors work on.
+        paths = sorted([photo.path, *online], key=lambda path: kind_of(path.name) != "raw")
+        found = dict.fromkeys(
+            each for path in paths for each in self._directory(path.parent).existing(path.name, stack)
+        )
+        if len(found) > 1:
+            return sorted(found, key=lambda path: _MARK not in (_read(path) or b""))
+        return list(found) or [self._directory(paths[0].parent).new(paths[0].name, stack)]
+
+    def _merge(self, photo: Photo, path: Path, has_tags: bool) -> bool:
+        before = _read(path)
+        if not has_tags and _MARK not in (before or b""):
+            return False
+        sidecar = Sidecar(EMPTY if before is None else before)
+        sidecar.set_tags(*self._wanted(photo, sidecar))
+        if sidecar.is_changed:
+            target = Path(os.path.realpath(path))
+            _check_writable(target)
+            if not self._dry_run:
+                _replace(target, before, sidecar.to_bytes())
+        return sidecar.is_changed
+
+    def _wanted(self, photo: Photo, sidecar: Sidecar) -> tuple[list[str], list[str]]:
+        """A user tag that another library exported stays, until the user removes or drops it here."""
+
+        def meant(words: list[str]) -> dict[str, str]:
+            return {fold(name): name for word in words if (name := tags.meaning(self._db, photo.id, word))}
+
+        rejected = set(map(fold, tags.rejected(self._db, photo.id)))
+        user = {key: name for key, name in meant(sidecar.user_tags).items() if key not in rejected}
+        user |= {fold(tag.name): tag.name for tag in photo.tags if tag.source == "user"}
+        earlier = meant(sidecar.auto_tags)
+        auto = [tag.name for tag in photo.tags if tag.source == "auto" and (self._auto or fold(tag.name) in earlier)]
+        return list(user.values()), [name for name in auto if fold(name) not in user]
+
+
+def _read(path: Path) -> bytes | None:
+    if not os.path.lexists(path):
+        return None
+    if not path.is_file() or path.stat().st_size > MAX_SIDECAR_MB * 1_000_000:
+        raise MediaError(f"it is not a file of at most {MAX_SIDECAR_MB} MB")
+    return path.read_bytes()
+
+
+def _check_writable(path: Path) -> None:
+    """Replacing a file needs no right to write it, but whoever made it read-only meant it."""
+    for each in (path.parent, path):
+        if each.exists() and not (os.access(each, os.W_OK) and each.stat().st_mode & 0o222):
+            raise PermissionError(0, "it is read-only" if each is path else "its folder is read-only")
+
+
+def _replace(path: Path, before: bytes | None, after: bytes) -> None:
+    """All or nothing, with the old file's permissions and, where we may set it, its owner."""
+    draft = path.with_name(f".photosearch-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb") as out:
+            if before is not None:
+                with suppress(OSError):  # FAT and some shares have neither
+                    shutil.copystat(path, draft)
+                    if hasattr(os, "chown"):
+                        os.chown(draft, path.stat().st_uid, path.stat().st_gid)
+            out.write(after)
+            out.flush()
+            os.fsync(out.fileno())
+        if _read(path) != before:
+            raise OSError(0, "another program changed it at that moment, so export again")
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
