@@ -36,6 +36,7 @@ from photosearch.settings import DEFAULT_MODEL, Settings, cache_dir, default_hom
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from photosearch.catalog.folders import Directory
     from photosearch.indexing.indexer import Indexer
     from photosearch.relevance.space import Spaces
     from photosearch.tagging.tagger import Tagger
@@ -158,13 +159,13 @@ class Library:
         request = Request(query, limit, weak, literal, sort, date.today(), Path.cwd())
         return client.rank(self.home, request) or self.answer(request)
 
-    def answer(self, request: Request) -> Ranking:
-        """Ranks in this process, whether or not a daemon runs."""
+    def answer(self, request: Request, *, decode: bool = True) -> Ranking:
+        """Ranks in this process, whether or not a daemon runs. Unless `decode`, example pictures must be indexed."""
         from photosearch.search.engine import answer
 
         if vectors.active_model(self._db) is None:
             raise PhotosearchError("Nothing is indexed yet. Run `photosearch index FOLDER` first.")
-        return answer(self._db, self._spaces, self.settings, request)
+        return answer(self._db, self._spaces, self.settings, request, decode)
 
     def photos(self, ranking: Ranking, start: int = 0, stop: int | None = None) -> list[Photo]:
         """A slice of a ranking. Photos that have left the library since are left out."""
@@ -273,6 +274,14 @@ class Library:
         """As the last scan found them."""
         return folders.listed(self._db)
 
+    def roots(self) -> list[Path]:
+        """The folders that were given to `index`."""
+        return folders.roots(self._db)
+
+    def directories(self, top: Path) -> list[Directory]:
+        """`top` and all below it, as the last scan found them."""
+        return list(folders.directories(self._db, top).values())
+
     def pending(self) -> int:
         return files.count_pending(self._db)
 
@@ -304,6 +313,7 @@ class Library:
                 pending=self.pending(),
                 problems=census.problems(db),
                 folders=results.folders_now(self.folders()),
+                forgotten=sorted(map(Path, folders.forgotten(db))),
                 model=active.name if active else self.settings.model or DEFAULT_MODEL,
                 next_model=target.name if target and active and target.id != active.id else None,
                 device=device_name,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,8 @@ from photosearch.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from photosearch.indexing.embedding import Embedder
+
+_LOCK, _NEXT_LOCK = "index.lock", "index.lock.next"
 
 
 def _never(*_: object) -> bool:
@@ -67,7 +69,10 @@ class Indexer:
             self.follow_drives(paths)
             scanning.add_folders(self._db, paths)
             is_changing = self._db.get("active_model") != self._db.get("target_model")
-            self.scan(folders.roots(self._db) if is_changing or not paths else paths)
+            roots = folders.roots(self._db)
+            # An absent folder costs nothing to scan, and its photos may be about to turn up in these.
+            absent = [root for root in roots if not os.path.exists(root)]
+            self.scan(roots if is_changing or not paths else [*paths, *absent])
             self.embed(retry=True)
             if ocr:
                 self.read_text()
@@ -75,8 +80,21 @@ class Indexer:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """One process indexes at a time, so that no work is done twice."""
-        lock = FileLock(self._db.home / "index.lock")
+        """One process indexes at a time, so that no work is done twice. One that waits goes next."""
+        with ExitStack() as held:
+            with self._holding(_NEXT_LOCK):
+                held.enter_context(self._holding(_LOCK))
+            yield
+
+    def is_awaited(self) -> bool:
+        """Whether another process is waiting for its turn."""
+        with suppress(Timeout), FileLock(self._db.home / _NEXT_LOCK, timeout=0):
+            return False
+        return True
+
+    @contextmanager
+    def _holding(self, name: str) -> Iterator[None]:
+        lock = FileLock(self._db.home / name)
         waited, most = 0, 0
         while not lock.is_locked:
             with suppress(Timeout):
@@ -91,6 +109,15 @@ class Indexer:
         finally:
             lock.release()
 
+    def follow_config(self) -> None:
+        """Takes up a model that was newly set in config.toml. It never downloads one."""
+        if self._settings.model != (self._db.get("configured_model") or ""):
+            choose_model(self._db, self._settings, None, False, self._reporter)
+
+    def warm_up(self) -> None:
+        """Loads the image model ahead of the files that will need it."""
+        self._embedder().encoder()
+
     def follow_drives(self, added: Sequence[Path] = ()) -> None:
         scanning.follow_drives(self._db, added, self._reporter)
 
@@ -99,13 +126,21 @@ class Indexer:
         scanning.scan(self._db, self._settings, paths, deep, self._changes, self._reporter)
 
     def embed(
-        self, *, retry: bool = False, stop: Callable[[], bool] = _never, skip: Callable[[Path], bool] = _never
+        self,
+        *,
+        retry: bool = False,
+        stop: Callable[[], bool] = _never,
+        skip: Callable[[Path], bool] = _never,
+        first: Iterable[Path] = (),
     ) -> None:
         """Makes pending files searchable and tagged, newest first, until `stop`.
 
         `retry` includes files that could not be opened last time. Files for which `skip` holds stay pending.
+        Those in `first` go before the rest.
         """
+        urgent = {file.id for path in first if (file := files.find(self._db, path))}
         while not stop() and (ids := files.pending_ids(self._db, retry=retry)):
+            ids.sort(key=lambda id: id not in urgent)
             if not self._embedder().embed_files(ids, self._changes, self._after_write, stop, skip):
                 break
             retry = False

@@ -33,7 +33,7 @@ class _Hits:
     moments: np.ndarray | None = None
 
 
-def answer(db: Database, spaces: Spaces, settings: Settings, request: Request) -> Ranking:
+def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, decode: bool = True) -> Ranking:
     lexicon = LibraryLexicon(db, request.cwd)
     query = parse(request.query, lexicon, today=request.today, cwd=request.cwd, literal=request.literal)
     space, snapshot = spaces.current() if query.parts or query.excluded else (None, spaces.snapshot())
@@ -48,7 +48,7 @@ def answer(db: Database, spaces: Spaces, settings: Settings, request: Request) -
             notes.append(f"No photo matches {filter.label}{earlier}.")
         passing = passing & mask
     if space and passing.any():
-        hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request.weak)
+        hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request.weak, decode)
     else:
         ids = np.flatnonzero(passing)
         hits = _Hits(ids, np.ones(len(ids), bool))
@@ -77,11 +77,12 @@ def _ranked(
     snapshot: Snapshot,
     passing: np.ndarray | None,
     weak: bool,
+    decode: bool,
 ) -> _Hits:
     owners = snapshot.rows["photo"]
     allowed = snapshot.searchable if passing is None else snapshot.searchable & passing.take(owners)
     paths = [path for part in query.parts for path in part.like]
-    examples = dict(zip(paths, vectors_of(db, space, settings, paths), strict=True))
+    examples = dict(zip(paths, vectors_of(db, space, settings, paths, decode), strict=True))
     ranked = rank(query, examples, snapshot.matrix, allowed, space.calibration, weak)
     keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)
     rows = ranked.rows[keep]

@@ -15,10 +15,14 @@ from photosearch.relevance.space import Space
 from photosearch.settings import Settings
 
 
-def vectors_of(db: Database, space: Space, settings: Settings, paths: Sequence[Path]) -> np.ndarray:
-    """One row a file: its stored vector where that is current, else a fresh one."""
+def vectors_of(
+    db: Database, space: Space, settings: Settings, paths: Sequence[Path], decode: bool = True
+) -> np.ndarray:
+    """One row a file: its stored vector where that is current, else, if it may `decode`, a fresh one."""
     found = {path: _stored(db, space, path) for path in paths}
     if unknown := [path for path, vector in found.items() if vector is None]:
+        if not decode:
+            raise QueryError(f"{unknown[0]} is not indexed. Run `photosearch index` on its folder.")
         found |= zip(unknown, embedded(space.model, settings, unknown), strict=True)
     return np.array([found[path] for path in paths])
 
