@@ -47,7 +47,8 @@ def blended(real: np.ndarray, start: int, count: int) -> tuple[np.ndarray, np.nd
 def real_vectors(data: Path) -> tuple[np.ndarray, list[bytes], vectors.ModelRecord]:
     seed = Database(real_library(data))
     rows = seed.rows(
-        "select vector, image from vectors join thumbnails using (photo_id) join photos p on p.id = photo_id order by key"
+        """select vector, image from vectors join thumbnails using (photo_id)
+        join photos p on p.id = photo_id order by key"""
     )
     return vectors.unpack([row[0] for row in rows]), [row[1] for row in rows], vectors.active_model(seed)
 
@@ -90,7 +91,8 @@ def build_library(home: Path, count: int, data: Path) -> None:
                     values (?, ?, ?, 'photo', 4032, 3024, ?, ?, 1, ?, ?, ?, ?, 'exif', ?, ?, ?, ?, ?, 0)""",
                     [
                         id, random.bytes(16), revision, random.bytes(32), id, kind, photos.kind_bit(kind),
-                        moment.isoformat(), taken, *place, id // 1000 % len(CAMERAS) + 1, id % 23 if id % 23 < 6 else None,
+                        moment.isoformat(), taken, *place, id // 1000 % len(CAMERAS) + 1,
+                        id % 23 if id % 23 < 6 else None,
                     ],
                 )  # fmt: skip
                 name = f"IMG_{id % 10000:04}.JPG"

@@ -15,7 +15,7 @@ create table models (
 
 create table folders (path blob primary key) without rowid;
 
-create table forgotten (path blob primary key) without rowid;
+create table forgotten (path blob primary key, tagged_photos text not null default '[]') without rowid;
 
 create table directories (
     id integer primary key,

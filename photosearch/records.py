@@ -180,6 +180,7 @@ class Status:
     missing: int
     problems: list[Problem]
     folders: list[Folder]
+    forgotten: list[Path]  # scans keep out of these
     model: str
     next_model: str | None  # during a change of model
     device: str

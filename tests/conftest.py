@@ -21,17 +21,27 @@ os.environ["PHOTOSEARCH_CACHE"] = str(WORK / "cache")
 os.environ["PHOTOSEARCH_HOME"] = str(WORK / "unused")
 
 
-@pytest.fixture(scope="session")
-def tiny_model():
-    """The folder of a small CLIP that knows red, green, blue, yellow, black and white."""
-    recipe = Path(__file__).with_name("tiny_model.py").read_bytes()
+def _tiny(**options):
+    recipe = Path(__file__).with_name("tiny_model.py").read_bytes() + repr(options).encode()
     folder = WORK / f"tiny-{hashlib.sha256(recipe).hexdigest()[:8]}"
     with FileLock(WORK / "tiny.lock"):
         if not folder.exists():
             from tiny_model import build_tiny_model
 
-            build_tiny_model(Path(tempfile.mkdtemp(dir=WORK))).rename(folder)
+            build_tiny_model(Path(tempfile.mkdtemp(dir=WORK)), **options).rename(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_model():
+    """The folder of a small CLIP that knows red, green, blue, yellow, black and white."""
+    return _tiny()
+
+
+@pytest.fixture(scope="session")
+def other_model():
+    """Like `tiny_model`, with other weights and another width."""
+    return _tiny(seed=1, dim=48)
 
 
 @pytest.fixture(autouse=True)

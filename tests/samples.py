@@ -39,9 +39,10 @@ def photo(path, colour="red", seed=0, *, taken=None, offset=None, gps=None, came
 PROGRAM = [sys.executable, "-m", "photosearch"]
 
 
-def run(*arguments, expect=0, text=True, **options):
+def run(*arguments, expect=0, text=True, under=(), **options):
     """Runs `photosearch` as a process, and checks its exit status."""
-    done = subprocess.run([*PROGRAM, *map(str, arguments)], capture_output=True, text=text, timeout=600, **options)
+    command = [*under, *PROGRAM, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=text, timeout=1800, **options)
     assert done.returncode == expect, done.stderr
     assert "Traceback" not in str(done.stderr)
     return done

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from photosearch.catalog import snapshot, tag_rules, tags, vectors
@@ -24,13 +26,13 @@ def drop_files(db: Database, path: Path) -> list[int] | None:
         or directory_id = (select id from directories where path = :parent) and name = :name returning id, photo_id""",
         under(path) | {"parent": os.fsencode(path.parent), "name": os.fsencode(path.name)},
     )
-    tables = ("directories", "folders", "forgotten")
-    others = sum(db.run(f"delete from {table} where {UNDER}", under(path)) for table in tables)
+    others = sum(db.run(f"delete from {table} where {UNDER}", under(path)) for table in ("directories", "folders"))
+    before = [json.loads(ids) for ids in db.column(f"select tagged_photos from forgotten where {UNDER}", under(path))]
     db.run("update directories set signature = null where path = ?", [os.fsencode(path.parent)])
-    if not dropped and not others:
+    if not (dropped or others or before):
         return None
     earlier = db.column(f"select id from photos where former_file_id in {IDS}", [id_list(row[0] for row in dropped)])
-    return [photo_id for _, photo_id in dropped if photo_id is not None] + earlier
+    return [photo_id for _, photo_id in dropped if photo_id is not None] + earlier + [*chain(*before)]
 
 
 def erase(db: Database, photo_ids: Iterable[int], *, purge: bool = False) -> int:

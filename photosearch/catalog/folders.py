@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from photosearch.catalog.database import UNDER, Database, as_path, under
+from photosearch.catalog.database import IDS, UNDER, Database, as_path, id_list, under
 from photosearch.records import Folder
 
 
@@ -52,8 +53,10 @@ def forgotten(db: Database) -> set[str]:
     return {os.fsdecode(path) for path in db.column("select path from forgotten")}
 
 
-def keep_out(db: Database, path: Path) -> None:
-    db.run("insert or ignore into forgotten values (?)", [os.fsencode(path)])
+def keep_out(db: Database, path: Path, photo_ids: Iterable[int]) -> None:
+    """Notes which of its photos have the user's tags, so that a later `forget --purge` can find them."""
+    tagged = db.column(f"select distinct photo_id from user_tags where photo_id in {IDS}", [id_list(photo_ids)])
+    db.run("insert or replace into forgotten values (?, ?)", [os.fsencode(path), id_list(tagged)])
 
 
 def let_in(db: Database, path: Path) -> None:

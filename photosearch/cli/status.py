@@ -53,6 +53,7 @@ def _rows(now: Status) -> list[tuple[str, str]]:
         ("Photos", f"{now.photos:,}"),
         *((label, f"{count:,} ({meaning})") for label, count, meaning in counts if count),
         *(folders or [("Folder", "none yet; run `photosearch index FOLDER`")]),
+        *(("Forgotten", link(path)) for path in now.forgotten),
         ("Model", printable(now.model + (f", changing to {now.next_model}" if now.next_model else ""))),
         ("Device", printable(f"{now.device} ({now.device_reason})")),
         ("Daemon", f"running, pid {now.daemon['pid']}" if now.daemon else "not running"),

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from photosearch.catalog import files, vectors
 from photosearch.catalog.database import Database
-from photosearch.errors import ModelError
+from photosearch.model.checkpoint import find
 from photosearch.model.store import Model, load_model
 from photosearch.records import Reporter
 from photosearch.settings import DEFAULT_MODEL, Settings
@@ -32,11 +34,9 @@ def choose_model(db: Database, settings: Settings, asked: str | None, download: 
 
 
 def _remembered(known: vectors.ModelRecord, download: bool, reporter: Reporter) -> Model:
-    if known.revision is None:  # a folder, whose weights may have been replaced
-        try:
-            return load_model(known.name, reporter=reporter)
-        except ModelError:
-            pass  # its conversion may still serve
+    """Its files are checked if they are there: they may be damaged, or replaced. If not, its conversion may serve."""
+    is_there = find(known.name, known.revision) if known.revision else os.path.isdir(known.name)
+    fingerprint = None if is_there else known.fingerprint
     return load_model(
-        known.name, revision=known.revision, fingerprint=known.fingerprint, download=download, reporter=reporter
+        known.name, revision=known.revision, fingerprint=fingerprint, download=download, reporter=reporter
     )

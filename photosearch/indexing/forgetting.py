@@ -18,8 +18,7 @@ def forget(db: Database, path: Path, purge: bool) -> int:
         is_covered = any(path.is_relative_to(root) for root in folders.roots(db))
         if held is None and not (is_covered and path.exists()):
             raise PhotosearchError(f"{path} is not in the library. `photosearch status` lists its folders.")
-        if is_covered:
-            folders.keep_out(db, path)
+        folders.keep_out(db, path, held or [])
         restack(db, held or [])
         count = erasure.erase(db, held or [], purge=purge)
     _scrub(db)

@@ -1,0 +1,103 @@
+"""The real default model on real photos, through the real program. The first run downloads the model."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import skimage.data
+from PIL import Image, ImageDraw, ImageFont
+from samples import run
+
+SUBJECTS = {
+    "chelsea.png": ["cat", "Katze", "一只猫"],
+    "coffee.png": ["a cup of coffee"],
+    "rocket.jpg": ["rocket on a launch pad"],
+    "astronaut.png": ["an astronaut"],
+    "motorcycle_left.png": ["motorcycle"],
+}
+# Every Python process of the program runs this first. Native code is covered by tracing, where strace is installed.
+SPY = """
+import os, sys
+def note(event, details):
+    is_network = event.startswith(("socket.getaddrinfo", "socket.gethostby", "socket.sendto"))
+    if is_network or event == "socket.connect" and isinstance(details[1], tuple):
+        open(os.environ["SPY_LOG"], "a").write(f"{event} {details}\\n")
+        raise OSError("no network in this test")
+sys.addaudithook(note)
+"""
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    folder, home = tmp_path_factory.mktemp("real"), tmp_path_factory.mktemp("library")
+    for name in SUBJECTS:
+        shutil.copy(Path(skimage.data.data_dir, name), folder)
+    note = Image.new("RGB", (900, 500), "white")
+    ImageDraw.Draw(note).text((40, 60), "Guest wifi password\nsunflower2041", "black", ImageFont.load_default(64))
+    note.save(folder / "note.png")
+    run("index", folder, env=os.environ | {"PHOTOSEARCH_HOME": str(home)})
+    return folder, home
+
+
+@pytest.fixture
+def folder(real, monkeypatch):
+    monkeypatch.setenv("PHOTOSEARCH_HOME", str(real[1]))
+    return real[0]
+
+
+def found(*query):
+    return [Path(match["path"]).name for match in json.loads(run("search", *query, "--json").stdout)]
+
+
+@pytest.mark.parametrize(("name", "query"), [(name, query) for name in SUBJECTS for query in SUBJECTS[name]])
+def test_a_description_finds_its_photo_and_no_other(folder, name, query):
+    assert found(query) == [name]
+
+
+def test_capitals_do_not_matter(folder):
+    assert run("search", "Cat", "--weak").stdout == run("search", "cat", "--weak").stdout
+
+
+@pytest.mark.parametrize("query", ["giraffe", "xqzvk wjpf"])
+def test_what_is_not_there_is_no_match(folder, query):
+    assert found(query) == []
+
+
+def test_photos_are_tagged_and_their_text_is_read(folder):
+    assert found("tag:cat") == ["chelsea.png"]
+    assert found("text:sunflower2041") == ["note.png"]
+
+
+def imported(*arguments):
+    lines = run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines if line.startswith("import time:")}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"numpy", "rich", "PIL", "textual", "sqlite_utils"}),
+        (["search", "cat"], {"torch", "transformers", "huggingface_hub", "PIL", "rich", "sqlite_utils"}),
+        (["index"], {"torch", "transformers", "openvino", "sentencepiece", "PIL"}),
+        (["status"], {"torch", "transformers", "openvino", "numpy"}),
+    ],
+)
+def test_light_commands_import_nothing_heavy(folder, arguments, unwanted):
+    modules = imported(*arguments)
+    assert "click" in modules
+    assert modules & unwanted == set()
+
+
+def test_with_the_model_cached_nothing_touches_the_network(real, tmp_path, home, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(SPY)
+    log, trace = tmp_path / "spy.log", tmp_path / "trace.log"
+    quiet = ("CI", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY", "DO_NOT_TRACK")
+    environment = {key: value for key, value in os.environ.items() if key not in quiet}
+    environment |= {"PYTHONPATH": str(tmp_path), "SPY_LOG": str(log)}
+    tracer = ["strace", "-fqA", "--seccomp-bpf", "-e", "trace=socket", "-o", trace] if shutil.which("strace") else []
+    assert '"embedded": 6' in run("index", real[0], "--json", env=environment, under=tracer).stdout
+    assert "chelsea" in run("search", "cat", env=environment, under=tracer).stdout
+    assert not log.exists(), log.read_text()
+    assert not tracer or "AF_INET" not in trace.read_text()
