@@ -1,9 +1,202 @@
 """`daemon`."""
 
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
 import click
 
+from photosearch import __version__
+from photosearch.cli.output import json_option, link, say, show, show_json, table
+from photosearch.cli.session import open_library
+from photosearch.errors import PhotosearchError
+from photosearch.folding import printable
 
-@click.command()
+_SILENT = "The daemon runs but does not answer. `photosearch daemon start` replaces it."
+
+
+@click.group()
 def daemon() -> None:
-    """Not built yet."""
-    raise click.UsageError("Not built yet.")
+    """Keep the index fresh and searches fast, in the background.
+
+    Every other command works the same without it.
+
+    \b
+    Examples:
+      photosearch daemon install
+      photosearch daemon status
+    """
+
+
+@daemon.command()
+@click.option("--home", type=click.Path(file_okay=False), metavar="DIR", help="The library. Default: PHOTOSEARCH_HOME.")
+def run(home: str | None) -> None:
+    """Run in the foreground, until Ctrl-C or SIGTERM.
+
+    \b
+    Example:
+      photosearch daemon run
+    """
+    from photosearch.daemon import process
+
+    process.run(_home(home))
+    os._exit(0)  # a thread that hangs on a dead NAS would keep the interpreter from ending
+
+
+@daemon.command()
+def start() -> None:
+    """Start it in the background, and return once it answers.
+
+    \b
+    Example:
+      photosearch daemon start
+    """
+    from photosearch import client
+    from photosearch.daemon import control
+
+    with open_library() as library:
+        home, has_folders = library.home, bool(library.folders())
+    control.wait_for(lambda: (home / client.CARD).exists() or not control.is_running(home), 10)
+    now = client.status(home)
+    if now and now.get("version") == __version__:
+        say(f"The daemon is already running, pid {now['pid']}.")
+        return
+    if (home / client.CARD).exists() and control.stop(home):
+        say("Stopped a daemon that " + ("was of another version." if now else "did not answer."))
+    say(f"The daemon is running, pid {control.start(home)['pid']}.")
+    if not has_folders:
+        say("It has no folder to watch yet. Add one with `photosearch index FOLDER`.")
+
+
+@daemon.command()
+def stop() -> None:
+    """Stop it. An installed one starts again at the next login.
+
+    \b
+    Example:
+      photosearch daemon stop
+    """
+    from photosearch.daemon import control
+
+    say("The daemon has stopped." if control.stop(_home()) else "No daemon is running.")
+
+
+@daemon.command()
+def pause() -> None:
+    """Stop indexing until `resume`. Searches stay fast, and changes are remembered.
+
+    \b
+    Example:
+      photosearch daemon pause
+    """
+    from photosearch.daemon import control
+
+    control.wait_for(lambda: _tell("pause")["doing"] == "paused", 10)
+    say("Indexing is paused. `photosearch daemon resume` goes on.")
+
+
+@daemon.command()
+def resume() -> None:
+    """Go on indexing after a pause, or try again now after a failure.
+
+    \b
+    Example:
+      photosearch daemon resume
+    """
+    _tell("resume")
+    say("Indexing goes on.")
+
+
+@daemon.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show what it is doing, and which folders it has to poll.
+
+    \b
+    Examples:
+      photosearch daemon status
+      photosearch daemon status --json
+    """
+    from photosearch import client
+    from photosearch.daemon import control
+
+    home = _home()
+    now = client.status(home)
+    if not now and control.is_running(home):
+        raise PhotosearchError(_SILENT)
+    if as_json:
+        show_json(now)
+    elif not now:
+        show("Not running.")
+        say("`photosearch daemon start` starts it, and `photosearch daemon install` does so at each login.")
+    elif now.get("version") != __version__:
+        show(printable(f"Running, pid {now['pid']}, but of version {now.get('version')}."))
+        say(f"Searches do without it. `photosearch daemon start` replaces it with version {__version__}.")
+    else:
+        show(*table(_rows(now)))
+
+
+@daemon.command()
+def install() -> None:
+    """Start it now and at each login.
+
+    It becomes a systemd user unit, a launchd agent or a Windows logon task, one for each library.
+
+    \b
+    Example:
+      photosearch daemon install
+    """
+    from photosearch.daemon import service
+
+    with open_library() as library:
+        home = library.home
+    for step in service.install(service.service_for(home), home):
+        say(step)
+    say("The daemon starts now and at each login. `photosearch daemon status` shows what it is doing.")
+
+
+@daemon.command()
+def uninstall() -> None:
+    """Stop it, and undo `install`. The library stays.
+
+    \b
+    Example:
+      photosearch daemon uninstall
+    """
+    from photosearch.daemon import service
+
+    for step in service.uninstall(service.service_for(_home()), _home()):
+        say(step)
+
+
+def _home(given: str | None = None) -> Path:
+    from photosearch.settings import default_home
+
+    return Path(os.path.abspath(os.path.expanduser(given or default_home())))
+
+
+def _tell(command: str) -> dict[str, Any]:
+    from photosearch import client
+    from photosearch.daemon import control
+
+    if now := client.tell(_home(), command):
+        return now
+    is_running = control.is_running(_home())
+    raise PhotosearchError(_SILENT if is_running else "No daemon is running. `photosearch daemon start` starts one.")
+
+
+def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:
+    polled = [
+        ("Polled", f"{link(Path(each['path']))}, every {now['poll_minutes']} minutes: {printable(each['reason'])}")
+        for each in now["polled"]
+    ]
+    return [
+        ("Daemon", f"running, pid {now['pid']}, version {now['version']}"),
+        ("Doing", printable(now["doing"])),
+        ("Problem", printable(now["problem"] or "")),
+        *polled,
+        ("Searches", f"{now['searches']:,} answered"),
+        ("Log", link(Path(now["log"]))),
+    ]

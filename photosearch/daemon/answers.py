@@ -1,0 +1,77 @@
+"""Answers searches with the text model and the vectors warm."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from photosearch import client
+from photosearch.daemon.log import located, log
+from photosearch.daemon.server import Reply
+from photosearch.errors import PhotosearchError
+from photosearch.library import Library
+from photosearch.records import Request
+
+_THREADS = 3
+_WARM_SECONDS = 5  # between two warm-ups while the library keeps changing
+_WARM_UP = "a dog on a beach"
+
+
+class Answers:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._pool = ThreadPoolExecutor(_THREADS, "answer")
+        self._warming: Future[None] | None = None
+        self._warm_revision, self._warmed_at = -1, -float(_WARM_SECONDS)
+        self.is_ready = False  # the first warm-up is over
+        self.count = 0
+
+    async def rank(self, fields: dict[str, Any]) -> Reply:
+        request = _request(fields)
+        return await asyncio.wrap_future(self._pool.submit(self._rank, request, time.monotonic()))
+
+    def _rank(self, request: Request, asked_at: float) -> Reply:
+        """On any error it declines. The caller then meets the same error itself, in the same words."""
+        if time.monotonic() - asked_at > client.PATIENCE:
+            return {"declined": "the caller has given up"}, b""
+        try:
+            reply = client.pack(self._library.answer(request, decode=False))
+        except Exception as error:
+            if not isinstance(error, PhotosearchError):
+                log.error("A search failed. %s", located(error))
+            return {"declined": "the caller must work it out"}, b""
+        self.count += 1
+        return reply
+
+    def keep_warm(self, revision: int) -> None:
+        """Follows new vectors and a new model before a search has to, and lets go of erased ones."""
+        is_busy = self._warming and not self._warming.done()
+        if revision != self._warm_revision and not is_busy and time.monotonic() - self._warmed_at > _WARM_SECONDS:
+            self._warm_revision, self._warmed_at = revision, time.monotonic()
+            self._warming = self._pool.submit(self._warm_up)
+
+    def _warm_up(self) -> None:
+        try:
+            self._library.answer(Request(_WARM_UP, 1, False, False, "score", date.today(), self._library.home))
+        finally:  # an error waits for a real search, whose user will read it
+            self.is_ready = True
+
+    def close(self, seconds: float) -> bool:
+        """Returns whether all searches ended in time."""
+        closing = threading.Thread(target=self._pool.shutdown, kwargs={"cancel_futures": True}, daemon=True)
+        closing.start()
+        closing.join(seconds)
+        return not closing.is_alive()
+
+
+def _request(fields: dict[str, Any]) -> Request:
+    match request := Request(**fields):
+        case Request(str(), None | int(), bool(), bool(), "score" | "date") if (request.limit or 0) >= 0:
+            return replace(request, today=date.fromisoformat(fields["today"]), cwd=Path(fields["cwd"]))
+    raise ValueError("not a search")

@@ -1,0 +1,174 @@
+"""The indexing process. It reads orders on stdin and reports on stdout, and ends when its stdin does."""
+
+from __future__ import annotations
+
+import json
+import os
+import queue
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from photosearch.daemon.hints import MOST_FILES, Order
+from photosearch.daemon.log import explained
+from photosearch.daemon.settling import Settling
+from photosearch.errors import ModelError
+from photosearch.library import Library
+from photosearch.records import Reporter
+
+if TYPE_CHECKING:
+    from photosearch.indexing.indexer import Indexer
+
+_GRACE_SECONDS = 2  # to write what is done; after that it just exits, which loses nothing else
+_NICENESS = 10
+_DIRECTORIES = 16  # of a walk, between two looks at the orders
+_SHORTEST_STINT, _LONGEST_STINT = 0.3, 5.0
+
+
+class _Reports(Reporter):
+    def __init__(self) -> None:
+        self._out = os.fdopen(os.dup(1), "w", buffering=1)
+        os.dup2(2, 1)  # whatever a library prints must stay out of the reports
+        self._lock = threading.Lock()
+        self._stage, self._told_at = "", 0.0
+
+    def send(self, **report: object) -> None:
+        with self._lock, suppress(OSError):  # the daemon is gone, and stdin says so too
+            self._out.write(json.dumps(report) + "\n")
+
+    def note(self, message: str) -> None:
+        self.send(note=message)
+
+    def progress(self, stage: str, done: int, total: int | None, unit: str = "photos") -> None:
+        if stage != self._stage or time.monotonic() - self._told_at > 1:
+            self._stage, self._told_at = stage, time.monotonic()
+            self.send(doing=stage.lower() + (f", {total - done:,} {unit} to go" if total else ""))
+
+
+class _Orders:
+    def __init__(self) -> None:
+        self.queue: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
+        self.have_ended = False
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        # Not sys.stdin: a thread that holds its lock would abort the interpreter's exit.
+        with suppress(OSError, ValueError, TypeError), open(os.dup(0), "rb") as lines:
+            for line in lines:
+                self.queue.put(Order(**json.loads(line)))
+        self.have_ended = True
+        self.queue.put(None)
+        time.sleep(_GRACE_SECONDS)
+        os._exit(0)
+
+
+class _Shift:
+    """Works in stints. Fresh hints come first, then walks, then the backlog, and last the text in pictures."""
+
+    def __init__(self, library: Library, indexer: Indexer, orders: _Orders, reports: _Reports) -> None:
+        self._library, self._indexer, self._orders, self._reports = library, indexer, orders, reports
+        self._number = 0
+        self._listings: set[Path] = set()
+        self._walks: set[Path] = set()
+        self._walking: dict[Path, None] = {}  # the directories that walks have yet to list, parents first
+        self._chores: set[str] = set()
+        self._fresh: deque[Path] = deque(maxlen=MOST_FILES)
+        self._settling = Settling()
+        self._stint_ends = self._asked_at = 0.0
+        self._was_stopped = False
+
+    def run(self) -> None:
+        self._receive(None)
+        with self._indexer.turn():
+            try:
+                self._indexer.follow_config()
+            except ModelError as error:  # the model in use goes on serving
+                self._reports.send(warning=str(error))
+        while not self._orders.have_ended:
+            with self._indexer.turn():
+                self._receive(0)
+                is_done = self._stint()
+                self._reports.send(counts=vars(self._indexer.finish()))
+            if is_done:
+                if self._settling.wait() is None:
+                    self._fresh.clear()
+                    self._reports.send(idle=self._number)
+                self._receive(self._settling.wait())
+
+    def _receive(self, seconds: float | None) -> None:
+        with suppress(queue.Empty):
+            while order := self._orders.queue.get(timeout=seconds):
+                self._number, seconds = order.number, 0
+                self._listings.update(map(Path, order.listings))
+                self._walks.update(map(Path, order.walks))
+                self._chores.update(order.chores)
+                self._fresh.extend(map(Path, order.fresh))
+                self._settling.hold(order.open)
+
+    def _stint(self) -> bool:
+        """Returns whether all is done that can be done now."""
+        indexer, started = self._indexer, time.monotonic()
+        if "drives" in self._chores:
+            self._chores.remove("drives")
+            indexer.follow_drives()
+        listings, self._listings = [*self._listings, *self._settling.take_due()], set()
+        indexer.scan(listings, deep=False)
+        while self._walks:
+            top = self._walks.pop()
+            known = [Path(each.path) for each in self._library.directories(top) if each.state == "online"]
+            self._walking |= dict.fromkeys([top, *sorted(known)])
+        # During a long copy hints never cease, and listing a huge directory each time must not crowd out the rest.
+        length = min(max(3 * (time.monotonic() - started), _SHORTEST_STINT), _LONGEST_STINT)
+        self._stint_ends, self._was_stopped = time.monotonic() + length, False
+        while self._walking:
+            directories = list(islice(self._walking, _DIRECTORIES))
+            indexer.scan(directories, deep=False)
+            for directory in directories:
+                del self._walking[directory]
+            if listings or self._should_stop():
+                break
+        if not self._walking:
+            self._reports.send(scanned=self._number)
+        indexer.embed(
+            retry="retry" in self._chores and not self._walking,
+            stop=lambda: self._should_stop(is_walk_waiting=bool(self._walking)),
+            skip=self._settling.is_changing,
+            first=self._fresh,
+        )
+        if self._was_stopped or self._walking:
+            return False
+        self._chores.clear()
+        if self._settling.wait() is not None:
+            indexer.warm_up()
+        elif self._library.settings.ocr:
+            indexer.read_text(stop=self._should_stop)
+        return not self._was_stopped
+
+    def _should_stop(self, is_walk_waiting: bool = False) -> bool:
+        now = time.monotonic()
+        has_news = is_walk_waiting or not self._orders.queue.empty() or self._settling.wait() == 0
+        self._was_stopped |= self._orders.have_ended or (has_news and now > self._stint_ends)
+        if not self._was_stopped and now - self._asked_at > 0.2:
+            self._asked_at, self._was_stopped = now, self._indexer.is_awaited()
+        return self._was_stopped
+
+
+def main() -> None:
+    """Its decoders inherit the low priority."""
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_NICENESS)
+    reports, orders = _Reports(), _Orders()
+    try:
+        with Library.open(sys.argv[1], reporter=reports) as library, closing(library.indexer()) as indexer:
+            _Shift(library, indexer, orders, reports).run()
+    except Exception as error:
+        reports.send(failure=explained(error))

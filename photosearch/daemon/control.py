@@ -1,0 +1,112 @@
+"""Starts and stops the daemon from outside."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import BaseFileLock, FileLock, Timeout
+
+from photosearch import client
+from photosearch.daemon.log import LOG
+from photosearch.errors import PhotosearchError
+
+START_SECONDS = 60
+_WARM_SECONDS = 10
+_STOP_SECONDS = 8
+_PLACES = ("PHOTOSEARCH_HOME", "PHOTOSEARCH_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")
+
+
+def lock_of(home: Path) -> BaseFileLock:
+    """The system frees it when its holder dies, so it is never stale."""
+    return FileLock(home / "daemon.lock")
+
+
+def is_running(home: Path) -> bool:
+    """Also if it does not answer."""
+    if not home.is_dir():
+        return False
+    try:
+        with lock_of(home).acquire(timeout=0.1):
+            return False
+    except Timeout:
+        return True
+
+
+def command(home: Path, python: str = sys.executable) -> list[str]:
+    return [python, "-P", "-m", "photosearch", "daemon", "run", "--home", str(home)]
+
+
+def environment() -> dict[str, str]:
+    """The variables that say where the library and the models are, which a daemon must share with its user."""
+    return {name: os.path.abspath(os.path.expanduser(os.environ[name])) for name in _PLACES if os.environ.get(name)}
+
+
+def wait_for(condition: Callable[[], object], seconds: float) -> bool:
+    end = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > end:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def start(home: Path) -> dict[str, Any]:
+    """Returns its status once it answers and, unless that takes long, is warm."""
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(
+            command(home),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            cwd=home.anchor,  # the current folder may be on a drive that will be ejected
+            env=os.environ | environment(),
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        wait_for(lambda: process.poll() is not None or client.status(home), START_SECONDS)
+        wait_for(lambda: (client.status(home) or {}).get("ready", True), _WARM_SECONDS)
+        if status := client.status(home):
+            return status
+        process.kill()
+        errors.seek(0)
+        reason = errors.read().decode(errors="replace").strip().rpartition("\n")[2].removeprefix("Error: ")
+    raise PhotosearchError(f"The daemon did not start. {reason or f'See {home / LOG}.'}")
+
+
+def stop(home: Path) -> bool:
+    """Returns whether one was running. One that does not answer is killed, which loses nothing."""
+    if not is_running(home):
+        return False
+    wait_for(lambda: (home / client.CARD).exists() or not is_running(home), _STOP_SECONDS)  # it may be starting
+    process = _process(home)
+
+    def is_gone() -> bool:
+        with suppress(psutil.Error):
+            return process.status() == psutil.STATUS_ZOMBIE if process else not is_running(home)
+        return True
+
+    if not (client.tell(home, "stop") and wait_for(is_gone, _STOP_SECONDS)):
+        with suppress(psutil.Error):
+            if process:
+                process.kill()
+        if not wait_for(is_gone, _STOP_SECONDS):
+            raise PhotosearchError(f"The daemon does not stop. End the process that holds {lock_of(home).lock_file}.")
+    return True
+
+
+def _process(home: Path) -> psutil.Process | None:
+    """The card's pid, unless that means another process here, as it would from inside a container."""
+    with suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
+        process = psutil.Process(client.read_card(home)["pid"])
+        lock = os.path.realpath(lock_of(home).lock_file)
+        return process if any(file.path == lock for file in process.open_files()) else None
+    return None
