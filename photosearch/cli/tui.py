@@ -1,9 +1,34 @@
 """`tui`."""
 
+from __future__ import annotations
+
+import sys
+
 import click
 
+from photosearch.cli.arguments import QueryCommand
+from photosearch.errors import PhotosearchError
+from photosearch.search.words import join_arguments
 
-@click.command()
-def tui() -> None:
-    """Not built yet."""
-    raise click.UsageError("Not built yet.")
+
+@click.command(cls=QueryCommand)
+@click.argument("query", nargs=-1)
+def tui(query: tuple[str, ...]) -> None:
+    """Browse, search and tag photos in the terminal.
+
+    Results follow as you type. Press ? for the keys. If pictures look wrong, set graphics = "blocks", "sixel" or
+    "kitty" in the config.toml that `photosearch status` names.
+
+    \b
+    Examples:
+      photosearch tui
+      photosearch tui dog on a beach -type:video
+    """
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
+        raise PhotosearchError(
+            "`photosearch tui` needs a terminal, and its input or output is redirected. "
+            "Over SSH use `ssh -t`; in a script use `photosearch search`."
+        )
+    from photosearch.tui.launch import launch
+
+    sys.exit(launch(join_arguments(query)))

@@ -1,0 +1,244 @@
+"""What can be done with a photo or a selection, on every screen that shows some."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.screen import Screen
+
+from photosearch.errors import PhotosearchError
+from photosearch.folding import fold
+from photosearch.records import Photo
+from photosearch.search.words import quote
+from photosearch.tui import desktop
+from photosearch.tui.completion import Names, complete_folder
+from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.keyline import KeyLine
+from photosearch.tui.prompt import Prompt
+from photosearch.tui.session import Session, in_thread
+from photosearch.tui.statusline import StatusLine
+from photosearch.tui.wording import counted, short_path
+
+_MOST_AT_ONCE = 12  # windows to open, or examples in a query
+_NEED_A_PHOTO = {"like", "open", "reveal", "copy_path", "copy_files", "add_tag", "remove_tag", "teach"}
+Targets = Callable[[], list[Photo]]
+
+
+class SearchFor(Message):
+    def __init__(self, query: str) -> None:
+        super().__init__()
+        self.query = query
+
+
+class LibraryChanged(Message):
+    """A job has ended."""
+
+
+class PhotoScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("m", "like", "Similar", tooltip="Find more photos like this"),
+        Binding("o", "open", "Open", tooltip="Open in the system viewer"),
+        Binding("f", "reveal", "Show in folder", show=False, tooltip="Show in the file manager"),
+        Binding("y", "copy_path", "Copy path", show=False, tooltip="Copy the path to the clipboard"),
+        Binding("c", "copy_files", "Copy", tooltip="Copy the files to a folder"),
+        Binding("t", "add_tag", "Tag", tooltip="Add a tag"),
+        Binding("x", "remove_tag", "Untag", show=False, tooltip="Remove a tag, or reject an auto tag"),
+        Binding("e", "teach", "Teach a tag", show=False, tooltip="Teach a tag from these examples"),
+        Binding("n", "define", "New tag", show=False, tooltip="Define a new tag by its name"),
+        Binding("u", "undo", "Undo", show=False, tooltip="Undo the last change of tags"),
+    ]
+
+    def __init__(self, session: Session, grid: PhotoGrid) -> None:
+        super().__init__()
+        self.session, self.library, self.grid = session, session.library, grid
+        self.prompt, self.status = Prompt(), StatusLine(session)
+
+    def compose_bottom(self) -> ComposeResult:
+        yield self.prompt
+        yield self.status
+        yield KeyLine()
+
+    def on_mount(self) -> None:
+        self.grid.changes.subscribe(self, lambda _: self.grid_changed())
+
+    def grid_changed(self) -> None:
+        raise NotImplementedError
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in _NEED_A_PHOTO or bool(self.grid.listing)
+
+    def indexes(self) -> list[int]:
+        """What an action applies to."""
+        return sorted(self.grid.selected) or [self.grid.cursor]
+
+    def _targets(self, most: int | None = None) -> tuple[Targets, str]:
+        """Fixed at once, since the results may change before a job runs; fetched later, since they may be many."""
+        listing, indexes = self.grid.listing, self.indexes()
+
+        def fetch() -> list[Photo]:
+            if most and len(indexes) > most:
+                raise PhotosearchError(f"{len(indexes):,} photos are selected. Select at most {most} for that.")
+            if photos := list(listing.photos(self.library, indexes).values()):
+                return photos
+            raise PhotosearchError("That photo has left the library. Its file was deleted or forgotten.")
+
+        is_named = indexes == [self.grid.cursor] and self.grid.photo
+        return fetch, self.grid.photo.path.name if is_named and self.grid.photo else counted(len(indexes), "photo")
+
+    def start(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Runs `work` for the app, so that it outlives this screen. Its error goes to the status line."""
+        app = self.app
+
+        async def run() -> None:
+            try:
+                await work()
+            except (PhotosearchError, OSError) as error:
+                self.session.activity.fail(str(error))
+            finally:
+                self.session.activity.current = None
+            app.post_message(LibraryChanged())
+
+        app.run_worker(run, group="jobs")  # type: ignore[arg-type]
+
+    def job(self, work: Callable[[], str], doing: str = "") -> None:
+        """Runs `work` in a thread, after earlier jobs, and shows the message that it returns."""
+
+        async def run() -> None:
+            async with self.session.turn:
+                if doing:
+                    self.session.activity.progress(doing, 0, None, "")
+                self.session.activity.note(await in_thread(work))
+
+        self.start(run)
+
+    def action_like(self) -> None:
+        targets, _ = self._targets(_MOST_AT_ONCE)
+
+        async def search() -> None:
+            photos = await in_thread(targets)
+            self.app.post_message(SearchFor(" ".join(f"like:{quote(short_path(photo.path))}" for photo in photos)))
+
+        self.start(search)
+
+    def action_open(self) -> None:
+        self._hand_over(desktop.open_file, "Opened {}.")
+
+    def action_reveal(self) -> None:
+        self._hand_over(desktop.show_in_folder, "Opened the folder of {}.")
+
+    def _hand_over(self, how: Callable[[Path], None], done: str) -> None:
+        targets, what = self._targets(_MOST_AT_ONCE)
+
+        def hand_over() -> None:
+            photos = targets()
+            if offline := [photo.path for photo in photos if not photo.online]:
+                raise PhotosearchError(f"{short_path(offline[0])} is offline or gone. Connect its drive.")
+            self.session.activity.note(done.format(what))
+            for photo in photos:
+                how(photo.path)
+
+        self.start(partial(in_thread, hand_over))
+
+    def action_copy_path(self) -> None:
+        targets, what = self._targets()
+
+        async def copy() -> None:
+            paths = "\n".join(str(photo.path) for photo in await in_thread(targets))
+            self.app.copy_to_clipboard(paths.encode(errors="replace").decode())
+            self.session.activity.note(f"Copied the path of {what}.")
+            await in_thread(partial(desktop.copy, paths))
+
+        self.start(copy)
+
+    def action_copy_files(self) -> None:
+        targets, what = self._targets()
+
+        def copy(folder: str) -> str:
+            self.session.copy_folder = folder
+            copied = self.library.copy_to(targets(), folder)
+            there = f"; {copied.already_there:,} already there" * bool(copied.already_there)
+            offline = f"; left out {copied.offline:,} offline" * bool(copied.offline)
+            return f"Copied {counted(len(copied.paths), 'photo')} to {folder}{there}{offline}."
+
+        self.prompt.ask(
+            f"Copy {what} to the folder",
+            lambda folder: self.job(partial(copy, folder)),
+            value=self.session.copy_folder,
+            hint="It is made if need be. Nothing is overwritten.",
+            complete=complete_folder,
+        )
+
+    def _ask_for_tag(self, question: str, hint: str, names: Callable[[], list[str]], do: Callable[[str], str]) -> None:
+        @cache
+        def known() -> Names:
+            try:
+                return Names(names())
+            except PhotosearchError:  # the job itself will report it
+                return Names([])
+
+        self.prompt.ask(
+            question,
+            lambda name: self.job(partial(do, name), "Tagging"),
+            hint=hint,
+            complete=lambda text: known().choices(text),
+        )
+
+    def _all_tags(self) -> list[str]:
+        return [count.name for count in self.library.tags.counts()]
+
+    def _undoable(self, done: str, undo: Callable[[], object]) -> str:
+        self.session.undo.append((done, undo))
+        return f"{done}. Press u to undo."
+
+    def action_add_tag(self) -> None:
+        (targets, what), tags = self._targets(), self.library.tags
+
+        def add(name: str) -> str:
+            return self._undoable(f"Tagged {what} as “{name}”", partial(tags.undo, tags.add(name, targets())))
+
+        self._ask_for_tag(f"Tag {what} as", "Any name will do.", self._all_tags, add)
+
+    def action_remove_tag(self) -> None:
+        (targets, what), tags = self._targets(), self.library.tags
+
+        def present() -> list[str]:
+            return list(dict.fromkeys(tag.name for photo in targets() for tag in photo.tags))
+
+        def remove(name: str) -> str:
+            return self._undoable(f"Took “{name}” off {what}", partial(tags.undo, tags.remove(name, targets())))
+
+        self._ask_for_tag(f"Take a tag off {what}", "An auto tag that you take off stays off.", present, remove)
+
+    def action_teach(self) -> None:
+        targets, what = self._targets()
+        teach = partial(self._make_tag, "Taught", lambda name: self.library.tags.teach(name, targets()))
+        hint = "Photos that look like these get the tag. Five examples or more work best."
+        self._ask_for_tag(f"Teach a tag from {what}", hint, list, teach)
+
+    def action_define(self) -> None:
+        define = partial(self._make_tag, "Defined", self.library.tags.define)
+        self._ask_for_tag("Define a new tag", "Every photo that shows what you name gets it.", list, define)
+
+    def _make_tag(self, verb: str, make: Callable[[str], int], name: str) -> str:
+        is_new = fold(name) not in map(fold, self.library.tags.names())
+        done = f"{verb} “{name}”: {counted(make(name), 'photo')}"
+        if is_new:
+            return self._undoable(done, partial(self.library.tags.drop, name))
+        self.session.undo.clear()  # or the next undo would take back something earlier
+        return f"{done}."
+
+    def action_undo(self) -> None:
+        def undo() -> str:
+            if not self.session.undo:
+                return "Nothing to undo."
+            done, way_back = self.session.undo.pop()
+            way_back()
+            return f"Undone: {done[0].lower()}{done[1:]}."
+
+        self.job(undo)

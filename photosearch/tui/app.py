@@ -1,0 +1,136 @@
+"""The application: its screens, its themes, and the watch on the library."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widgets import Input
+
+from photosearch import client
+from photosearch.errors import PhotosearchError
+from photosearch.tui import themes
+from photosearch.tui.actions import PhotoScreen, SearchFor
+from photosearch.tui.browser import Browser
+from photosearch.tui.canvas import Canvas
+from photosearch.tui.overlay import Overlay
+from photosearch.tui.session import Session, in_thread
+
+_WATCH_SECONDS = 1.0
+
+
+class PhotosearchApp(App[None]):
+    TITLE = "photosearch"
+    CSS_PATH = "photosearch.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark", "help", "Help", tooltip="Keys, and what to search for"),
+        Binding("f1", "help", "Help"),
+        Binding("ctrl+t", "toggle_theme", "Light or dark", show=False, tooltip="Switch between light and dark"),
+        Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, tooltip="All commands, by name"),
+        Binding("q", "quit", "Quit", tooltip="Quit; ctrl+c does anywhere"),
+        Binding("ctrl+c", "quit", "Quit"),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+    ]
+
+    def __init__(self, session: Session, query: str = "") -> None:
+        super().__init__()
+        self.session, self._query = session, query
+        self._overlay = Overlay()
+        self._is_looking = self._look_again = False
+        # A tooltip or a toast would wipe out the Sixel pictures under it.
+        self._disable_tooltips = self._disable_notifications = True
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        usual, chosen = themes.LIGHT if session.terminal.light else themes.DARK, themes.remembered(session.library.home)
+        self.theme = chosen if chosen in self.available_themes else usual.name
+
+    def get_default_screen(self) -> Screen[None]:
+        self.browser = Browser(self.session, self._query)
+        return self.browser
+
+    def on_mount(self) -> None:
+        self.set_interval(_WATCH_SECONDS, self.on_library_changed)
+        self.watch(self, "theme", lambda name: themes.remember(self.session.library.home, name), init=False)
+
+    def on_unmount(self) -> None:
+        self.session.activity.quitting.set()
+
+    def on_library_changed(self) -> None:
+        self._look_again = True
+        if not self._is_looking:
+            self._is_looking = True
+            self.run_worker(self._look, group="watch")  # type: ignore[arg-type]
+
+    async def _look(self) -> None:
+        session, library = self.session, self.session.library
+        while self._look_again:
+            self._look_again = False
+            with suppress(PhotosearchError, OSError):  # the next search will report it
+                self.browser.catch_up(await in_thread(library.revision))
+                session.pending = await in_thread(library.pending)
+                session.daemon_runs = await in_thread(partial(client.status, library.home)) is not None
+        self._is_looking = False
+        if isinstance(self.screen, PhotoScreen):
+            self.screen.status.look()
+
+    async def on_search_for(self, message: SearchFor) -> None:
+        while self.screen is not self.browser:
+            await self.pop_screen()
+        self.browser.search_for(message.query)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self.session.activity.message = None  # it has been seen
+        elif isinstance(event, events.Resize) and self.session.terminal.graphics != "blocks":
+            self.session.terminal = self.session.terminal.measured()
+            self._send(self._overlay.clear(self.session.terminal))
+        await super().on_event(event)
+
+    def post_display_hook(self) -> None:
+        if self.session.terminal.graphics != "blocks" and self.screen_stack:
+            canvases = [each for each in self.screen.walk_children(Canvas) if each.region]
+            placements = (placement for canvas in canvases for placement in canvas.placements())
+            self._send(self._overlay.update(placements, self.session.terminal))
+
+    def _send(self, codes: str) -> None:
+        if codes and self._driver and self.is_running:
+            self._driver.write(codes)
+            self._driver.flush()
+
+    def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
+        """Every described key of the screen, wherever its focus is."""
+        nodes = (
+            [screen, screen.grid, self]
+            if isinstance(screen, PhotoScreen) and screen.grid.screen is screen
+            else [screen, self]
+        )
+        for node in nodes:
+            actions: dict[str, Binding] = {}
+            for _, binding in node._bindings:
+                name = binding.action.partition("(")[0]
+                if binding.tooltip and name != "command_palette" and node.check_action(name, ()):
+                    actions.setdefault(binding.action, binding)
+            for action, binding in actions.items():
+                help = f"{self.get_key_display(binding)}  {binding.tooltip}"
+                yield SystemCommand(binding.description, help, partial(node.run_action, action))
+        yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+        yield SystemCommand("Clear the history", "Forget earlier searches", self.browser.box.history.clear)
+
+    def get_key_display(self, binding: Binding) -> str:
+        if binding.action == "quit" and binding.key == "ctrl+q" and not isinstance(self.focused, Input):
+            return "q" if self.screen is self.browser else "^q"
+        return binding.key if binding.key == "enter" else super().get_key_display(binding)
+
+    def action_toggle_theme(self) -> None:
+        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+
+    def action_help(self) -> None:
+        from photosearch.tui.help import Help
+
+        self.push_screen(Help())

@@ -1,0 +1,292 @@
+"""The main screen: the search box, the sidebar and the grid."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from photosearch.errors import PhotosearchError
+from photosearch.folding import printable
+from photosearch.records import Sort
+from photosearch.tui.actions import PhotoScreen
+from photosearch.tui.completion import complete_folder, complete_query, filter_values
+from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.history import History
+from photosearch.tui.listing import Listing, search
+from photosearch.tui.searchbox import SearchBox
+from photosearch.tui.session import Session, in_thread
+from photosearch.tui.sidebar import Sidebar, toggled
+from photosearch.tui.themes import MUTED
+from photosearch.tui.wording import counted, day, dotted, short_path
+
+_ROOM_FOR_SIDEBAR = 110  # columns
+_MOST_SEARCHES = 2  # at once: one may be slow without holding up the next, but a burst of keys does not pile up
+
+
+class Browser(PhotoScreen):
+    AUTO_FOCUS = "SearchBox"
+    VERTICAL_BREAKPOINTS = [(0, "-low"), (30, "-high")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("slash,ctrl+f", "focus_box", "Search", tooltip="Go to the search box"),
+        Binding("backspace", "back", "Back", show=False, tooltip="Back to the search before"),
+        Binding("s", "sort", "Sort", tooltip="Sort by relevance or by date"),
+        Binding("b", "sidebar", "Sidebar", tooltip="Show or hide tags, years and places"),
+        Binding("w", "save", "Save the search", show=False, tooltip="Save the search under a name"),
+        Binding("d", "duplicates", "Duplicates", show=False, tooltip="Show copies and near-copies"),
+        Binding("i", "index", "Index a folder", show=False, tooltip="Add a folder, or bring one up to date"),
+        Binding("escape", "escape", show=False),
+    ]
+
+    def __init__(self, session: Session, query: str) -> None:
+        super().__init__(session, PhotoGrid(session))
+        self.box, self.sidebar = SearchBox(History(self.library.home)), Sidebar(session)
+        self.understood = Static(id="understood")
+        self.sort: Sort = "score"
+        self.grid.when_empty = self._why_empty
+        self.sidebar.display = False
+        self._first_query = query
+        self._asked: tuple[str, Sort] | None = None  # the latest search
+        self._hint = ""  # what is wrong with it
+        self._earlier: list[str] = []
+        self._searches = asyncio.Semaphore(_MOST_SEARCHES)
+        self._is_searching = True
+        self._is_sidebar_chosen = self._has_answered = self._has_folders = False
+        self._revision = -1
+
+    def compose(self) -> ComposeResult:
+        yield self.box
+        yield self.understood
+        yield Horizontal(self.sidebar, self.grid)
+        yield from self.compose_bottom()
+
+    def on_mount(self) -> None:
+        self.sidebar.display = self.app.size.width >= _ROOM_FOR_SIDEBAR
+        self.box.text = self._first_query
+        self.call_after_refresh(self.search)
+
+    def on_resize(self) -> None:
+        is_wide = self.size.width >= _ROOM_FOR_SIDEBAR
+        if not self._is_sidebar_chosen and self.sidebar.display != is_wide:
+            self.sidebar.display = is_wide
+            self.sidebar.follow(self.grid.listing)
+
+    # Searching
+
+    def on_input_changed(self) -> None:
+        if self._asked:
+            self.search()
+
+    def search(self, *, in_place: bool = False) -> None:
+        asked = self.box.text.strip(), self.sort
+        if in_place or asked != self._asked:
+            self._asked, self._is_searching = asked, True
+            # Exclusive: it cancels the search before, whose answer is then never shown.
+            self.run_worker(partial(self._search, *asked, in_place), group="search", exclusive=True)
+
+    async def _search(self, query: str, sort: Sort, in_place: bool) -> None:
+        await self._searches.acquire()
+        answer = asyncio.ensure_future(in_thread(partial(self._answer, query, sort)))
+        answer.add_done_callback(lambda _: self._searches.release())  # a thread runs on after it is cancelled
+        slow = self.set_timer(0.4, lambda: in_place or self.status.show(Content("Searching…")))
+        try:
+            listing, self._hint, self._revision, self._has_folders = await asyncio.shield(answer)
+        finally:
+            slow.stop()
+        if listing is not None:
+            try:
+                await self.grid.show(listing, in_place=in_place and query == self.grid.listing.query)
+            except (PhotosearchError, OSError) as error:
+                self._hint = str(error)
+            self.sidebar.follow(self.grid.listing)
+            self.refresh_bindings() if self.focused is not self.box else None
+        self._is_searching = False
+        self._explain()
+        self.grid_changed()
+        if in_place or not self._has_answered:
+            self.run_worker(self._get_ready, group="ready", exclusive=True)  # type: ignore[arg-type]
+
+    def _answer(self, query: str, sort: Sort) -> tuple[Listing | None, str, int, bool]:
+        revision, has_folders = self._revision, True
+        try:
+            revision, has_folders = self.library.revision(), bool(self.library.folders())
+            return search(self.library, query, sort), "", revision, has_folders
+        except (PhotosearchError, OSError) as error:
+            return None, str(error), revision, has_folders
+
+    async def _get_ready(self) -> None:
+        """What the first screen can do without."""
+        is_first, self._has_answered = not self._has_answered, True
+        if is_first:
+            self.grid.redraw()
+            if not self._has_folders:
+                self.action_index()
+        with suppress(PhotosearchError, OSError):  # a search will report it
+            self.box.complete = partial(complete_query, values=await in_thread(partial(filter_values, self.library)))
+            if is_first and self.grid.listing:
+                await asyncio.sleep(0.05)  # the first photos are drawn first
+                await in_thread(partial(self.library.rank, "a photo", 1))  # loads the text model
+
+    def catch_up(self, revision: int) -> None:
+        if revision != self._revision and not self._is_searching:
+            self.search(in_place=True)
+        elif not self.grid.listing:
+            self.grid.redraw()
+
+    def search_for(self, query: str) -> None:
+        self._earlier.append(self.box.text)
+        self.box.text = query
+        self.search()
+
+    def on_sidebar_chosen(self, event: Sidebar.Chosen) -> None:
+        self.search_for(toggled(self.box.text, event.term))
+
+    def on_input_submitted(self, _: Input.Submitted) -> None:
+        if self._hint and not self._is_searching:
+            self.session.activity.fail(self._hint)  # in full, where it has room
+        else:
+            self.box.history.add(self.box.value)
+            self.action_focus_grid()
+
+    # What the screen says
+
+    def on_field_offered(self) -> None:
+        self._explain()
+
+    def on_descendant_focus(self) -> None:
+        self._explain()
+
+    def _explain(self) -> None:
+        ranking, is_typing = self.grid.listing.ranking, self.focused is self.box
+        choices = self.box.choice_line(self.understood.size.width) if is_typing else Content()
+        if self._hint:
+            line = choices or Content.styled(printable(self._hint), "$text-warning")
+        else:
+            chips = (Content.styled(f" {printable(part)} ", "$text-primary on $panel") for part in ranking.understood)
+            notes = Content.styled(printable(" ".join(ranking.notes)), MUTED)
+            parts = [*chips, choices or notes]
+            line = choices if choices.cell_length > 40 else Content(" ").join(part for part in parts if part)
+        tip = "Words, dates and places, or tag: place: date: type: text: like: -word" * (not self.box.value)
+        self.understood.update(line or Content.styled(tip, "$foreground 45%"), layout=False)
+
+    def grid_changed(self) -> None:
+        listing, photo, chosen = self.grid.listing, self.grid.photo, len(self.grid.selected)
+        good, is_ranked = listing.ranking.good, bool(listing.ranking.scores)
+        count = counted(good, "match", "matches") if listing.query else counted(good, "photo")
+        order = is_ranked and ("best first" if self.sort == "score" else "newest first")
+        summary = Content.assemble(
+            (f"✓ {chosen:,} selected  " * bool(chosen), "bold $text-success"),
+            (count, "bold"),
+            (f" · {dotted(order, f'{listing.seconds * 1000:,.0f} ms')}", MUTED),
+        )
+        detail = photo and self.grid.is_touched and dotted(day(photo.taken_at), photo.place, short_path(photo.path))
+        self.status.show(summary, detail or "")
+
+    def _why_empty(self) -> list[tuple[str, str]]:
+        message = self.session.activity.message
+        if self.session.is_indexing and not self.box.value:
+            return [("Indexing", "title"), ("Photos appear here as soon as they can be searched.", "muted")] + (
+                [("", "text"), (printable(message.text), "text")] if message else []
+            )
+        if not self._has_answered and self._is_searching:
+            return []
+        if not self._has_folders:
+            return [
+                ("Welcome to photosearch", "title"),
+                ("", "text"),
+                ("Name a folder of photos, then find any of them by describing it.", "text"),
+                ("", "text"),
+                ("Your photos are only read, and never leave this computer.", "muted"),
+                ("The model is downloaded once, if it is not here yet.", "muted"),
+            ] + [("", "text"), ("Press Enter, then i, to index a folder.", "text")] * (not self.prompt.display)
+        notes = [self._hint] if self._hint else self.grid.listing.ranking.notes
+        notes = notes or ["Change the search." if self.box.value else "Press Enter, then i, to index a folder."]
+        return [("No photos", "title"), *((printable(note), "muted") for note in notes)]
+
+    # Actions
+
+    def on_photo_grid_opened(self) -> None:
+        from photosearch.tui.detail import Detail
+
+        self.app.push_screen(Detail(self.session, self.grid))
+
+    def on_photo_grid_left_at_top(self) -> None:
+        self.action_focus_box()
+
+    def action_focus_box(self) -> None:
+        self.set_focus(self.box)
+
+    def action_focus_grid(self) -> None:
+        self.set_focus(self.grid)
+
+    def action_escape(self) -> None:
+        if self.grid.selected:
+            self.grid.selected = set()
+            self.grid.changed()
+        else:
+            self.action_focus_box()
+
+    def action_back(self) -> None:
+        self.box.text = self._earlier.pop() if self._earlier else ""
+
+    def action_sort(self) -> None:
+        self.sort = "date" if self.sort == "score" else "score"
+        if not self.grid.listing.ranking.scores:
+            self.session.activity.note(
+                f"Searches with words will show the {'best' if self.sort == 'score' else 'newest'} first."
+            )
+        self.search()
+
+    def action_sidebar(self) -> None:
+        self._is_sidebar_chosen, self.sidebar.display = True, not self.sidebar.display
+        self.sidebar.follow(self.grid.listing)
+        self.set_focus(self.sidebar if self.sidebar.display else self.grid)
+
+    def action_duplicates(self) -> None:
+        from photosearch.tui.duplicates import DuplicatesScreen
+
+        self.app.push_screen(DuplicatesScreen(self.session))
+
+    def action_save(self) -> None:
+        query = self.box.text.strip()
+
+        def save(name: str) -> str:
+            self.library.save_search(name, query)
+            return f"Saved the search as “{name}”."
+
+        if query:
+            hint = "It appears in the sidebar, and finds new photos too."
+            self.prompt.ask("Save this search as", lambda name: self.job(partial(save, name)), hint=hint)
+        else:
+            self.session.activity.fail("There is no search to save. Type one first.")
+
+    def action_index(self) -> None:
+        if self.session.is_indexing:
+            self.session.activity.fail("A folder is being indexed. Add the next when it is done.")
+            return
+        pictures = Path.home() / "Pictures"
+        self.prompt.ask(
+            "Index the folder",
+            lambda folder: self.start(partial(self._index, folder)),
+            value=short_path(pictures) if pictures.is_dir() else "",
+            hint="All folders inside it are included.",
+            complete=complete_folder,
+        )
+
+    async def _index(self, folder: str) -> None:
+        self.session.is_indexing = True
+        self.grid.redraw()
+        try:
+            report = await in_thread(partial(self.library.index, folder))
+        finally:
+            self.session.is_indexing = False
+        failed = f" {counted(report.failed, 'file')} could not be read: see `photosearch status --problems`."
+        self.session.activity.note(f"Indexed {counted(report.embedded, 'new photo')}.{failed * bool(report.failed)}")

@@ -1,0 +1,83 @@
+"""What the text typed so far could become. Each function gives pairs of a label and the whole new text."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from photosearch.folding import fold, printable
+from photosearch.library import Library
+from photosearch.records import KINDS
+from photosearch.search.words import FILTER_NAMES, quote
+
+Choice = tuple[str, str]
+_MOST = 40
+_FILTER = re.compile(rf'(?:^|(?<=\s))-?({"|".join(FILTER_NAMES)}):("?)([^":]*)$', re.IGNORECASE)
+_LAST_WORD = re.compile(r"(?:^|(?<=[\s-]))[a-z]{2,}$")
+_AFTER_IN = re.compile(r"\b(?:in|near) (\w[\w ]+)$")
+
+
+class Names:
+    """Some names, to be found by their start or by the start of a later word."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = [(name, fold(name)) for name in names]
+
+    def starting(self, typed: str, *, any_word: bool = True) -> list[str]:
+        start = fold(typed) + " " * typed.endswith(" ")
+        found = [name for name, folded in self._names if folded.startswith(start)]
+        if any_word:
+            found += [name for name, folded in self._names if f" {start}" in folded and not folded.startswith(start)]
+        return found[:_MOST]
+
+    def choices(self, typed: str) -> list[Choice]:
+        return [(name, name) for name in self.starting(typed)]
+
+
+def filter_values(library: Library) -> dict[str, Names]:
+    values: dict[str, Sequence[str]] = {
+        "tag": [count.name for count in library.tags.counts()],
+        "place": library.places(),
+        "camera": library.cameras(),
+        "saved": list(library.saved()),
+        "folder": [folder.path.name for folder in library.folders()],
+        "type": KINDS,
+    }
+    return {name: Names(each) for name, each in values.items()}
+
+
+def complete_query(text: str, values: Mapping[str, Names]) -> list[Choice]:
+    if found := _FILTER.search(text):
+        name, typed = found[1].lower(), found[3]
+        if name in values and not typed.startswith(" "):
+            before = text[: found.start(2)]
+            options = [(value, f"{before}{quote(value)} ") for value in values[name].starting(typed)]
+            if options:
+                return [] if [fold(value) for value, _ in options] == [fold(typed)] and not found[2] else options
+    choices = []
+    if (found := _AFTER_IN.search(text)) and "place" in values:
+        places = values["place"].starting(found[1], any_word=False)
+        choices += [(place, f"{text[: found.start(1)]}{place} ") for place in places if fold(place) != fold(found[1])]
+    if found := _LAST_WORD.search(text):
+        choices += [
+            (f"{name}:", f"{text[: found.start()]}{name}:") for name in FILTER_NAMES if name.startswith(found[0])
+        ]
+    return choices
+
+
+def complete_folder(text: str) -> list[Choice]:
+    parent, start = os.path.split(text)
+    with suppress(OSError, ValueError), os.scandir(os.path.expanduser(parent or ".")) as entries:
+        names = sorted(
+            entry.name
+            for entry in islice(entries, 5000)
+            if entry.name.casefold().startswith(start.casefold())
+            and (start or not entry.name.startswith("."))
+            and printable(entry.name) == entry.name
+            and entry.is_dir()
+        )
+        return [(name, os.path.join(parent, name, "")) for name in names[:_MOST]]
+    return []

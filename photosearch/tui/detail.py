@@ -1,0 +1,141 @@
+"""One photo, large, beside all that is known of it."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.geometry import Region
+from textual.widgets import Static
+
+from photosearch.errors import PhotosearchError
+from photosearch.records import Photo
+from photosearch.tui.actions import PhotoScreen
+from photosearch.tui.canvas import Canvas, Frame
+from photosearch.tui.facts import facts
+from photosearch.tui.graphics import Picture, paint
+from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.session import Session, in_thread
+
+_QUICK = 0.08  # seconds; an original that takes longer is preceded by its thumbnail
+
+
+class _Viewer(Canvas):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._photo: Photo | None = None
+        self._picture: Picture | None = None
+        self._painted: object = None
+        self._decoding = asyncio.Lock()
+
+    def show(self, photo: Photo | None) -> None:
+        self._photo = photo
+        wanted = photo and (photo.id, photo.at, photo.online, self.size)
+        if wanted != self._painted and self.size:
+            self._painted = wanted
+            self.run_worker(self._paint, group="picture", exclusive=True)  # type: ignore[arg-type]
+
+    def on_resize(self) -> None:
+        self.show(self._photo)
+
+    async def _paint(self) -> None:
+        photo, self._picture = self._photo, None
+        if photo:
+            original = asyncio.ensure_future(self._original(photo))
+            if not (await asyncio.wait([original], timeout=_QUICK))[0]:
+                self._picture = await in_thread(partial(self._painted_from, photo, original=False))
+                self.redraw()
+            self._picture = await asyncio.shield(original)
+        self.redraw()
+
+    async def _original(self, photo: Photo) -> Picture | None:
+        async with self._decoding:  # one at a time, and none for the photos that a held key has already passed
+            is_wanted = self._photo and self._photo.id == photo.id
+            return await in_thread(partial(self._painted_from, photo, original=True)) if is_wanted else None
+
+    def _painted_from(self, photo: Photo, *, original: bool) -> Picture | None:
+        library, terminal, (columns, rows) = self._session.library, self._session.terminal, self.size
+        across, down = (1, 2) if terminal.graphics == "blocks" else terminal.cell
+        with suppress(PhotosearchError, OSError):
+            side = min(columns * across, rows * down)
+            if image := library.picture(photo, side) if original else library.thumbnail(photo):
+                return paint(image, terminal, max(columns - 2, 1), rows)
+        return None
+
+    def draw(self) -> Frame:
+        frame, picture = Frame(), self._picture
+        if picture and picture.columns <= self.size.width and picture.rows <= self.size.height:
+            frame.lines = self.hang(picture, Region(0, 0, *self.size), frame)
+        return frame
+
+
+class Detail(PhotoScreen):
+    AUTO_FOCUS = "VerticalScroll"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q,enter", "app.pop_screen", "Back", key_display="esc"),
+        Binding("left,h", "step(-1)", "Previous", key_display="←"),
+        Binding("right,l", "step(1)", "Next", key_display="→"),
+        Binding("i", "facts", "Details", tooltip="Show or hide the details"),
+        Binding("x", "remove_tag", "Untag", tooltip="Remove a tag, or reject an auto tag"),
+        Binding("space", "select", "Select", show=False, tooltip="Select or unselect the photo"),
+        Binding("j", "scroll_facts(1)", show=False),
+        Binding("k", "scroll_facts(-1)", show=False),
+    ]
+
+    def __init__(self, session: Session, grid: PhotoGrid) -> None:
+        super().__init__(session, grid)
+        self._viewer, self._facts = _Viewer(session), Static(id="facts")
+        self._panel = VerticalScroll(self._facts)
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._viewer, self._panel)
+        yield from self.compose_bottom()
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.grid_changed)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.grid_changed)
+
+    def indexes(self) -> list[int]:
+        return [self.grid.cursor]
+
+    def grid_changed(self) -> None:
+        grid, photo = self.grid, self.grid.photo
+        if photo or not grid.is_loading:
+            self._viewer.show(photo)
+            gone = Content("This photo has left the library.")
+            self._facts.update(facts(photo, self._facts.size.width) if photo else gone)
+        good = grid.listing.ranking.good
+        place = f"{grid.cursor + 1:,} of {good:,}" if grid.cursor < good else f"Weaker match {grid.cursor + 1 - good:,}"
+        chosen = "  ✓ selected" * (grid.cursor in grid.selected)
+        self.status.show(Content.assemble((place, "bold"), (chosen, "bold $text-success")), grid.listing.query)
+
+    def action_step(self, step: int) -> None:
+        if self.grid.listing:
+            self.grid.go_to(self.grid.cursor + step)
+            self._panel.scroll_home(animate=False)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_step(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_step(-1)
+
+    def action_select(self) -> None:
+        if self.grid.listing:
+            self.grid.action_select()
+
+    def action_facts(self) -> None:
+        self._panel.display = not self._panel.display
+
+    def action_scroll_facts(self, step: int) -> None:
+        self._panel.scroll_relative(y=step, animate=False)

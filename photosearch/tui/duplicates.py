@@ -1,0 +1,104 @@
+"""Groups of copies and near-copies, each side by side with its best file first."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from rich.filesize import decimal
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from photosearch.errors import PhotosearchError
+from photosearch.library import Library
+from photosearch.records import Duplicates, Photo, Ranking
+from photosearch.tui.actions import PhotoScreen
+from photosearch.tui.detail import Detail
+from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.listing import Listing, Section
+from photosearch.tui.session import Session, in_thread
+from photosearch.tui.themes import MUTED
+from photosearch.tui.wording import counted, short_path
+
+
+@dataclass(frozen=True)
+class _Files(Listing):
+    """One tile for each file, where a search has one for each photo."""
+
+    paths: tuple[Path, ...] = ()
+    best: frozenset[Path] = frozenset()
+    caption_lines = 3
+
+    def photos(self, library: Library, indexes: Sequence[int]) -> dict[int, Photo]:
+        found = {}
+        for index in indexes:
+            with suppress(PhotosearchError):  # deleted since
+                found[index] = library.info(self.paths[index])
+        return found
+
+    def caption(self, photo: Photo, index: int) -> list[tuple[str, str]]:
+        return [
+            (photo.path.name, "★ best" if self.paths[index] in self.best else ""),
+            (f"{photo.width} × {photo.height} · {decimal(photo.size)}", ""),
+            (f"in {photo.path.parent.name}", "" if photo.online else "offline"),
+        ]
+
+
+def _listing(groups: list[Duplicates]) -> _Files:
+    ids = array("q", (id for group in groups for id in group.photo_ids))
+    sections = tuple(
+        Section(
+            f"{len(group.paths):,} {'exact copies' if group.exact else 'near-copies'}",
+            len(group.paths),
+            f"{decimal(group.wasted)} to gain",
+        )
+        for group in groups
+    )
+    paths = tuple(path for group in groups for path in group.paths)
+    return _Files(Ranking(ids, good=len(ids)), sections, paths=paths, best=frozenset(each.paths[0] for each in groups))
+
+
+class DuplicatesScreen(PhotoScreen):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q", "app.pop_screen", "Back"),
+        Binding("f", "reveal", "Folder", tooltip="Show in the file manager"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, PhotoGrid(session))
+        self._summary = Content("Duplicates")
+        self._notice = [("Looking for duplicates…", "muted")]
+        self.grid.when_empty = lambda: self._notice
+
+    def compose(self) -> ComposeResult:
+        yield self.grid
+        yield from self.compose_bottom()
+
+    def on_mount(self) -> None:
+        self.run_worker(self._find)  # type: ignore[arg-type]
+
+    async def _find(self) -> None:
+        try:
+            groups = await in_thread(self.library.duplicates)
+            wasted = f" · {decimal(sum(group.wasted for group in groups))} to gain" * bool(groups)
+            self._summary = Content.assemble((counted(len(groups), "group"), "bold"), (wasted, MUTED))
+            self._notice = [("No duplicates", "title"), ("Each picture is in the library just once.", "muted")]
+            await self.grid.show(_listing(groups))
+        except (PhotosearchError, OSError) as error:
+            self._notice = [("Duplicates cannot be shown", "title")]
+            self.session.activity.fail(str(error))
+            self.grid.redraw()
+        self.refresh_bindings()
+
+    def grid_changed(self) -> None:
+        chosen = len(self.grid.selected)
+        summary = Content.styled(f"✓ {chosen:,} selected  " * bool(chosen), "bold $text-success") + self._summary
+        self.status.show(summary, short_path(self.grid.photo.path) if self.grid.photo else "")
+
+    def on_photo_grid_opened(self) -> None:
+        self.app.push_screen(Detail(self.session, self.grid))

@@ -1,0 +1,155 @@
+"""The grid of thumbnails: its keys and the mouse."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from photosearch.tui.layout import NARROWEST
+from photosearch.tui.sheet import Sheet
+
+
+class PhotoGrid(Sheet, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "view", "View", tooltip="View the photo and its details"),
+        Binding("space", "select", "Select", tooltip="Select or unselect the photo"),
+        Binding("v", "select_range", "Select a range", show=False, tooltip="Select up to the cursor"),
+        Binding("a,ctrl+a", "select_all", "Select all", show=False, tooltip="Select all good matches"),
+        Binding("plus,equals_sign", "zoom(1)", "Zoom in", show=False, tooltip="Larger thumbnails"),
+        Binding("minus", "zoom(-1)", "Zoom out", show=False, tooltip="Smaller thumbnails"),
+        Binding("right_square_bracket", "section(1)", "Next section", show=False, tooltip="Next month or section"),
+        Binding("left_square_bracket", "section(-1)", "Previous section", show=False, tooltip="Previous one"),
+        Binding("left,h", "step(-1)", show=False),
+        Binding("right,l", "step(1)", show=False),
+        Binding("up,k", "rows(-1)", show=False),
+        Binding("down,j", "rows(1)", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", show=False),
+        Binding("home,g", "first", show=False),
+        Binding("end,G", "last", show=False),
+    ]
+
+    class Opened(Message):
+        """The user wants to see the photo under the cursor."""
+
+    class LeftAtTop(Message):
+        """The user went up from the first row."""
+
+    _anchor = 0  # where a range starts
+    _clicked = False  # whether the last click was on a photo
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.listing) or action == "rows"
+
+    def on_focus(self) -> None:
+        self.is_touched = True
+        self.changed()
+
+    def on_blur(self) -> None:
+        self.changed()
+
+    def go_to(self, index: int) -> None:
+        self.cursor = max(0, min(index, len(self.listing) - 1))
+        row = self.plan.locate(self.cursor)[0]
+        self.top = min(max(self.top, self.plan.top_for(row, self.size.height)), row)
+        self.changed()
+
+    def scroll_rows_to(self, top: int) -> None:
+        """The cursor stays in view, so that no key acts on a photo that cannot be seen."""
+        if self.listing:
+            self.top, self.is_touched = max(0, min(top, self.last_top)), True
+            row, column = self.plan.locate(self.cursor)
+            self.go_to(self.plan.index_at(max(self.top, min(row, self.top + self._whole_rows() - 1)), column))
+
+    def _whole_rows(self) -> int:
+        height = self.size.height
+        return max(1, sum(y + self.plan.row_height <= height for y, _ in self.plan.page(self.top, height)))
+
+    def action_step(self, step: int) -> None:
+        self.go_to(self.cursor + step)
+
+    def action_rows(self, step: int) -> None:
+        row, column = self.plan.locate(self.cursor) if self.listing else (0, 0)
+        if row + step < 0:
+            self.post_message(self.LeftAtTop())
+        elif self.listing:
+            self.go_to(self.plan.index_at(row + step, column))
+
+    def action_page(self, step: int) -> None:
+        (row, column), rows = self.plan.locate(self.cursor), step * self._whole_rows()
+        self.top = max(0, min(self.top + rows, self.last_top))
+        self.go_to(self.plan.index_at(row + rows, column))
+
+    def action_first(self) -> None:
+        self.go_to(0)
+
+    def action_last(self) -> None:
+        self.go_to(len(self.listing))
+
+    def action_section(self, step: int) -> None:
+        self.cursor = self.plan.next_section(self.cursor, step)
+        self.scroll_rows_to(self.plan.locate(self.cursor)[0])
+
+    def action_zoom(self, step: int) -> None:
+        columns = self.plan.columns - step * max(1, self.plan.columns // 5)
+        self.tile_width = max(NARROWEST, (self.size.width - 1) // max(columns, 1))
+        self.rearrange()
+
+    def action_view(self) -> None:
+        self.post_message(self.Opened())
+
+    def action_select(self) -> None:
+        self.selected ^= {self.cursor}
+        self._anchor = self.cursor
+        self.changed()
+
+    def action_select_range(self) -> None:
+        first, last = sorted((self._anchor if self._anchor in self.selected else self.cursor, self.cursor))
+        self.selected.update(range(first, last + 1))
+        self._anchor = self.cursor
+        self.changed()
+
+    def action_select_all(self) -> None:
+        good = set(range(self.listing.ranking.good))
+        self.selected = set() if self.selected == good else good
+        self.changed()
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_rows_to(self.top + 1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_rows_to(self.top - 1)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.x == self.size.width - 1:
+            self.capture_mouse()
+            self._drag(event.y)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self.app.mouse_captured is self:
+            self._drag(event.y)
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+
+    def _drag(self, y: int) -> None:
+        self.scroll_rows_to(round(self.last_top * y / max(self.size.height - 1, 1)))
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain == 2 and self.listing and not event.ctrl and event.button == 1:
+            # The first click may have scrolled its photo into view, and another one under the mouse.
+            if self._clicked:
+                self.action_view()
+            return
+        column = event.x // self.plan.pitch
+        rows = [row for y, row in self.plan.page(self.top, self.size.height) if 0 <= event.y - y < self.plan.row_height]
+        self._clicked = bool(rows) and column < len(rows[0].indexes)
+        if self._clicked:
+            self.go_to(rows[0].indexes[column])
+            if event.shift:
+                self.action_select_range()
+            elif event.ctrl or event.button == 3:
+                self.action_select()

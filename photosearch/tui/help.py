@@ -1,0 +1,75 @@
+"""The page that `?` shows. Its keys come from the bindings themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import ItemGrid, VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static
+
+from photosearch.tui.actions import PhotoScreen
+from photosearch.tui.browser import Browser
+from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.keyline import KeyLine
+
+_QUERIES = (
+    ("dog on a beach", "words, in any language"),
+    ("snow in Oslo last year", "with places and dates"),
+    ("beach -people", "leaving something out"),
+    ('"wifi password"', "text in the picture"),
+    ("like:~/cat.jpg", "like a picture"),
+    ("2:dog + snow", "parts with weights"),
+    ("date:2019-03..2019-06", "a day, month or range"),
+    ("tag:dog -tag:cat", "also place: camera:"),
+    ("type:video rating:4..", "and folder: name: saved:"),
+)
+_BOX = (
+    ("tab", "Complete a filter, tag or place"),
+    ("↑ ↓", "Earlier searches"),
+    ("enter", "Go to the photos"),
+    ("esc", "Clear the search"),
+)
+_MOVES = (("←↓↑→", "Move; h j k l do too"), ("pgup", "A page up; pgdn a page down"), ("g G", "The first or last photo"))
+_MARKS = (
+    ("▶ at 1:05", "a video, and its best moment"),
+    ("+2", "more files: copies, RAW, Live Photo"),
+    ("offline", "its drive is not connected"),
+)
+_MOUSE = (("click", "move the cursor; twice to view"), ("ctrl+click", "select; a right click does too"))
+
+
+class Help(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q,question_mark,f1", "app.pop_screen", "Back"),
+        Binding("j", "scroll(1)", show=False),
+        Binding("k", "scroll(-1)", show=False),
+    ]
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(), ItemGrid(min_column_width=39, max_column_width=54, stretch_height=False):
+            yield _table("In the grid", [*_MOVES, *self._keys(PhotoGrid.BINDINGS)])
+            yield _table("With a photo or a selection", self._keys(PhotoScreen.BINDINGS))
+            yield _table("The library", self._keys([*Browser.BINDINGS, *self.app.BINDINGS]))
+            yield _table("What you can search for", _QUERIES)
+            yield _table("In the search box", _BOX)
+            yield _table("Marks and the mouse", [*_MARKS, *_MOUSE])
+        yield KeyLine()
+
+    def _keys(self, bindings: list[BindingType]) -> list[tuple[str, str]]:
+        first_keys = (each.with_key(each.key.split(",")[0]) for each in bindings if isinstance(each, Binding))
+        return [(self.app.get_key_display(each), each.tooltip) for each in first_keys if each.tooltip]
+
+    def action_scroll(self, step: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=step, animate=False)
+
+
+def _table(title: str, rows: Iterable[tuple[str, str]]) -> Static:
+    rows = list(rows)
+    width = max(len(key) for key, _ in rows)
+    lines = [Content.assemble((key.ljust(width + 1), "$text-accent"), text) for key, text in rows]
+    return Static(Content("\n").join([Content.styled(title, "bold $text-primary"), *lines]))

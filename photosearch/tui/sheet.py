@@ -1,0 +1,202 @@
+"""Draws the part of a listing that is in view, and keeps the tiles around it ready."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+from rich.cells import cell_len
+from textual import events
+from textual.geometry import Region
+from textual.signal import Signal
+
+from photosearch.errors import PhotosearchError
+from photosearch.folding import printable
+from photosearch.records import Photo
+from photosearch.tui.canvas import Canvas, Frame, fitted
+from photosearch.tui.layout import Layout, Row
+from photosearch.tui.listing import Listing, Section
+from photosearch.tui.session import Session, in_thread
+from photosearch.tui.tiles import Gallery, Tile
+
+_CHROME = 5  # lines of the screen that are never the sheet's
+
+
+class Sheet(Canvas):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {
+        f"canvas--{name}" for name in ("mark", "cursor", "cursor-frame", "chosen", "chosen-frame", "idle", "idle-frame")
+    }
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.listing = Listing()
+        self.cursor = 0
+        self.selected: set[int] = set()
+        self.top = 0  # the first row in view
+        self.tile_width: int | None = None  # as the user zoomed it
+        self.is_touched = False  # whether the user has been here since the last search
+        self.when_empty: Callable[[], list[tuple[str, str]]] = list
+        self.changes: Signal[None] = Signal(self, "changes")  # of the cursor, the selection or the tiles in view
+        self._gallery = Gallery(session)
+        self._tiles: dict[int, Tile] = {}
+        self.is_loading = False
+        self.plan = Layout(self.listing, 1, 1, 1)
+
+    @property
+    def photo(self) -> Photo | None:
+        """The one under the cursor, once it is fetched."""
+        return self._tiles[self.cursor].photo if self.cursor in self._tiles else None
+
+    async def show(self, listing: Listing, *, in_place: bool = False) -> None:
+        """`in_place` keeps the cursor and the selection on their photos, and the cursor's row where it is."""
+        plan = self._plan_for(listing)
+        tiles: dict[int, Tile] = {}
+        # Fetched first, so that the old page gives way to the new in one step. Sixel is too slow to wait for.
+        if listing and (in_place or self.session.terminal.graphics != "sixel"):
+            top = self._carried(listing, plan)[1] if in_place else 0
+            tiles = await in_thread(partial(self._gallery.tiles, listing, self._in_view(plan, top), plan.box))
+        fetched, plan = plan, self._plan_for(listing)
+        if in_place:
+            self.cursor, self.top = self._carried(listing, plan)
+            chosen = {self.listing.ranking.ids[index] for index in self.selected}
+            self.selected = {index for index, id in enumerate(listing.ranking.ids) if id in chosen} if chosen else set()
+        else:
+            self.cursor, self.top, self.selected, self.is_touched = 0, 0, set(), self.has_focus
+        self.listing, self.plan, self._tiles = listing, plan, tiles if fetched.box == plan.box else {}
+        self.changed()
+
+    def _carried(self, listing: Listing, plan: Layout) -> tuple[int, int]:
+        if not (self.is_touched and self.listing and listing):
+            return 0, 0
+        try:
+            cursor = listing.ranking.ids.index(self.listing.ranking.ids[self.cursor])
+        except ValueError:
+            cursor = min(self.cursor, len(listing) - 1)
+        row = plan.locate(cursor)[0]
+        top = row - (self.plan.locate(self.cursor)[0] - self.top) if self.top else 0
+        return cursor, min(max(top, plan.top_for(row, self.size.height)), row)
+
+    def _plan_for(self, listing: Listing) -> Layout:
+        width = max(self.size.width - 1, 3)
+        # Half-blocks need more cells than real pixels do before a photo can be made out.
+        usual = max(26, min(width // 5, 36)) if self.session.terminal.graphics == "blocks" else max(19, width // 8)
+        return Layout(listing, width, self.tile_width or usual, self.app.size.height - _CHROME)
+
+    def rearrange(self) -> None:
+        old, self.plan = self.plan, self._plan_for(self.listing)
+        if old.box != self.plan.box:
+            self._tiles = {}
+        if self.listing:
+            row = self.plan.locate(self.cursor)[0]
+            top = self.plan.locate(old.index_at(self.top, 0))[0]
+            self.top = min(max(top, self.plan.top_for(row, self.size.height)), row, self.last_top)
+        self.changed()
+
+    def on_resize(self, _: events.Resize) -> None:
+        self.rearrange()
+
+    @property
+    def last_top(self) -> int:
+        return self.plan.top_for(self.plan.rows - 1, self.size.height) if self.listing else 0
+
+    def changed(self) -> None:
+        if not self.is_loading and self._wanted():
+            self.is_loading = True
+            self.run_worker(self._load, group="tiles")  # type: ignore[arg-type]
+        self.redraw()
+        self.changes.publish(None)
+
+    # Fetching
+
+    def _in_view(self, plan: Layout, top: int) -> range:
+        page = plan.page(top, self.size.height)
+        return range(page[0][1].indexes.start, page[-1][1].indexes.stop) if page else range(0)
+
+    def _near(self) -> range:
+        view = self._in_view(self.plan, self.top)
+        return range(max(view.start - len(view), 0), min(view.stop + len(view), len(self.listing)))
+
+    def _wanted(self) -> list[int]:
+        """The next few to fetch: those in view, then the page below, then the one above."""
+        view, near = self._in_view(self.plan, self.top), self._near()
+        batch = 1 if self.session.terminal.graphics == "sixel" else self.plan.columns
+        if missing := [index for index in view if index not in self._tiles]:
+            return missing[:1] if batch == 1 else missing
+        around = [*range(view.stop, near.stop), *reversed(range(near.start, view.start))]
+        return [index for index in around if index not in self._tiles][:batch]
+
+    async def _load(self) -> None:
+        try:
+            while wanted := self._wanted():
+                tiles = self._tiles
+                tiles |= await in_thread(partial(self._gallery.tiles, self.listing, wanted, self.plan.box))
+                for index in tiles.keys() - self._near():
+                    del tiles[index]
+                if wanted[0] in self._in_view(self.plan, self.top):
+                    self.redraw()
+                    self.changes.publish(None)
+        except (PhotosearchError, OSError) as error:
+            self.session.activity.fail(str(error))
+        finally:
+            self.is_loading = False
+
+    # Drawing
+
+    def draw(self) -> Frame:
+        if not self.listing:
+            return self.notice(self.when_empty())
+        frame, (width, height) = Frame(), self.size
+        if self.plan.columns * self.plan.pitch >= width:  # a resize is on its way
+            return frame
+        for y, row in self.plan.page(self.top, height):
+            if y > len(frame.lines):
+                frame.lines.append(self._title(row.section, width - 1))
+            frame.lines += self._row(row, y, frame)
+        frame.lines += [self.space(width - 1)] * (height - len(frame.lines))
+        length = max(1, height * (self.plan.rows - self.last_top) // self.plan.rows)
+        start = (height - length) * self.top // max(self.last_top, 1)
+        for y in range(height):
+            is_thumb = self.last_top and start <= y < start + length
+            frame.lines[y] += self.write("▐", "idle-frame") if is_thumb else self.space(1)
+        return frame
+
+    def _title(self, section: Section, width: int) -> str:
+        title, remark = f" {section.title}", f"  {section.remark} "
+        rest = width - cell_len(title + remark)
+        if rest < 1:
+            return self.write(fitted(title + remark, width), section.look)
+        return (
+            self.write(title, section.look) + self.write(remark, "muted") + self.write("─" * (rest - 1) + " ", "faint")
+        )
+
+    def _row(self, row: Row, y: int, frame: Frame) -> list[str]:
+        pitch = self.plan.pitch
+        boxes = [Region(column * pitch + 1, y + 1, *self.plan.box) for column in range(len(row.indexes))]
+        tiles = [self._tile(index, box, frame) for index, box in zip(row.indexes, boxes, strict=True)]
+        rest = self.space(self.size.width - 1 - pitch * len(tiles))
+        return ["".join(parts) + rest for parts in zip(*tiles, strict=True)]
+
+    def _tile(self, index: int, box: Region, frame: Frame) -> list[str]:
+        tile, is_chosen = self._tiles.get(index), index in self.selected
+        if tile and tile.picture:
+            lines = self.hang(tile.picture, box, frame)
+        else:
+            lines = [self.write(" " * box.width, "blank")] * box.height
+        caption = self.listing.caption(tile.photo, index) if tile and tile.photo else [("gone" if tile else "", "")]
+        caption += [("", "")] * (self.listing.caption_lines - len(caption))
+        caption[0] = "✓ " * is_chosen + caption[0][0], caption[0][1]
+        look = "chosen" if is_chosen else ""
+        if index == self.cursor and self.is_touched:
+            look = "cursor" if self.has_focus else look or "idle"
+        lines += [self._caption(text, marks, box.width, look) for text, marks in caption]
+        if not look:
+            return [self.space(box.width + 2)] + [self.space(1) + line + self.space(1) for line in lines]
+        left, right = self.write("▐", f"{look}-frame"), self.write("▌", f"{look}-frame")
+        return [self.write("▗" + "▄" * box.width + "▖", f"{look}-frame")] + [left + line + right for line in lines]
+
+    def _caption(self, text: str, marks: str, width: int, look: str) -> str:
+        marks = marks and fitted(f" {marks}", min(cell_len(marks) + 1, width))
+        name = fitted(printable(text), width - cell_len(marks))
+        return self.write(name, look or "muted") + self.write(marks, look or "mark")

@@ -1,0 +1,133 @@
+"""Tags, years, places and saved searches, counted over the good matches."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from photosearch.errors import PhotosearchError
+from photosearch.folding import printable
+from photosearch.records import Count
+from photosearch.search.words import quote
+from photosearch.tui.canvas import fitted
+from photosearch.tui.listing import Listing
+from photosearch.tui.session import Session, in_thread
+from photosearch.tui.themes import MUTED
+
+_TITLES = {"saved": "Saved searches", "tag": "Tags", "date": "Years", "place": "Places"}
+_PAUSE = 0.25  # seconds; counting is slow, and must not compete with the next key
+_WIDTH = 23
+
+
+def toggled(query: str, term: str) -> str:
+    """The query with this filter added, or without it if it has it."""
+    without = re.sub(rf"(?:^|\s+){re.escape(term)}(?!\S)", "", query, flags=re.IGNORECASE)
+    return (without if without != query else f"{query.rstrip()} {term}").strip()
+
+
+class Sidebar(OptionList):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,space", "select", "Narrow"),
+        Binding("j", "cursor_down", show=False),
+        Binding("k", "cursor_up", show=False),
+        Binding("right,l,escape", "screen.focus_grid", "Photos"),
+    ]
+
+    class Chosen(Message):
+        def __init__(self, term: str) -> None:
+            super().__init__()
+            self.term = term
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(markup=False)
+        self._session = session
+        self._listing = Listing()
+        self._counts: dict[str, Sequence[Count]] = {}
+        self._query = ""
+        self._unfolded: set[str] = set()
+        self._is_counting = False
+
+    def follow(self, listing: Listing) -> None:
+        self._listing = listing
+        if self.display and not self._is_counting:
+            self._is_counting = True
+            self.run_worker(self._count, group="counts")  # type: ignore[arg-type]
+
+    async def _count(self) -> None:
+        library, counted = self._session.library, None
+        try:
+            while counted is not self._listing:
+                counted = self._listing
+                await asyncio.sleep(_PAUSE if self._counts else 0)
+                if counted is self._listing:
+                    facets = await in_thread(partial(library.facets, counted.ranking.ids[: counted.ranking.good]))
+                    saved = self._counts.get("saved", [])
+                    self._counts = {"saved": saved, "tag": facets.tags, "date": facets.years, "place": facets.places}
+                    self._query = counted.query
+                    self._fill()
+                    self._counts["saved"] = await in_thread(partial(self._count_saved, counted))
+                    if self._counts["saved"] != saved:
+                        self._fill()
+        except PhotosearchError as error:
+            self._session.activity.fail(str(error))
+        finally:
+            self._is_counting = False
+
+    def _count_saved(self, listing: Listing) -> Sequence[Count]:
+        """Each count is what choosing that search would find."""
+        library, counts = self._session.library, []
+        for name in library.saved():
+            if listing is not self._listing or self._session.activity.quitting.is_set():
+                return self._counts["saved"]
+            term, good = f"saved:{quote(name)}", 0
+            with suppress(PhotosearchError):  # it may name a tag or a file that is gone; choosing it tells which
+                good = library.rank(max(listing.query, toggled(listing.query, term), key=len), 0).good
+            counts.append(Count(name, good))
+        return counts
+
+    def _fill(self) -> None:
+        was = self.highlighted_option.id if self.highlighted_option else None
+        options: list[Option] = []
+        groups = {field: counts for field, counts in self._counts.items() if counts}
+        few = max(4, self.size.height // max(len(groups), 1) - 3)
+        for field, counts in groups.items():
+            title = Content.styled("\n" * bool(options) + _TITLES[field], "bold $text-primary")
+            shown = counts if field in self._unfolded or len(counts) <= few + 1 else counts[:few]
+            options += [Option(title, disabled=True), *(self._option(field, count) for count in shown)]
+            if more := len(counts) - len(shown):
+                options.append(Option(Content.styled(f"{more:,} more…", "italic dim"), id=field))
+        if not options and self._listing:
+            options.append(Option(Content.styled("Nothing to narrow by", MUTED), disabled=True))
+        position = self.highlighted
+        self.set_options(options)
+        ids = [option.id for option in options]
+        if was:
+            self.highlighted = ids.index(was) if was in ids else position if was in _TITLES else None
+            self.on_focus()
+
+    def _option(self, field: str, count: Count) -> Option:
+        term, number = f"{field}:{quote(count.name)}", f" {count.count:,}"
+        is_on = len(toggled(self._query, term)) < len(self._query.strip())
+        name = fitted("✓ " * is_on + printable(count.name), _WIDTH - len(number))
+        return Option(Content.assemble((name, "bold" if is_on else ""), (number, "dim")), id=term)
+
+    def on_focus(self) -> None:
+        if self.highlighted is None:
+            self.action_first()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        if event.option_id in _TITLES:
+            self._unfolded.add(event.option_id)
+            self._fill()
+        elif event.option_id:
+            self.post_message(self.Chosen(event.option_id))

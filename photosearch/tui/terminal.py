@@ -1,0 +1,83 @@
+"""What the terminal can draw. It must be asked before Textual starts to read the keyboard."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+_PATIENCE = 1.0  # seconds; every terminal answers the last question, so only a dead line waits this long
+_QUESTIONS = "\x1b]11;?\x1b\\\x1b[16t\x1b[c"  # its background, the size of a cell, and what it can do
+_BACKGROUND = re.compile(r"\x1b\]11;rgba?:([0-9a-f]{2})\w*/([0-9a-f]{2})\w*/([0-9a-f]{2})[\w/]*(?:\x07|\x1b\\)")
+_CELL = re.compile(r"\x1b\[6;([1-9]\d*);([1-9]\d*)t")
+_ABILITIES = re.compile(r"\x1b\[\?([\d;]*)c")
+_ANY_CODE = re.compile(r"\x1b\].*?(?:\x07|\x1b\\)|\x1b[\[O][0-?]*[@-~]|[\x00-\x1f\x7f]")
+
+
+@dataclass(frozen=True)
+class Terminal:
+    graphics: str = "blocks"  # or `sixel` or `kitty`
+    truecolor: bool = True
+    cell: tuple[int, int] = (10, 20)  # in pixels
+    light: bool = False
+    typed: str = ""  # what the user typed while it was being asked
+
+    def measured(self) -> Terminal:
+        """With the size that a cell has now, since the font can change."""
+        if self.graphics == "blocks":
+            return self
+        from textual_image._terminal import get_tiocgwinsz
+
+        with suppress(OSError):
+            rows, columns, width, height = get_tiocgwinsz()
+            if 0 < columns <= width and 0 < rows <= height:
+                return replace(self, cell=(width // columns, height // rows))
+        return self
+
+
+def detect(setting: str) -> Terminal:
+    """Asks the terminal on stdout. `setting` is `auto`, or the graphics to use whatever it answers."""
+    if not sys.stdout.isatty():
+        return Terminal()
+    can_ask = sys.stdin.isatty() and os.environ.get("TERM") not in ("dumb", "linux")
+    return understand(_ask() if can_ask else "", setting).measured()
+
+
+def understand(answer: str, setting: str) -> Terminal:
+    name = os.environ.get("TERM", "")
+    abilities, cell, background = _ABILITIES.search(answer), _CELL.search(answer), _BACKGROUND.search(answer)
+    if setting != "auto":
+        graphics = setting
+    elif name.startswith(("tmux", "screen")) or any(key in os.environ for key in ("TMUX", "STY", "ZELLIJ")):
+        graphics = "blocks"  # a multiplexer may claim Sixel even where the terminal around it has none
+    elif name in ("xterm-kitty", "xterm-ghostty"):
+        graphics = "kitty"  # by name, since terminals that do not know its question print it
+    else:
+        graphics = "sixel" if abilities and "4" in abilities[1].split(";")[1:] else "blocks"
+    return Terminal(
+        graphics,
+        # SSH drops COLORTERM. Terminals with only 256 colours (Apple's, screen, rxvt) say that they are a VT100,
+        # and so does tmux, which takes any colour and picks the nearest that the terminal around it has.
+        truecolor=graphics != "blocks"
+        or os.environ.get("COLORTERM") in ("truecolor", "24bit")
+        or bool(abilities and abilities[1].partition(";")[0] != "1")
+        or any(key in os.environ for key in ("TMUX", "WT_SESSION")),
+        cell=(int(cell[2]), int(cell[1])) if cell and graphics != "blocks" else Terminal.cell,
+        light=bool(background and sum(bytes.fromhex("".join(background.groups()))) > 3 * 127),
+        typed=_ANY_CODE.sub("", answer),
+    )
+
+
+def _ask() -> str:
+    # Importing textual_image.renderable would send questions of its own, whose answers tmux types into the search box.
+    from textual_image._terminal import capture_mode, read
+
+    answer = ""
+    with capture_mode(), suppress(TimeoutError, UnicodeDecodeError):
+        sys.stdout.write(_QUESTIONS)
+        sys.stdout.flush()
+        while not _ABILITIES.search(answer) and (more := read(sys.stdin.fileno(), 4096, _PATIENCE)):
+            answer += more
+    return answer
