@@ -26,7 +26,7 @@ def travels(tmp_path_factory, tiny_model):
     photo(folder / "Screenshot 2015-05-21 at 10.45.52.png", "green")
     with Library.open(tmp_path_factory.mktemp("library")) as library:
         library.index(folder, model=tiny_model, ocr=False)
-        library.tags.add("hot dog", [folder / "Holidays/tokyo.jpg"])
+        library.tags.add("to print", [folder / "Holidays/tokyo.jpg"])
         library.save_search("trips", "folder:Holidays")
         yield library
 
@@ -51,8 +51,8 @@ def names(library, query, **options):
         ("place:东京", "tokyo"),
         ("place:germany", "munich"),
         ("camera:IPHONE", "tokyo"),
-        ('tag:"Hot Dog"', "tokyo"),
-        ('red -tag:"hot dog"', "munich"),
+        ('tag:"To Print"', "tokyo"),
+        ('red -tag:"to print"', "munich"),
         ("folder:holidays", "seattle tokyo"),
         ("folder:cafe", "munich"),
         ("folder:%", "munich"),
@@ -110,7 +110,7 @@ def test_facets_and_months_count_the_given_results(travels):
     facets = travels.facets(ids)
     assert facets.years == [Count("2021", 1), Count("2019", 2)]
     assert {count.name for count in facets.places} == {"Tokyo", "Munich", "Seattle"}
-    assert Count("hot dog", 1) in facets.tags
+    assert Count("to print", 1) in facets.tags
     assert [count.name for count in travels.months(ids)] == ["2021-12", "2019-06", "2019-03"]
     assert travels.months([]) == []
 
