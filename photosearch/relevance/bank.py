@@ -41,7 +41,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 @cache
 def entries() -> tuple[Label, ...]:
-    """The backdrops come last. The first prompt of each entry is its bare words."""
+    """The default labels come first, the backdrops last. The first prompt of each entry is its bare words."""
     lines = _WORDS_FILE.read_text(encoding="utf-8").splitlines()
     words = [word for line in lines if line and not line.startswith("#") for word in line.split(", ")]
     extra = [word for word in dict.fromkeys([*PEOPLE, *PRIMATES, *words]) if word not in BACKDROPS] + [*BACKDROPS]
