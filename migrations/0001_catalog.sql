@@ -140,9 +140,12 @@ create table texts (
     engine text not null,
     problem text
 );
+create index texts_with_problems on texts (photo_id) where problem is not null;
 
--- Folded, by photo id.
-create virtual table words using fts5 (name, caption, text, tokenize = 'trigram case_sensitive 1');
+-- Folded, by photo id. `joined` is `text` without its spaces and hyphens.
+create virtual table words using fts5 (name, caption, text, joined, tokenize = 'trigram case_sensitive 1');
+create virtual table word_trigrams using fts5vocab (words, instance);
+create virtual table whole_words using fts5 (caption, text, columnsize = 0);
 
 -- Tags. `file_tags`, `auto_tags` and `concepts` are derived; the other tables hold the user's own data.
 

@@ -1,1 +1,147 @@
-"""Reads the text in a picture."""
+"""Reads the text in a picture with RapidOCR's bundled networks, on one core.
+
+RapidOCR's own driver is not used: it can download files, and its sizes and padded batches cost several times as much.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from math import sqrt
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
+from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
+
+# Finding lines. Lengths are in the detector's pixels.
+_STEP = 32  # its sides are multiples of this
+_SHORT_SIDE, _SHORT_SIDE_WIDE = 448, 640
+_LEAST_PIXELS = 150_000
+_STRIP_PIXELS = 250_000  # at a time: it needs up to 300 bytes for each
+_MOST_PIXELS = 16_000_000
+_SMALL_PRINT = 11  # lines this low are looked for again at twice the size
+
+# Reading them.
+_HEIGHT = 48
+_SQUEEZE = 0.9  # the cost is by the width; any narrower, and small print suffers
+_WIDEST = 4096
+MOST_LINES = 3000
+_SURE, _LEGIBLE = 0.85, 0.6
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    box: list[float]  # x and y of four corners, as shares of the picture's width and height
+
+
+class Reader:
+    def __init__(self, core: Any, floats: str) -> None:
+        """`core` is OpenVINO's, and `floats` the precision to run at."""
+        options = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": floats, "ENABLE_CPU_PINNING": "NO"}
+        options["CPU_RUNTIME_CACHE_CAPACITY"] = 300  # kernels are kept for each shape
+        graphs = [core.read_model(f"{files('rapidocr')}/models/PP-OCRv6_{part}_small.onnx") for part in ("det", "rec")]
+        self._decode = CTCLabelDecode(graphs[1].get_rt_info()["framework"]["character"].value.splitlines())
+        self._outline = DBPostProcess(0.3, 0.5, 2 * MOST_LINES, unclip_ratio=1.6, use_dilation=True)
+        self._detector, self._recogniser = (
+            core.compile_model(graph, "CPU", options).create_infer_request() for graph in graphs
+        )
+
+    def read(self, image: Image.Image) -> list[Line]:
+        """The lines of an RGB picture in reading order, whichever way up it lies."""
+        boxes = self._boxes(image)[:MOST_LINES]
+        if not len(boxes):
+            return []
+        widths, heights = _sides(boxes)
+        is_upright = heights > 1.5 * widths
+        if heights[is_upright].sum() > widths[~is_upright].sum():  # the page lies on its side
+            is_upright = widths < 1.5 * heights
+        boxes[is_upright] = np.roll(boxes[is_upright], -1, axis=1)
+        longest = np.argsort(-_sides(boxes)[0])[:2].tolist()
+        known = {index: self._recognise(image, boxes[index]) for index in longest}
+        if (sure := max(confidence for _, confidence in known.values())) < _SURE:
+            flipped = np.roll(boxes, 2, axis=1)
+            other = {index: self._recognise(image, flipped[index]) for index in longest}
+            if max(confidence for _, confidence in other.values()) > max(sure, _SURE):
+                boxes, known = flipped, other
+        lines = []
+        for index in _reading_order(boxes):
+            text, confidence = known.get(index) or self._recognise(image, boxes[index])
+            if confidence >= _LEGIBLE and any(map(str.isalnum, text)):
+                lines.append(Line(text.strip(), (boxes[index] / image.size).round(5).ravel().tolist()))
+        return lines
+
+    def _boxes(self, image: Image.Image) -> np.ndarray:
+        """n x 4 corners, clockwise from the top left."""
+        pixels = image.width * image.height
+        side = _SHORT_SIDE if image.height > 1.6 * image.width else _SHORT_SIDE_WIDE
+        largest = min(max(1, min(sqrt(_LEAST_PIXELS / pixels), 3)), sqrt(_MOST_PIXELS / pixels))
+        scale = min(side / min(image.size), largest)
+        while True:
+            boxes = self._detect(image, scale)
+            is_small = len(boxes) > 3 and np.median(np.minimum(*_sides(boxes))) * scale < _SMALL_PRINT
+            if not is_small or scale > 0.8 * largest:
+                return boxes
+            scale = min(2 * scale, largest)
+
+    def _detect(self, image: Image.Image, scale: float) -> np.ndarray:
+        """In overlapping strips, so that a long picture keeps its resolution in bounded memory."""
+        width, height = (max(1, round(side * scale / _STEP)) * _STEP for side in image.size)
+        pixels = np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
+        ink = np.empty((height, width), np.float32)
+        axis = int(width > height)
+        length = max(width, height)
+        most = max(4 * _STEP, _STRIP_PIXELS // min(width, height))
+        stride = -(-length // (-(-length // most) * _STEP)) * _STEP
+        for start in range(0, length, stride):
+            first = max(0, start - _STEP)
+            strip = pixels.take(range(first, min(length, start + stride + _STEP)), axis)
+            found = _run(self._detector, strip)[0, 0].swapaxes(0, axis)
+            ink.swapaxes(0, axis)[start : start + stride] = found[start - first :][:stride]
+        return self._outline(ink[None, None], (image.height, image.width))[0]
+
+    def _recognise(self, image: Image.Image, box: np.ndarray) -> tuple[str, float]:
+        wide, high = (max(1, round(float(side))) for side in _sides(box))
+        line = image.transform(
+            (wide, high), Image.Transform.QUAD, box[[0, 3, 2, 1]].ravel().tolist(), Image.Resampling.BILINEAR
+        )
+        width = max(_HEIGHT * wide / high * _SQUEEZE, _HEIGHT)
+        step = 16 if width < 256 else 32 if width < 512 else 64  # few shapes, since each new one takes time
+        line = line.resize((min(round(width / step) * step, _WIDEST), _HEIGHT), Image.Resampling.BICUBIC)
+        return self._decode(_run(self._recogniser, np.asarray(line)))[0][0]
+
+
+def _run(network: Any, rgb: np.ndarray) -> np.ndarray:
+    planes = np.ascontiguousarray(rgb.transpose(2, 0, 1)[None, ::-1], np.float32)
+    return network.infer([planes / 127.5 - 1], share_inputs=True, share_outputs=True)[0]
+
+
+def _sides(boxes: np.ndarray) -> Sequence[np.ndarray]:
+    """Their widths and heights."""
+    return [np.linalg.norm(boxes[..., corner, :] - boxes[..., 0, :], axis=-1) for corner in (1, 3)]
+
+
+def _reading_order(boxes: np.ndarray) -> list[int]:
+    """Row by row, except that running text is followed down its column, so that a phrase survives a line break."""
+    along = (boxes[:, 1] - boxes[:, 0]).sum(axis=0)
+    along /= max(np.linalg.norm(along), 1)
+    x, y = boxes[:, 0] @ along, boxes.mean(axis=1) @ [-along[1], along[0]]
+    widths, heights = _sides(boxes)
+    rows, first = np.zeros(len(boxes)), int(y.argmin())
+    for index in np.argsort(y).tolist():
+        if y[index] - y[first] > min(heights[index], heights[first]) / 2:
+            first = index
+        rows[index] = y[first]
+    order, left = [], np.ones(len(boxes), bool)
+    for index in np.lexsort((x, rows)).tolist():
+        while left[index]:
+            order.append(index)
+            left[index] = False
+            height, drop = heights[index], y - y[index]
+            below = left & (abs(x - x[index]) < height) & (drop > height / 2) & (drop < 1.7 * height)
+            if widths[index] > 12 * height and below.any():
+                index = int(np.flatnonzero(below)[drop[below].argmin()])
+    return order

@@ -46,7 +46,8 @@ def erase(db: Database, photo_ids: Iterable[int], *, purge: bool = False) -> int
         db.run(f"delete from user_tags where photo_id in {IDS}", these)
     db.run(f"delete from files where photo_id in {IDS} and missing_since is not null", these)
     db.run(f"update files set photo_id = null where photo_id in {IDS}", these)
-    db.run(f"delete from words where rowid in {IDS}", these)
+    for table in ("words", "whole_words"):
+        db.run(f"delete from {table} where rowid in {IDS}", these)
     db.run(f"delete from photos where id in {IDS} and id not in (select photo_id from user_tags)", these)
     for table in ("texts", "auto_tags", "file_tags"):
         db.run(f"delete from {table} where photo_id in {IDS}", these)
@@ -76,7 +77,8 @@ def scrub(db: Database) -> None:
     """Removes what deleted rows left behind in the library's files."""
     snapshot.delete_unused(db)
     with db.writing():
-        db.run("insert into words (words) values ('rebuild')")
+        for table in ("words", "whole_words"):
+            db.run(f"insert into {table} ({table}) values ('rebuild')")
     with suppress(PhotosearchError):  # it needs room for a copy; `secure_delete` has zeroed the freed pages anyway
         db.run("vacuum")
     db.rows("pragma wal_checkpoint(truncate)")

@@ -1,7 +1,8 @@
-"""The full-text index of file names, captions and the text in pictures."""
+"""The full-text indexes of file names, captions and the text in pictures: of parts of words, and of whole words."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,22 +12,61 @@ from photosearch.folding import fold
 Column = Literal["name", "caption", "text"]
 COLUMNS: tuple[Column, ...] = ("name", "caption", "text")
 _SHORTEST_INDEXED = 3  # the index holds trigrams
+_PADDING = "\n\n"  # so that every character starts a trigram
+_SHORTEST_JOINED = 7  # a shorter word turns up across spaces by chance: `ikea` in `like a`
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
+_GAPS = re.compile(r"[\s\-\u2010]")
+_COMPOUND = re.compile(r"\b\w+(?:[-\u2010'’]\w+)+")
+_JOINTS = re.compile(r"\W")
 
 
 def store(db: Database, photo_id: int, column: Column, lines: Sequence[str]) -> None:
-    folded = "\n".join(fold(line) for line in lines)
-    old = db.rows(f"select coalesce({column}, '') from words where rowid = ?", [photo_id])
-    if not old:
-        db.run(f"insert into words (rowid, {column}) values (?, ?)", [photo_id, folded])
-    elif old[0][0] != folded:
-        db.run(f"update words set {column} = ? where rowid = ?", [folded, photo_id])
+    folded = ("\n" if column == "name" else " ").join(filter(None, map(fold, lines)))
+    padded = folded and (f" {folded} " if column == "text" else folded) + _PADDING
+    if padded == (db.value(f"select {column} from words where rowid = ?", [photo_id]) or ""):
+        return
+    _put(db, "words", photo_id, {column: padded} | ({"joined": _GAPS.sub("", folded)} if column == "text" else {}))
+    if column != "name":
+        compounds = (_JOINTS.sub("", compound) for compound in _COMPOUND.findall(folded))
+        _put(db, "whole_words", photo_id, {column: " ".join([_spaced(folded), *compounds])})
+
+
+def _put(db: Database, table: str, photo_id: int, values: dict[str, str]) -> None:
+    parameters = [*values.values(), photo_id]
+    if not db.run(f"update {table} set {', '.join(f'{name} = ?' for name in values)} where rowid = ?", parameters):
+        db.run(f"insert into {table} ({', '.join(values)}, rowid) values ({'?, ' * len(values)}?)", parameters)
 
 
 def containing(db: Database, phrase: str, columns: Sequence[Column]) -> list[int]:
-    """The photos that hold the phrase, also as part of a word."""
+    """The photos that hold the phrase, also as part of a word. In a picture's text, spaces may be missing or extra."""
     folded = fold(phrase)
     if len(folded) < _SHORTEST_INDEXED:
-        anywhere = " or ".join(f"instr({column}, :phrase)" for column in columns)
-        return db.column(f"select rowid from words where {anywhere}", {"phrase": folded})
-    quoted = '"' + folded.replace('"', '""') + '"'
-    return db.column("select rowid from words where words match ?", [f"{{{' '.join(columns)}}}: {quoted}"])
+        return db.column(
+            f"""select distinct doc from word_trigrams where term >= :start and term <= :start || char(1114111, 1114111)
+            and col in ({", ".join(f"'{column}'" for column in columns)})""",
+            {"start": folded},
+        )
+    forms = [f"{{{' '.join(columns)}}}: {_quoted(folded)}"]
+    if "text" in columns and len(joined := _GAPS.sub("", folded)) >= _SHORTEST_INDEXED:
+        if len(joined) >= _SHORTEST_JOINED or _UNSPACED.search(joined):
+            forms.append(f"joined: {_quoted(joined)}")
+        else:
+            split = (f" {joined[:at]}{gap}{joined[at:]} " for at in range(1, len(joined)) for gap in " -")
+            forms += (f"text: {_quoted(form)}" for form in (joined, *split))
+    return db.column("select rowid from words where words match ?", [" OR ".join(forms)])
+
+
+def with_all(db: Database, phrases: Sequence[str], limit: int = -1) -> list[int]:
+    """The photos whose text or caption has each of these folded phrases as whole words."""
+    forms = (dict.fromkeys([_spaced(each), _COMPOUND.sub(lambda m: _JOINTS.sub("", m[0]), each)]) for each in phrases)
+    wanted = " AND ".join(f"({' OR '.join(map(_quoted, some))})" for some in forms)
+    return db.column("select rowid from whole_words where whole_words match ? limit ?", [wanted, limit])
+
+
+def _spaced(text: str) -> str:
+    """In scripts that have no spaces, each character counts as a word."""
+    return _UNSPACED.sub(r" \g<0> ", text)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

@@ -37,6 +37,11 @@ class Embedder:
         self.workers.close()
         self._encoder = None
 
+    def release(self) -> None:
+        """Gives back the memory of the encoder and the workers. Both start again when they are next needed."""
+        self.close()
+        self.workers = Workers(self.workers.count)
+
     def encoder(self) -> ImageEncoder:
         if self._encoder is None:
             self._encoder = open_image_encoder(self.space.model, self._device, self._reporter, self.workers.count)

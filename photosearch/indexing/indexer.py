@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from photosearch.catalog import files, folders, snapshot, vectors
+from photosearch.catalog import files, folders, snapshot, texts, vectors
 from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError
 from photosearch.indexing import scanning
@@ -153,7 +153,11 @@ class Indexer:
             self._tagger.catch_up()
 
     def read_text(self, *, stop: Callable[[], bool] = _never) -> None:
-        """The slow stage, for when all photos are searchable."""
+        """The slow stage, for when all photos are searchable. With nothing due and in reach, it loads no model."""
+        if not stop() and (due := texts.due(self._db)):
+            from photosearch.indexing.text_stage import TextStage
+
+            TextStage(self._db, self._settings, self._embedder(), self._reporter, stop).run(due, self._after_write)
 
     def finish(self) -> IndexReport:
         """Tidies up, and reports what happened since the last call."""

@@ -19,6 +19,7 @@ from photosearch.search.lexicon import LibraryLexicon
 from photosearch.search.parse import parse
 from photosearch.search.query import Query
 from photosearch.search.ranking import rank
+from photosearch.search.written import OneQuery, Written
 from photosearch.settings import Settings
 
 
@@ -48,7 +49,7 @@ def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, d
             notes.append(f"No photo matches {filter.label}{earlier}.")
         passing = passing & mask
     if space and passing.any():
-        hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request.weak, decode)
+        hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request, decode)
     else:
         ids = np.flatnonzero(passing)
         hits = _Hits(ids, np.ones(len(ids), bool))
@@ -76,14 +77,17 @@ def _ranked(
     query: Query,
     snapshot: Snapshot,
     passing: np.ndarray | None,
-    weak: bool,
+    request: Request,
     decode: bool,
 ) -> _Hits:
     owners = snapshot.rows["photo"]
     allowed = snapshot.searchable if passing is None else snapshot.searchable & passing.take(owners)
     paths = [path for part in query.parts for path in part.like]
     examples = dict(zip(paths, vectors_of(db, space, settings, paths, decode), strict=True))
-    ranked = rank(query, examples, snapshot.matrix, allowed, space.calibration, weak)
+    calibration = OneQuery(space.calibration)
+    ranked = rank(query, examples, snapshot.matrix, allowed, calibration, request.weak)
+    if not request.literal:
+        ranked = Written(db, snapshot, calibration, allowed).added_to(ranked, query)
     keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)
     rows = ranked.rows[keep]
     if not query.parts:

@@ -1,0 +1,157 @@
+"""Plain words also find the photos that hold them: in the picture, in its caption, or as a tag that someone gave it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import log
+from typing import Any
+
+import numpy as np
+
+from photosearch.catalog import texts, words
+from photosearch.catalog.database import Database
+from photosearch.catalog.matrix import Matrix
+from photosearch.catalog.photos import kind_bit
+from photosearch.catalog.snapshot import Snapshot
+from photosearch.folding import fold
+from photosearch.relevance.calibration import Calibration, Phrase
+from photosearch.search.query import Query
+from photosearch.search.ranking import Ranked, rank
+
+_FILLER = {"a", "an", "the", "my", "our", "of", "in", "on", "at", "for", "from", "with", "and", "to"}
+_MOST_TERMS = 32
+_FEW_TERMS = 3  # in a query this short, some words may be written and the others seen: `ikea receipt`
+_COMMON = 2000  # a word that this many photos hold tells nothing alone
+_PLAUSIBLE, _SURE = 0.0, 4.0  # in logits of evidence
+_SYNONYM = 0.7  # the relatedness from which words name a subject of the vocabulary
+_DOCUMENT = 40  # characters
+_SAMPLE = 100
+
+
+class OneQuery(Calibration):
+    """A calibration that embeds each text once, however often it is asked."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration = calibration
+        self._known: dict[str, Phrase] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._calibration, name)
+
+    def phrases(self, texts: Sequence[str]) -> list[Phrase]:
+        new = [text for text in texts if text not in self._known]
+        self._known |= zip(new, self._calibration.phrases(new), strict=True)
+        return [self._known[text] for text in texts]
+
+
+class Written:
+    """Where the model sees the subject in photos, those come first. Else those that hold the words do."""
+
+    def __init__(self, db: Database, snapshot: Snapshot, calibration: Calibration, allowed: np.ndarray) -> None:
+        self._db, self._snapshot, self._calibration, self._allowed = db, snapshot, calibration, allowed
+
+    def added_to(self, ranked: Ranked, query: Query) -> Ranked:
+        if len(query.parts) != 1 or query.parts[0].like:
+            return ranked
+        typed = fold(query.parts[0].words)
+        terms = [term for term in dict.fromkeys(typed.split()) if term not in _FILLER and any(map(str.isalnum, term))]
+        if not 0 < len(terms) <= _MOST_TERMS:
+            return ranked
+        tagged = self._rows(texts.tagged_by_people(self._db, typed))
+        whole = self._holding(terms)
+        exact = whole if terms == [typed] or not len(whole) else self._holding([typed])
+        parts = [self._holding([term], _COMMON) for term in terms] if 1 < len(terms) <= _FEW_TERMS else []
+        rows = _distinct(np.concatenate([tagged, whole, *parts]))
+        if not len(rows):
+            return ranked
+
+        (phrase,) = self._calibration.phrases([query.parts[0].words])
+        matrix = _rows_of(self._snapshot.matrix, rows)
+        (cosines,) = matrix.cosines(phrase.vector[None])
+        is_tagged, is_whole, is_exact = (_among(rows, some) for some in (tagged, whole, exact))
+        is_found, good = _among(rows, ranked.rows[ranked.good]), ranked.merit[ranked.good]
+        highest, lowest = (good.max(), good.min()) if len(good) else (0, 0)
+        merit = lowest - 1 + cosines  # after all that the model found
+        if self._is_seen(ranked, phrase):
+            is_mention = is_whole & ~is_tagged & self._is_screenshot(rows)  # the model can read, too
+            moved = (is_whole | is_tagged) & (~is_found | is_mention)
+        else:
+            is_plausible = is_found | (self._calibration.evidence(cosines, matrix.background) > _PLAUSIBLE)
+            first = is_tagged | is_exact | is_plausible
+            rung = np.select([is_tagged | is_exact, is_whole], [3, 2], _share_held(rows, parts))
+            moved, merit = first | is_whole, np.where(first, highest + 1 + rung + cosines, merit)
+        moved &= ~self._is_excluded(rows, matrix, query.excluded)
+        return _merged(ranked, Ranked(rows[moved], merit[moved].astype(np.float32), cosines[moved], moved[moved]))
+
+    def _is_excluded(self, rows: np.ndarray, matrix: Matrix, excluded: tuple[str, ...]) -> np.ndarray:
+        """By what the photo shows, or by what it says."""
+        found = ~rank(Query(excluded=excluded), {}, matrix, np.ones(len(rows), bool), self._calibration, True).good
+        for text in excluded:
+            found |= _among(rows, self._holding([fold(text)]))
+        return found
+
+    def _is_screenshot(self, rows: np.ndarray) -> np.ndarray:
+        return self._snapshot.photos["kinds"][self._snapshot.rows["photo"][rows]] & kind_bit("screenshot") != 0
+
+    def _is_seen(self, ranked: Ranked, phrase: Phrase) -> bool:
+        """Whether the query is about a subject that photos here show, documents aside."""
+        best = np.flatnonzero(ranked.good)
+        if len(best) > _SAMPLE:
+            best = best[np.argpartition(-ranked.merit[best], _SAMPLE)[:_SAMPLE]]
+        ids = self._snapshot.rows["photo"][ranked.rows[best]]
+        is_document = np.isin(ids, texts.wordy(self._db, ids.tolist(), _DOCUMENT))
+        best = best[~is_document & ~self._is_screenshot(ranked.rows[best])]
+        if not len(best):
+            return False
+        evidence = self._calibration.evidence(ranked.scores[best], self._snapshot.matrix.background[ranked.rows[best]])
+        return bool(evidence.max() >= _SURE or phrase.familiar >= _SYNONYM)
+
+    def _holding(self, phrases: Sequence[str], limit: int = -1) -> np.ndarray:
+        """None of them, if there are `limit` or more."""
+        ids = words.with_all(self._db, phrases, limit)
+        return self._rows([] if len(ids) == limit else ids)
+
+    def _rows(self, photo_ids: Sequence[int]) -> np.ndarray:
+        """The first row of each result that these photos are part of, where it is allowed. Sorted."""
+        photos, vector_ids = self._snapshot.photos, self._snapshot.rows["vector_id"]
+        ids = np.array(photo_ids, np.int64)
+        leads = photos["lead"][ids[ids < len(photos["lead"])]]  # SQLite may be ahead of the snapshot
+        firsts = _distinct(photos["first_vector"][leads[leads > 0]])
+        rows = _places(firsts, vector_ids)
+        return rows[self._allowed[rows]]
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    """Like `np.unique`, which hashes and takes ten times as long."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) != 0]
+
+
+def _among(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    if not len(ordered):
+        return np.zeros(len(values), bool)
+    return ordered.take(np.searchsorted(ordered, values), mode="clip") == values
+
+
+def _places(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Where those of the values stand that are there."""
+    return np.searchsorted(ordered, values[_among(values, ordered)])
+
+
+def _share_held(rows: np.ndarray, parts: Sequence[np.ndarray]) -> np.ndarray:
+    """How much of the query each row holds, from 0 to 1. `parts` has the rows of each word; a rare one weighs more."""
+    weights = np.array([log(_COMMON / len(part)) if len(part) else 0 for part in parts])
+    held = np.reshape([_among(rows, part) for part in parts], (len(parts), len(rows)))
+    return weights @ held / (weights.sum() or 1)
+
+
+def _merged(ranked: Ranked, added: Ranked) -> Ranked:
+    replaced = _places(added.rows, ranked.rows)
+    return Ranked(*(np.append(np.delete(old, replaced), vars(added)[name]) for name, old in vars(ranked).items()))
+
+
+def _rows_of(matrix: Matrix, rows: np.ndarray) -> Matrix:
+    """For sorted rows."""
+    starts = np.cumsum([0, *map(len, matrix.blocks)])[:-1]
+    pieces = zip(matrix.blocks, starts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=True)
+    return Matrix([block[some - start] for block, start, some in pieces], matrix.scales[rows], matrix.background[rows])
