@@ -116,13 +116,13 @@ def rename(db: Database, tag_id: int, name: str) -> int:
 def drop(db: Database, tag_id: int) -> None:
     keep_alias(db, tag_id)
     db.run("delete from tags where id = ?", [tag_id])
-    # A forgotten photo was kept only for the user's word on it, and its picture only as an example.
-    db.run("delete from photos where media is null and id not in (select photo_id from user_tags)")
-    for table in ("vectors", "thumbnails"):
-        db.run(
-            f"""delete from {table} where photo_id in (select id from photos where media is null)
-            and photo_id not in (select photo_id from user_tags where example)"""
-        )
+
+
+def forgotten_with(db: Database, tag_id: int) -> list[int]:
+    """The forgotten photos that are still remembered for the user's word on this tag."""
+    return db.column(
+        "select id from user_tags join photos on id = photo_id where tag_id = ? and media is null", [tag_id]
+    )
 
 
 def keep_alias(db: Database, tag_id: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import click
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _TOP = 5
 _BAR = 40  # cells
 _NAME, _COLUMN = 32, 12  # the most cells for a file's name and for a label in the heat map
-_COLD, _HOT = (32, 40, 64), (255, 200, 60)
+_COLD, _HOT = (0, 20, 30), (0, 225, 225)
 
 
 @click.command()
@@ -47,8 +48,8 @@ def classify(files: tuple[str, ...], labels: tuple[str, ...], as_json: bool) -> 
     with console.capture() as drawn:
         console.print(table)
     show(*(line.rstrip() for line in drawn.get().splitlines()))
-    shown, total = table.row_count if len(results) == 1 else len(table.columns) - 1, len(results[0].labels)
-    if shown < total:
+    shown = table.row_count if len(results) == 1 else len(table.columns) - 1
+    if shown < (total := len(results[0].labels)):
         say(f"The best {shown} of {total:,} labels; --json gives all.")
 
 
@@ -83,18 +84,19 @@ def _heat_map(results: list[Classified], width: int) -> Table:
     names = [each.path.name if is_distinct else f"{each.path.parent.name}/{each.path.name}" for each in results]
     rows = [_text(name, min(_NAME, width // 3)) for name in names]
     heads = {label: _text(label, _COLUMN) for label in results[0].labels}
-    cell, left = max(4, *(head.cell_len for head in heads.values())) + 2, max(row.cell_len for row in rows) + 1
-    best = sorted(heads, key=lambda label: -max(each.labels[label] for each in results))[
-        : max(1, (width - left) // cell)
-    ]
-    labels = [label for label in heads if label in best]
-    columns = [Column(heads[label], justify="center", width=cell) for label in labels]
+    left = max(row.cell_len for row in rows) + 1
+    widths = {label: max(4, head.cell_len) + 2 for label, head in heads.items()}
+    best = sorted(heads, key=lambda label: -max(each.labels[label] for each in results))
+    fitting = max(1, sum(left + end <= width for end in accumulate(widths[label] for label in best)))
+    labels = [label for label in heads if label in best[:fitting]]
+    columns = [Column(heads[label], justify="center", width=widths[label]) for label in labels]
     table = Table(Column(width=left), *columns, box=None, padding=0)
     for row, result in zip(rows, results, strict=True):
         cells = []
-        for share in map(result.labels.__getitem__, labels):
+        for label in labels:
+            share = result.labels[label]
             heat = Color.from_triplet(blend_rgb(ColorTriplet(*_COLD), ColorTriplet(*_HOT), share))
-            ink = Style(color="#000000" if share > 0.45 else "#e0e0e0", bgcolor=heat)
-            cells.append(Text(f"{share:4.0%}".center(cell), ink))
+            ink = Style(color="#000000" if share > 0.55 else "#e0e0e0", bgcolor=heat)
+            cells.append(Text(f"{share:4.0%}".center(widths[label]), ink))
         table.add_row(row, *cells)
     return table

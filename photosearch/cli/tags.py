@@ -70,7 +70,7 @@ class _TeachCommand(click.Command):
             if is_after and not argument.startswith("-") and spelled[-1] != "--not":
                 spelled.append("--not")
             spelled.append(argument)
-            is_after = is_after or (position > 1 and argument.partition("=")[0] == "--not")
+            is_after = is_after or (position > 0 and argument.partition("=")[0] == "--not")
         return super().parse_args(ctx, spelled)
 
 

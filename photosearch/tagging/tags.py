@@ -112,9 +112,19 @@ class Tags:
 
     def drop(self, name: str) -> None:
         """Takes a tag off all photos. Neither the vocabulary nor a file's keyword brings it back."""
-        with self._db.writing():
-            tags.drop(self._db, self._existing(name))
-            tag_rules.touch(self._db)
+        from photosearch.catalog import erasure, snapshot
+
+        db = self._db
+        with db.writing():
+            tag_id = self._existing(name)
+            forgotten = tags.forgotten_with(db, tag_id)
+            tags.drop(db, tag_id)
+            tag_rules.touch(db)
+            if forgotten:
+                erasure.erase(db, forgotten)
+        if forgotten:
+            erasure.scrub(db)
+            snapshot.save_if_stale(db)
 
     def export_xmp(self, query: str = "", *, auto: bool = False, dry_run: bool = False) -> Exported:
         """Merges the user's tags, and with `auto` the model's, into the sidecars of all photos or of the matches."""
@@ -137,7 +147,7 @@ class Tags:
         try:
             if vectors.active_model(self._db):
                 self._tagger().apply_rules()
-        except PhotosearchError as error:
+        except (PhotosearchError, OSError) as error:
             self._reporter.note(f"Saved. Other photos' tags will follow at the next `photosearch index`. {error}")
 
     def _existing(self, name: str) -> int:
