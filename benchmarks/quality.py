@@ -123,8 +123,11 @@ def exclusions(library: Library, truth: Truth) -> None:
                 shown[when] += len(photos)
                 shown[f"A {when}"] += len(photos & truth.holding(a))
                 shown[f"B {when}"] += len(photos & truth.holding(b))
-        shares = {key: shown[key] / shown[key[2:]] for key in ("A before", "A after", "B before", "B after")}
-        cells.append("A {:.2f} to {:.2f}, B {:.2f} to {:.2f}".format(*shares.values()))
+                shown[f"large B {when}"] += len(photos & truth.showing(b))
+        shares = [
+            shown[f"{what} {when}"] / shown[when] for what in ("A", "B", "large B") for when in ("before", "after")
+        ]
+        cells.append("A {:.2f} to {:.2f}, B of any size {:.2f} to {:.2f}, large B {:.2f} to {:.2f}".format(*shares))
     row(f"`A without B`, {len(pairs)} pairs: shares of the top 10", *cells)
     row("... pairs with no result", "", str(sum(not after for *_, after in pairs)))
 

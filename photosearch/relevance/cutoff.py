@@ -15,12 +15,12 @@ _GATE_SIZE = 0.6  # how fast the proof that is needed grows with the log of the 
 _LARGE = 400  # past this, a lone match needs no more proof: a large library must not hide it
 
 # A common thing (a chair) scores lower than a rare one (a zebra), so a match needs half of the typical evidence.
-_SLACK, _SLACK_SENTENCE = 1.0, 1.0
+_SLACK, _SLACK_SENTENCE = 0.9, 1.1
 _WINDOW = 6.0  # nothing this far below the best matches is a match
 
 # An exclusion also catches the small and the half-hidden.
-_EXCLUDE_SHARE, _EXCLUDE_SLACK = 0.6, 3.0
-_EXCLUDE_FLOOR = (0.4, 0.6), (2.0, -2.0)  # by familiarity: a word that means nothing fits every photo a little
+_EXCLUDE_SHARE, _EXCLUDE_SLACK = 0.6, 3.7
+_EXCLUDE_FLOOR = (0.4, 0.6), (2.0, -2.5)  # by familiarity: a word that means nothing fits every photo a little
 
 # A picture's likeness is the share of the way from a typical photo to an exact copy.
 _LIKE_BAR, _LIKE_LOGITS = 0.25, 15.0

@@ -17,7 +17,7 @@ from photosearch.relevance.vocabulary import Label, default_vocabulary, is_commo
 RIVAL_GROUPS = ("animal", "bird", "food", "drink", "vehicle", "place", "sport", "activity", "event", "document")
 
 # In logits of evidence.
-_THRESHOLD = 2.3
+_THRESHOLD = 2.38
 _RARE = 1.5  # more for a vocabulary's uncommon labels: hundreds of them each get a chance to be wrong
 _FAMILIAR = 3.0  # a word that the bank lacks, such as a foreign one, scores lower on its own photos
 _BROAD = 4.0  # and so does a word with many near neighbours

@@ -17,7 +17,7 @@ from photosearch.search.query import Query
 # In logits of evidence.
 _ENOUGH = 6.0  # in a blend one part counts for at most this, so a copy of the example cannot drown the words
 _COMPROMISE = 3.0  # a photo that matches the words or the picture alone is shown if it is this close to the best
-_SUSPICION = 3.0  # a photo that comes this close to being excluded is moved down
+_SUSPICION = 6.0  # a photo that comes this close to being excluded is moved down
 
 
 @dataclass(frozen=True)
