@@ -54,6 +54,8 @@ class Reconciler:
             tops |= {Path(root) for root in self._roots if any(Path(root).is_relative_to(top) for top in tops)}
             tops = {top for top in tops if str(top) in self._roots or tops.isdisjoint(top.parents)}
         for top in sorted(tops):
+            if str(top) not in self._roots and not folders.is_online(self._db, top):
+                continue  # the visit of one above has just found it ignored, or gone
             self._known = folders.directories(self._db, top)
             self._children = defaultdict(list)
             for directory in self._known.values():
