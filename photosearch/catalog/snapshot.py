@@ -68,6 +68,13 @@ class Snapshot:
     def searchable(self) -> np.ndarray:
         return self.current & ~self.rows["masked"] & self.photos["shown"].take(self.rows["photo"])
 
+    def unrounded(self, db: Database, rows: np.ndarray) -> np.ndarray:
+        """The vectors of these rows as SQLite holds them, or as the matrix does if they have just been deleted."""
+        ids, found = self.rows["vector_id"][rows].tolist(), self.matrix.vectors(rows)
+        if stored := vectors.by_id(db, ids):
+            found[[id in stored for id in ids]] = vectors.unpack([stored[id] for id in ids if id in stored])
+        return found
+
 
 def refresh(db: Database, previous: Snapshot | None = None) -> Snapshot:
     """The library as it is now, with the active model's vectors."""

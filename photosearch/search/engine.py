@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -85,7 +86,7 @@ def _ranked(
     paths = [path for part in query.parts for path in part.like]
     examples = dict(zip(paths, vectors_of(db, space, settings, paths, decode), strict=True))
     calibration = OneQuery(space.calibration)
-    ranked = rank(query, examples, snapshot.matrix, allowed, calibration, request.weak)
+    ranked = rank(query, examples, snapshot.matrix, allowed, calibration, request.weak, partial(snapshot.unrounded, db))
     if not request.literal:
         ranked = Written(db, snapshot, calibration, allowed).added_to(ranked, query)
     keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)

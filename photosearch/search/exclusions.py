@@ -63,14 +63,16 @@ def _things(words: Sentence, at: int) -> tuple[list[str], int]:
 
 def _thing(words: Sentence, at: int) -> tuple[str, int] | None:
     at += words[at] in _ARTICLES
-    if words.breaks_at(at) or is_verb(words[at]) or words[at].isdecimal():
+    # `without dining table` names a thing; `without looking` and `without wearing a hat` do not.
+    is_compound = not words.breaks_at(at + 1) and words[at + 1] not in _ARTICLES
+    if words.breaks_at(at) or (is_verb(words[at]) and not is_compound) or words[at].isdecimal():
         return None
     end = at + 1
     # `without a hat riding a bike` goes back to the subject; `without people walking` does not.
     while not (words.breaks_at(end) or words[end] in _ARTICLES or (is_verb(words[end]) and words.is_word(end + 1))):
         end += 1
     negation = words[at - 1]
-    if words[end - 1] in _BARE or words[at] in _BARE:
+    if words[end - 1] in _BARE or (words[at] in _BARE and is_verb(words[at + 1])):
         return None
     if negation == "no" and words[at - 2] != "with" and any(words[n] in _NOTICES for n in range(at, end)):
         return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -13,6 +13,8 @@ from photosearch.catalog.matrix import Matrix
 from photosearch.relevance.calibration import Calibration, Phrase
 from photosearch.relevance.cutoff import exclusion_threshold, likeness, match_threshold
 from photosearch.search.query import Query
+
+_RESCORED = 128  # the scan's 8 bits would shuffle the first page
 
 # In logits of evidence.
 _ENOUGH = 6.0  # in a blend one part counts for at most this, so a copy of the example cannot drown the words
@@ -58,8 +60,12 @@ def rank(
     allowed: np.ndarray,
     calibration: Calibration,
     weak: bool,
+    unrounded: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Ranked:
-    """The allowed rows that pass the cut-off and are not excluded; with `weak`, all allowed rows."""
+    """The allowed rows that pass the cut-off and are not excluded; with `weak`, all allowed rows.
+
+    `unrounded` gives the stored vectors of some rows, by which the best are scored again.
+    """
     if not allowed.any() or not (query.parts or query.excluded):
         rows = np.flatnonzero(allowed)
         nothing = np.zeros(len(rows), np.float32)
@@ -76,7 +82,7 @@ def rank(
     # From here on, only the rows that can be in the answer are touched.
     good = reduce(np.logical_or, [verdict.matches for verdict in verdicts] or [allowed])
     rows = np.flatnonzero(allowed if weak else good)
-    good, scores = good[rows], _scores(terms, shown, rows)
+    good, scores = good[rows], _scores(terms, shown, rows, unrounded)
     merit = scores.copy()
     if len(terms) > 1:
         merit = _blend(terms, verdicts, rows)
@@ -115,12 +121,24 @@ def _judge(term: _Term, cosines: np.ndarray, evidence: np.ndarray, allowed: np.n
     return _Verdict(evidence, matches & allowed)
 
 
-def _scores(terms: list[_Term], cosines: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+def _scores(
+    terms: list[_Term],
+    cosines: list[np.ndarray],
+    rows: np.ndarray,
+    unrounded: Callable[[np.ndarray], np.ndarray] | None,
+) -> np.ndarray:
     """The cosines of these rows with the weighted sum of the terms' vectors."""
     scores = np.zeros(len(rows), np.float32)
-    length = max(float(np.linalg.norm(sum(term.weight * term.vector for term in terms))), 1e-6)
+    if not terms or not len(rows):
+        return scores
+    wanted = np.sum([term.weight * term.vector for term in terms], axis=0)
+    length = max(float(np.linalg.norm(wanted)), 1e-6)
     for term, each in zip(terms, cosines, strict=True):
         scores += each[rows] * np.float32(term.weight / length)
+    if unrounded:
+        count = min(_RESCORED, len(rows))
+        best = np.argpartition(scores, -count)[-count:]
+        scores[best] = unrounded(rows[best]) @ wanted / length
     return scores
 
 

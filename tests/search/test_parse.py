@@ -131,6 +131,8 @@ PARSES = {
     "beach without people": "beach · without people",
     "beach with no people": "beach · without people",
     "beach no people": "beach · without people",
+    "bed without dining table": "bed · without dining table",
+    "bathroom without hair drier": "bathroom · without hair drier",
     "beach -people": "beach · without people",
     'table -"hot dog" -pizza': "table · without hot dog · without pizza",
     "street without cars or buses": "street · without cars · without buses",
