@@ -295,7 +295,7 @@ class Library:
         """Groups of copies and near-copies, the most wasteful first. It deletes nothing."""
         from photosearch.duplicates.groups import find_duplicates
 
-        return find_duplicates(self._db, self._spaces.snapshot(), self._reporter)
+        return find_duplicates(self._db, self._spaces.snapshot(), self.settings, self._reporter)
 
     def status(self) -> Status:
         from photosearch.model.devices import choose_device

@@ -27,8 +27,7 @@ def store(db: Database, photo_id: int, column: Column, lines: Sequence[str]) -> 
         return
     _put(db, "words", photo_id, {column: padded} | ({"joined": _GAPS.sub("", folded)} if column == "text" else {}))
     if column != "name":
-        compounds = (_JOINTS.sub("", compound) for compound in _COMPOUND.findall(folded))
-        _put(db, "whole_words", photo_id, {column: " ".join([_spaced(folded), *compounds])})
+        _put(db, "whole_words", photo_id, {column: _spaced(" ".join([_fused(folded), *_COMPOUND.findall(folded)]))})
 
 
 def _put(db: Database, table: str, photo_id: int, values: dict[str, str]) -> None:
@@ -57,10 +56,19 @@ def containing(db: Database, phrase: str, columns: Sequence[Column]) -> list[int
 
 
 def with_all(db: Database, phrases: Sequence[str], limit: int = -1) -> list[int]:
-    """The photos whose text or caption has each of these folded phrases as whole words."""
-    forms = (dict.fromkeys([_spaced(each), _COMPOUND.sub(lambda m: _JOINTS.sub("", m[0]), each)]) for each in phrases)
-    wanted = " AND ".join(f"({' OR '.join(map(_quoted, some))})" for some in forms)
+    """The photos whose text or caption has each of these folded phrases as whole words, singular or plural."""
+    wanted = " AND ".join(f"({' OR '.join(_quoted(_spaced(form)) for form in _forms(each))})" for each in phrases)
     return db.column("select rowid from whole_words where whole_words match ? limit ?", [wanted, limit])
+
+
+def _forms(phrase: str) -> set[str]:
+    fused = _fused(phrase)
+    return {phrase, fused, fused[:-1] if fused.endswith("s") else fused + "s"} if len(fused) > 2 else {phrase}
+
+
+def _fused(text: str) -> str:
+    """`wi-fi` becomes `wifi`."""
+    return _COMPOUND.sub(lambda compound: _JOINTS.sub("", compound[0]), text)
 
 
 def _spaced(text: str) -> str:

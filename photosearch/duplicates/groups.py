@@ -14,11 +14,12 @@ from photosearch.catalog.snapshot import Snapshot
 from photosearch.duplicates.candidates import candidate_pairs
 from photosearch.duplicates.comparison import Candidate, Comparison
 from photosearch.records import Duplicates, Reporter
+from photosearch.settings import Settings
 
 _MOST_REFUSALS = 3  # for one photo; it keeps the work linear among thousands of look-alikes
 
 
-def find_duplicates(db: Database, snapshot: Snapshot, reporter: Reporter) -> list[Duplicates]:
+def find_duplicates(db: Database, snapshot: Snapshot, settings: Settings, reporter: Reporter) -> list[Duplicates]:
     """The most wasteful first. A group of near-copies names only the first file of each photo."""
     with db.reading():
         pairs = candidate_pairs(db, snapshot)
@@ -28,12 +29,12 @@ def find_duplicates(db: Database, snapshot: Snapshot, reporter: Reporter) -> lis
         files = {photo_id: _separate_files(holders, roots) for photo_id, holders in held.items()}
         contents = photos.contents(db, paired)
         candidates = {
-            id: Candidate(id, contents[id], kind == "screenshot", text, files[id][0].path, files[id][0].size)
+            id: Candidate(id, contents[id], kind == "screenshot", text, file.path, file.size, _in_reach(file, roots))
             for id, (kind, text) in duplicates.kinds_and_texts(db, paired).items()
-            if files.get(id)
+            for file in files.get(id, [])[:1]
         }
     groups = [_group(True, [(id, file) for file in some]) for id, some in files.items() if len(some) > 1]
-    for alike in _near_copies(pairs, candidates, Comparison(db), reporter):
+    for alike in _near_copies(pairs, candidates, Comparison(db, settings), reporter):
         groups.append(_group(False, [(each.id, files[each.id][0]) for each in alike]))
     return sorted(groups, key=lambda group: (-group.wasted, group.paths))
 
@@ -43,6 +44,10 @@ def _group(exact: bool, members: Sequence[tuple[int, Holder]]) -> Duplicates:
     return Duplicates(exact, [file.path for _, file in members], [id for id, _ in members], sizes, sum(sizes[1:]))
 
 
+def _in_reach(holder: Holder, roots: Sequence[Path]) -> bool:
+    return bool(holder.online) and any(map(holder.path.is_relative_to, roots))
+
+
 def _separate_files(holders: Sequence[Holder], roots: Sequence[Path]) -> list[Holder]:
     """One name for each file, the likely original first. Links to a file are not copies of it.
 
@@ -50,7 +55,7 @@ def _separate_files(holders: Sequence[Holder], roots: Sequence[Path]) -> list[Ho
     """
     seen: dict[Holder, object] = {}
     for holder in holders:
-        if not holder.online or not any(map(holder.path.is_relative_to, roots)):
+        if not _in_reach(holder, roots):
             seen[holder] = None
         elif identity := _identity(holder):
             seen[holder] = identity

@@ -23,7 +23,8 @@ _MOST_TERMS = 32
 _FEW_TERMS = 3  # in a query this short, some words may be written and the others seen: `ikea receipt`
 _COMMON = 2000  # a word that this many photos hold tells nothing alone
 _PLAUSIBLE, _SURE = 0.0, 4.0  # in logits of evidence
-_SYNONYM = 0.7  # the relatedness from which words name a subject of the vocabulary
+_BONUS, _BONUS_SUBJECT = 8.0, 2.0  # in logits, for holding the words: a receipt need not say `receipt`
+_FAMILIAR_WORD, _FAMILIAR_WORDS = 0.55, 0.7  # the relatedness to the vocabulary from which a query names a subject
 _DOCUMENT = 40  # characters
 _SAMPLE = 100
 
@@ -71,15 +72,20 @@ class Written:
         is_tagged, is_whole, is_exact = (_among(rows, some) for some in (tagged, whole, exact))
         is_found, good = _among(rows, ranked.rows[ranked.good]), ranked.merit[ranked.good]
         highest, lowest = (good.max(), good.min()) if len(good) else (0, 0)
-        merit = lowest - 1 + cosines  # after all that the model found
-        if self._is_seen(ranked, phrase):
-            is_mention = is_whole & ~is_tagged & self._is_screenshot(rows)  # the model can read, too
-            moved = (is_whole | is_tagged) & (~is_found | is_mention)
+        merit = lowest - 3 + is_exact + cosines  # after all that the model found
+        is_subject = phrase.familiar >= (_FAMILIAR_WORD if len(terms) == 1 else _FAMILIAR_WORDS)
+        if self._is_seen(ranked, is_subject):
+            is_mention = self._is_screenshot(rows)  # the model can read too, and takes a word for the thing
+            if is_subject and len(doubted := np.flatnonzero(is_whole & is_found & ~is_mention)):
+                is_mention[doubted] = self._is_gone_when_masked(rows[doubted], phrase)
+            moved = ((is_whole | is_tagged) & ~is_found) | (is_whole & ~is_tagged & is_mention)
         else:
             is_plausible = is_found | (self._calibration.evidence(cosines, matrix.background) > _PLAUSIBLE)
-            first = is_tagged | is_exact | is_plausible
-            rung = np.select([is_tagged | is_exact, is_whole], [3, 2], _share_held(rows, parts))
-            moved, merit = first | is_whole, np.where(first, highest + 1 + rung + cosines, merit)
+            is_first = is_tagged if is_subject else is_tagged | is_exact | (is_whole & is_plausible)
+            held = np.where(is_whole, 1, _share_held(rows, parts))
+            bonus = (_BONUS_SUBJECT if is_subject else _BONUS) * held**2 / self._calibration.scale
+            merit = np.select([is_first, is_plausible], [highest + 2 + is_exact + cosines, cosines + bonus], merit)
+            moved = is_first | is_plausible | is_whole
         moved &= ~self._is_excluded(rows, matrix, query.excluded)
         return _merged(ranked, Ranked(rows[moved], merit[moved].astype(np.float32), cosines[moved], moved[moved]))
 
@@ -90,10 +96,18 @@ class Written:
             found |= _among(rows, self._holding([fold(text)]))
         return found
 
+    def _is_gone_when_masked(self, rows: np.ndarray, phrase: Phrase) -> np.ndarray:
+        now, owners = self._snapshot, self._snapshot.rows["photo"]
+        masked = now.remembered("masked rows", lambda: np.flatnonzero(now.rows["masked"] & now.current))
+        masked = masked[np.isin(owners[masked], owners[rows])]
+        matrix = _rows_of(now.matrix, masked)
+        (evidence,) = self._calibration.evidence(matrix.cosines(phrase.vector[None]), matrix.background)
+        return np.isin(owners[rows], owners[masked[evidence <= _PLAUSIBLE]])
+
     def _is_screenshot(self, rows: np.ndarray) -> np.ndarray:
         return self._snapshot.photos["kinds"][self._snapshot.rows["photo"][rows]] & kind_bit("screenshot") != 0
 
-    def _is_seen(self, ranked: Ranked, phrase: Phrase) -> bool:
+    def _is_seen(self, ranked: Ranked, is_subject: bool) -> bool:
         """Whether the query is about a subject that photos here show, documents aside."""
         best = np.flatnonzero(ranked.good)
         if len(best) > _SAMPLE:
@@ -104,7 +118,7 @@ class Written:
         if not len(best):
             return False
         evidence = self._calibration.evidence(ranked.scores[best], self._snapshot.matrix.background[ranked.rows[best]])
-        return bool(evidence.max() >= _SURE or phrase.familiar >= _SYNONYM)
+        return is_subject or bool(evidence.max() >= _SURE)
 
     def _holding(self, phrases: Sequence[str], limit: int = -1) -> np.ndarray:
         """None of them, if there are `limit` or more."""
@@ -140,7 +154,7 @@ def _places(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 def _share_held(rows: np.ndarray, parts: Sequence[np.ndarray]) -> np.ndarray:
     """How much of the query each row holds, from 0 to 1. `parts` has the rows of each word; a rare one weighs more."""
-    weights = np.array([log(_COMMON / len(part)) if len(part) else 0 for part in parts])
+    weights = np.array([log(_COMMON / max(len(part), 1)) for part in parts])
     held = np.reshape([_among(rows, part) for part in parts], (len(parts), len(rows)))
     return weights @ held / (weights.sum() or 1)
 
