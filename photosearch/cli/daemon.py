@@ -148,13 +148,17 @@ def install() -> None:
     Example:
       photosearch daemon install
     """
-    from photosearch.daemon import service
+    from photosearch import client
+    from photosearch.daemon import control, service
 
     with open_library() as library:
         home = library.home
     for step in service.install(service.service_for(home), home):
         say(step)
-    say("The daemon starts now and at each login. `photosearch daemon status` shows what it is doing.")
+    if control.wait_for(lambda: client.status(home), 4):
+        say("The daemon is running, and starts at each login.")
+    else:
+        say("The daemon starts at each login. It has not answered yet; check with `photosearch daemon status`.")
 
 
 @daemon.command()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import ctypes
+import sys
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,7 +21,7 @@ from photosearch.library import Library
 from photosearch.records import Request
 
 _THREADS = 3
-_WARM_SECONDS = 5  # between two warm-ups while the library keeps changing
+_UPKEEP_SECONDS = 5  # between two warm-ups while the library keeps changing
 _WARM_UP = "a dog on a beach"
 
 
@@ -27,8 +29,8 @@ class Answers:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._pool = ThreadPoolExecutor(_THREADS, "answer")
-        self._warming: Future[None] | None = None
-        self._warm_revision, self._warmed_at = -1, -float(_WARM_SECONDS)
+        self._upkeep: Future[None] | None = None
+        self._kept_revision, self._kept_count, self._kept_at = -1, 0, -float(_UPKEEP_SECONDS)
         self.is_ready = False  # the first warm-up is over
         self.count = 0
 
@@ -51,16 +53,18 @@ class Answers:
 
     def keep_warm(self, revision: int) -> None:
         """Follows new vectors and a new model before a search has to, and lets go of erased ones."""
-        is_busy = self._warming and not self._warming.done()
-        if revision != self._warm_revision and not is_busy and time.monotonic() - self._warmed_at > _WARM_SECONDS:
-            self._warm_revision, self._warmed_at = revision, time.monotonic()
-            self._warming = self._pool.submit(self._warm_up)
+        if (self._upkeep and not self._upkeep.done()) or time.monotonic() - self._kept_at < _UPKEEP_SECONDS:
+            return
+        if (revision, self.count) != (self._kept_revision, self._kept_count):
+            self._upkeep = self._pool.submit(self._warm_up if revision != self._kept_revision else _give_back_memory)
+            self._kept_revision, self._kept_count, self._kept_at = revision, self.count, time.monotonic()
 
     def _warm_up(self) -> None:
         try:
             self._library.answer(Request(_WARM_UP, 1, False, False, "score", date.today(), self._library.home))
         finally:  # an error waits for a real search, whose user will read it
             self.is_ready = True
+            _give_back_memory()
 
     def close(self, seconds: float) -> bool:
         """Returns whether all searches ended in time."""
@@ -68,6 +72,12 @@ class Answers:
         closing.start()
         closing.join(seconds)
         return not closing.is_alive()
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what a thread has freed, which after a rebuilt snapshot is over 100 MB."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _request(fields: dict[str, Any]) -> Request:

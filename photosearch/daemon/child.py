@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from photosearch.daemon.hints import MOST_FILES, Order
 from photosearch.daemon.log import explained
-from photosearch.daemon.settling import Settling
+from photosearch.daemon.settling import SETTLE_SECONDS, Settling
 from photosearch.errors import ModelError
 from photosearch.library import Library
 from photosearch.records import Reporter
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _GRACE_SECONDS = 2  # to write what is done; after that it just exits, which loses nothing else
 _NICENESS = 10
 _DIRECTORIES = 16  # of a walk, between two looks at the orders
+_FEW = 16
 _SHORTEST_STINT, _LONGEST_STINT = 0.3, 5.0
 
 
@@ -84,11 +85,6 @@ class _Shift:
 
     def run(self) -> None:
         self._receive(None)
-        with self._indexer.turn():
-            try:
-                self._indexer.follow_config()
-            except ModelError as error:  # the model in use goes on serving
-                self._reports.send(warning=str(error))
         while not self._orders.have_ended:
             with self._indexer.turn():
                 self._receive(0)
@@ -96,7 +92,6 @@ class _Shift:
                 self._reports.send(counts=vars(self._indexer.finish()))
             if is_done:
                 if self._settling.wait() is None:
-                    self._fresh.clear()
                     self._reports.send(idle=self._number)
                 self._receive(self._settling.wait())
 
@@ -113,6 +108,11 @@ class _Shift:
     def _stint(self) -> bool:
         """Returns whether all is done that can be done now."""
         indexer, started = self._indexer, time.monotonic()
+        try:
+            indexer.follow_config()
+            self._reports.send(warning=None)
+        except ModelError as error:  # the model in use goes on serving
+            self._reports.send(warning=str(error))
         if "drives" in self._chores:
             self._chores.remove("drives")
             indexer.follow_drives()
@@ -125,12 +125,14 @@ class _Shift:
         # During a long copy hints never cease, and listing a huge directory each time must not crowd out the rest.
         length = min(max(3 * (time.monotonic() - started), _SHORTEST_STINT), _LONGEST_STINT)
         self._stint_ends, self._was_stopped = time.monotonic() + length, False
+        self._embed_fresh()
+        self._stint_ends = time.monotonic() + length
         while self._walking:
             directories = list(islice(self._walking, _DIRECTORIES))
             indexer.scan(directories, deep=False)
             for directory in directories:
                 del self._walking[directory]
-            if listings or self._should_stop():
+            if self._should_stop():
                 break
         if not self._walking:
             self._reports.send(scanned=self._number)
@@ -138,16 +140,30 @@ class _Shift:
             retry="retry" in self._chores and not self._walking,
             stop=lambda: self._should_stop(is_walk_waiting=bool(self._walking)),
             skip=self._settling.is_changing,
-            first=self._fresh,
         )
         if self._was_stopped or self._walking:
             return False
         self._chores.clear()
-        if self._settling.wait() is not None:
-            indexer.warm_up()
-        elif self._library.settings.ocr:
+        if self._settling.wait() is None and self._library.settings.ocr:
             indexer.read_text(stop=self._should_stop)
         return not self._was_stopped
+
+    def _embed_fresh(self) -> None:
+        """A few are worth waiting for, since the backlog, once begun, takes a second or so to put down."""
+        indexer, settling, are_few = self._indexer, self._settling, len(self._fresh) <= _FEW
+        stop = (lambda: self._orders.have_ended) if are_few else self._should_stop
+        give_up_at = time.monotonic() + 1.3 * SETTLE_SECONDS * are_few
+        while self._fresh:
+            changing = [path for path in self._fresh if settling.is_changing(path)]
+            indexer.embed(only=[path for path in reversed(self._fresh) if path not in changing], stop=stop)
+            if self._was_stopped:
+                return
+            self._fresh = deque(changing, MOST_FILES)
+            if not changing or (wait := settling.wait()) is None or time.monotonic() + wait > give_up_at:
+                return
+            indexer.warm_up(changing)
+            time.sleep(settling.wait() or 0)
+            indexer.scan(settling.take_due(), deep=False)
 
     def _should_stop(self, is_walk_waiting: bool = False) -> bool:
         now = time.monotonic()

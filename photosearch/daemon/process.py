@@ -83,7 +83,7 @@ class _Daemon:
             server = Server(self._home, self._respond)
             ending.callback(server.close)
             while not self._is_told_to_stop():
-                if not (self._is_same_library() and server.is_reachable()):
+                if self._is_displaced(server):
                     raise PhotosearchError(
                         f"The library or the daemon's files in {self._home} were deleted or replaced, so the daemon "
                         "has stopped. `photosearch daemon start` starts it again."
@@ -98,10 +98,13 @@ class _Daemon:
             return True
         return False
 
-    def _is_same_library(self) -> bool:
-        with suppress(FileNotFoundError):
-            return client.identity(self._home) == self._identity
-        return False
+    def _is_displaced(self, server: Server) -> bool:
+        try:
+            return client.identity(self._home) != self._identity or not server.is_reachable()
+        except (FileNotFoundError, ValueError):
+            return True
+        except OSError:  # such as too many open files, which passes
+            return False
 
     def _tick(self) -> None:
         problem = None
@@ -141,8 +144,8 @@ class _Daemon:
             self._links = [Path(each.path) for each in found if each.is_link and each.state != "gone"]
             if is_backing_off and self._was_backing_off:
                 supervisor.try_now()  # another process wrote, so the user may have mended the cause
-            if supervisor.doing() == "idle" and library.pending():
-                self._hints.chore("pending")  # an interrupted `photosearch index` left them
+            if supervisor.doing() == "idle" and (supervisor.problem or library.pending()):
+                self._hints.chore("pending")  # `photosearch index` was interrupted, or has fetched a missing model
         self._revision, self._was_backing_off = revision, is_backing_off
 
     def _follow_drives(self) -> None:

@@ -49,10 +49,10 @@ class Server:
         (home / client.CARD).write_text(json.dumps(self._card))
 
     def is_reachable(self) -> bool:
-        with suppress(FileNotFoundError, ValueError):
-            is_bound = sys.platform == "win32" or os.path.exists(str(self._card["address"]))
-            return is_bound and client.read_card(self._home) == self._card
-        return False
+        """Raises FileNotFoundError if its card or its socket is gone."""
+        if sys.platform != "win32":
+            os.stat(str(self._card["address"]))
+        return client.read_card(self._home) == self._card
 
     def close(self) -> None:
         with suppress(OSError, ValueError):

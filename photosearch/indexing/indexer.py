@@ -114,9 +114,10 @@ class Indexer:
         if self._settings.model != (self._db.get("configured_model") or ""):
             choose_model(self._db, self._settings, None, False, self._reporter)
 
-    def warm_up(self) -> None:
-        """Loads the image model ahead of the files that will need it."""
-        self._embedder().encoder()
+    def warm_up(self, paths: Sequence[Path]) -> None:
+        """Loads the image model ahead of time, if any of these files is pending."""
+        if self._due(paths):
+            self._embedder().encoder()
 
     def follow_drives(self, added: Sequence[Path] = ()) -> None:
         scanning.follow_drives(self._db, added, self._reporter)
@@ -131,16 +132,14 @@ class Indexer:
         retry: bool = False,
         stop: Callable[[], bool] = _never,
         skip: Callable[[Path], bool] = _never,
-        first: Iterable[Path] = (),
+        only: Sequence[Path] | None = None,
     ) -> None:
         """Makes pending files searchable and tagged, newest first, until `stop`.
 
         `retry` includes files that could not be opened last time. Files for which `skip` holds stay pending.
-        Those in `first` go before the rest.
+        `only` picks files out of the backlog.
         """
-        urgent = {file.id for path in first if (file := files.find(self._db, path))}
-        while not stop() and (ids := files.pending_ids(self._db, retry=retry)):
-            ids.sort(key=lambda id: id not in urgent)
+        while not stop() and (ids := files.pending_ids(self._db, retry=retry) if only is None else self._due(only)):
             if not self._embedder().embed_files(ids, self._changes, self._after_write, stop, skip):
                 break
             retry = False
@@ -166,6 +165,10 @@ class Indexer:
         snapshot.save_if_stale(self._db)
         moved = (Counter(changes.left) & Counter(changes.arrived)).total()
         return IndexReport(changes.embedded, moved, len(changes.left) - moved, changes.failed)
+
+    def _due(self, paths: Sequence[Path]) -> list[int]:
+        found = {file.id: file for path in paths if (file := files.find(self._db, path))}
+        return [id for id, file in found.items() if file.state == "pending" and not file.missing and not file.reason]
 
     def _embedder(self) -> Embedder:
         from photosearch.indexing.embedding import Embedder

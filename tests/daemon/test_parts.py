@@ -1,5 +1,6 @@
 """The daemon's parts that need no process."""
 
+import json
 import logging
 import os
 import time
@@ -163,7 +164,7 @@ def test_a_ranking_crosses_whole_or_not_at_all(home, monkeypatch):
     many = range(1_000_000)
     ranking = Ranking(array("q", many), array("f", many), array("f", many), 5, 6, 7, ("dog",), ("a note",))
     head, body = client.pack(ranking)
-    whole = client.json.dumps(head).encode() + b"\n" + body
+    whole = json.dumps(head).encode() + b"\n" + body
     (home / client.CARD).write_text('{"address": "x"}')
     (home / "library.db").touch()
     request = Request("dog", None, True, False, "score", date.today(), home)

@@ -171,6 +171,11 @@ def test_a_missing_model_is_never_downloaded_and_shows_in_the_status(indexed, ho
     client.tell(home, "resume")
     until(lambda: new in paths() and not daemon.status()["problem"])
 
+    (home / "config.toml").write_text("model = 'nobody/another-model'\nocr = false")
+    assert "another-model" in until(lambda: daemon.status()["problem"])
+    later = photo(pictures / "later.jpg", "white")
+    until(lambda: later in paths())
+
 
 def test_it_stops_when_its_library_is_deleted(tmp_path, start):
     Library.open(home := tmp_path / "home").close()
