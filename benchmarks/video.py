@@ -5,6 +5,7 @@ Usage: python benchmarks/video.py DATA_FOLDER [moments] [speed]
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -19,14 +20,14 @@ from photosearch import Library
 SCENE = 3  # seconds
 
 
-def slideshow(path, pictures, size=(640, 480), rate=10):
+def slideshow(path, pictures, size=(640, 480), rate=10, seconds=SCENE):
     """H.264 with a key frame every two seconds, as phones write it. Each picture drifts slowly."""
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", rate, options={"preset": "ultrafast", "g": str(2 * rate), "crf": "20"})
         stream.width, stream.height = size
         for picture in pictures:
-            wide = np.asarray(Image.open(picture).convert("RGB").resize((size[0] + SCENE * rate, size[1])))
-            for step in range(SCENE * rate):
+            wide = np.asarray(Image.open(picture).convert("RGB").resize((size[0] + seconds * rate, size[1])))
+            for step in range(seconds * rate):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(wide[:, step : step + size[0]].copy())))
         container.mux(stream.encode())
 
@@ -38,33 +39,43 @@ def captioned(folder):
 
 def ranks(library, cases):
     """Percent of the captions whose photo comes first, and of the first ten good results that are videos."""
-    first = [library.search(caption, 1, weak=True)[0].path == path for path, caption in cases]
+    first = [library.search(caption, 1, weak=True)[0].path.name == path.name for path, caption in cases]
     kinds = [photo.kind == "video" for _, caption in cases for photo in library.search(caption, 10)]
     return 100 * np.mean(first), 100 * np.mean(kinds)
 
 
 def moments(data, work):
-    coco, flickr = captioned(data / "coco"), captioned(data / "flickr")
+    coco = captioned(data / "coco")
     photos, scenes = coco[:300], coco[300:350]
+    others = sorted(set((data / "coco" / "images").iterdir()) - {path for path, _ in coco[:350]})[:288]
+    for name in ("photos", "others", "long", "short"):
+        (work / name).mkdir()
+    for name, paths in (("photos", [path for path, _ in photos]), ("others", others)):
+        for path in paths:
+            shutil.copy(path, work / name)
+    for start in range(0, len(others), 32):
+        slideshow(work / "long" / f"{start}.mp4", others[start : start + 32], (448, 336), rate=1, seconds=10)
+    for start in range(0, len(scenes), 10):
+        slideshow(work / "short" / f"scenes{start // 10}.mp4", [path for path, _ in scenes[start : start + 10]])
     with Library.open(work / "library") as library:
-        library.index(data / "coco" / "images", ocr=False)
+        library.index(work / "photos", work / "others", ocr=False)
+        as_photos, _ = ranks(library, photos)
+        library.forget(work / "others")
         alone, _ = ranks(library, photos)
-        (work / "long").mkdir()
-        for start in range(0, 288, 32):
-            slideshow(work / "long" / f"{start}.mp4", [path for path, _ in flickr[start : start + 32]], (320, 240))
         library.index(work / "long", ocr=False)
-        beside, share = ranks(library, photos)
-        (work / "short").mkdir()
-        for start in range(0, len(scenes), 10):
-            slideshow(work / "short" / f"scenes{start // 10}.mp4", [path for path, _ in scenes[start : start + 10]])
+        as_videos, share = ranks(library, photos)
+        frames = library._db.value("select count(*) from vectors where at is not null")
         library.index(work / "short", ocr=False)
-        right = 0
+        right = first = 0
         for number, (_, caption) in enumerate(scenes):
-            (video,) = library.search(f"{caption} name:scenes{number // 10}", weak=True)
+            results = library.search(caption, None, weak=True)
+            video = next(photo for photo in results if photo.path.stem == f"scenes{number // 10}")
             right += video.at // SCENE == number % 10
+            first += video is results[0]
     print(f"a caption finds its moment in a video of 10 photos: {right} of {len(scenes)} (target: at least 9 in 10)")
-    print(f"caption R@1 of photos: {alone:.1f}; beside 9 videos of 32 scenes each, {beside:.1f}")
-    print(f"those videos take {share:.1f}% of the first ten results, and hold {288 / (288 + 706):.0%} of the pictures")
+    print(f"that video is the first result of the whole library: {first} of {len(scenes)}")
+    print(f"R@1 of 300 photos: {alone:.1f}; beside 288 more as photos, {as_photos:.1f}; as 9 videos, {as_videos:.1f}")
+    print(f"those videos hold {frames / (frames + 300):.0%} of the pictures and take {share:.0f}% of the top ten")
 
 
 def speed(data, work):

@@ -26,9 +26,10 @@ _SMALL_PRINT = 11  # lines this low are looked for again at twice the size
 
 # Reading them.
 _HEIGHT = 48
-_SQUEEZE = 0.9  # the cost is by the width; any narrower, and small print suffers
+_SQUEEZE, _SQUEEZE_EASY = 0.9, 0.72  # the cost is by the width; only short lines of large letters bear much of this
+_EASY_HEIGHT, _EASY_LENGTH = 40, 24  # in pixels, and in heights
 _WIDEST = 4096
-MOST_LINES = 3000
+_MOST_LINES = 3000
 _SURE, _LEGIBLE = 0.85, 0.6
 
 
@@ -45,14 +46,14 @@ class Reader:
         options["CPU_RUNTIME_CACHE_CAPACITY"] = 300  # kernels are kept for each shape
         graphs = [core.read_model(f"{files('rapidocr')}/models/PP-OCRv6_{part}_small.onnx") for part in ("det", "rec")]
         self._decode = CTCLabelDecode(graphs[1].get_rt_info()["framework"]["character"].value.splitlines())
-        self._outline = DBPostProcess(0.3, 0.5, 2 * MOST_LINES, unclip_ratio=1.6, use_dilation=True)
+        self._outline = DBPostProcess(0.3, 0.5, 2 * _MOST_LINES, unclip_ratio=1.6, use_dilation=True)
         self._detector, self._recogniser = (
             core.compile_model(graph, "CPU", options).create_infer_request() for graph in graphs
         )
 
     def read(self, image: Image.Image) -> list[Line]:
         """The lines of an RGB picture in reading order, whichever way up it lies."""
-        boxes = self._boxes(image)[:MOST_LINES]
+        boxes = self._boxes(image)[:_MOST_LINES]
         if not len(boxes):
             return []
         widths, heights = _sides(boxes)
@@ -104,13 +105,15 @@ class Reader:
         return self._outline(ink[None, None], (image.height, image.width))[0]
 
     def _recognise(self, image: Image.Image, box: np.ndarray) -> tuple[str, float]:
-        wide, high = (max(1, round(float(side))) for side in _sides(box))
-        line = image.transform(
-            (wide, high), Image.Transform.QUAD, box[[0, 3, 2, 1]].ravel().tolist(), Image.Resampling.BILINEAR
-        )
-        width = max(_HEIGHT * wide / high * _SQUEEZE, _HEIGHT)
-        step = 16 if width < 256 else 32 if width < 512 else 64  # few shapes, since each new one takes time
-        line = line.resize((min(round(width / step) * step, _WIDEST), _HEIGHT), Image.Resampling.BICUBIC)
+        wide, high = (max(1.0, float(side)) for side in _sides(box))
+        is_easy = high >= _EASY_HEIGHT and wide < _EASY_LENGTH * high
+        exact = max(_HEIGHT * wide / high * (_SQUEEZE_EASY if is_easy else _SQUEEZE), _HEIGHT)
+        step = 16 if exact < 256 else 32 if exact < 512 else 64  # few shapes, since each new one takes time
+        width = min(round(exact / step) * step, _WIDEST)
+        size = min(round(wide), 2 * width), min(round(high), 2 * _HEIGHT)
+        corners = box[[0, 3, 2, 1]].ravel().tolist()
+        line = image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BILINEAR)
+        line = line.resize((width, _HEIGHT), Image.Resampling.BICUBIC)
         return self._decode(_run(self._recogniser, np.asarray(line)))[0][0]
 
 
