@@ -1,24 +1,51 @@
-"""Draws thumbnails among search results."""
+"""Draws search results as rows of numbered thumbnails, each row above the lines that name its photos."""
 
 from __future__ import annotations
 
-import sys
+import shutil
 from collections.abc import Callable, Sequence
 
-from rich.console import Console
-
-from photosearch.cli.output import show
+from photosearch.cli.output import show, style, write
 from photosearch.library import Library
 from photosearch.records import Photo
+from photosearch.tui.graphics import Picture, paint, place
+from photosearch.tui.terminal import Terminal, detect
 
-_ROWS = 10
+_WIDTH = 26  # cells for a thumbnail and the gap after it, at least
+_MOST_COLUMNS = 6
 
 
 def show_previews(library: Library, photos: Sequence[Photo], caption: Callable[[Photo], str]) -> None:
-    from photosearch.tui.graphics import renderable
+    terminal, window = detect(library.settings.graphics), shutil.get_terminal_size()
+    columns = max(1, min(window.columns // _WIDTH, _MOST_COLUMNS))
+    pitch = max(4, min(window.columns // columns, 2 * _WIDTH))
+    box = pitch - 2, max(1, min(round(pitch * 0.35), window.lines - 2))
+    digits = len(str(len(photos)))
+    for start in range(0, len(photos), columns):
+        row = dict(enumerate(photos[start : start + columns], start + 1))
+        images = map(library.thumbnail, row.values())
+        pictures = [paint(image, terminal, *box, trim=0.25) if image else None for image in images]
+        show(*[""] * bool(start), style("".join(str(number).ljust(pitch) for number in row).rstrip(), bold=True))
+        # Not through `show`, which would take the colours out of a pipe: `less -R` shows them.
+        write(_side_by_side(pictures, pitch, terminal).encode())
+        show(*(f"{style(str(number).rjust(digits), bold=True)}  {caption(photo)}" for number, photo in row.items()))
 
-    console = Console(force_terminal=True, color_system="auto" if sys.stdout.isatty() else "truecolor")
-    for photo in photos:
-        show(caption(photo))
-        if image := library.thumbnail(photo):
-            console.print(renderable(image, library.settings.graphics, _ROWS))
+
+def _side_by_side(pictures: list[Picture | None], pitch: int, terminal: Terminal) -> str:
+    rows = max((picture.rows for picture in pictures if picture), default=0)
+    if terminal.graphics == "blocks":
+        lines = (
+            "".join(
+                each.lines[y] + " " * (pitch - each.columns) if each and y < each.rows else " " * pitch
+                for each in pictures
+            )
+            for y in range(rows)
+        )
+        return "".join(line.rstrip() + "\n" for line in lines)
+    # Room is made first, with a line to spare, since drawing at the foot of the window would scroll it.
+    return "\n" * rows + "".join(
+        f"\x1b7\x1b[{rows}A\x1b[{column * pitch + 1}G"
+        f"{each.pixels if terminal.graphics == 'kitty' else ''}{place(each, terminal, each.rows)}\x1b8"
+        for column, each in enumerate(pictures)
+        if each
+    )

@@ -175,13 +175,7 @@ class PhotoScreen(Screen[None]):
         )
 
     def _ask_for_tag(self, question: str, hint: str, names: Callable[[], list[str]], do: Callable[[str], str]) -> None:
-        @cache
-        def known() -> Names:
-            try:
-                return Names(names())
-            except PhotosearchError:  # the job itself will report it
-                return Names([])
-
+        known = cache(lambda: Names(names()))
         self.prompt.ask(
             question,
             lambda name: self.job(partial(do, name), "Tagging"),

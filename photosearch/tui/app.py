@@ -11,7 +11,7 @@ from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.widgets import Input
+from textual.widget import Widget
 
 from photosearch import client
 from photosearch.errors import PhotosearchError
@@ -19,6 +19,8 @@ from photosearch.tui import themes
 from photosearch.tui.actions import PhotoScreen, SearchFor
 from photosearch.tui.browser import Browser
 from photosearch.tui.canvas import Canvas
+from photosearch.tui.field import Field
+from photosearch.tui.grid import PhotoGrid
 from photosearch.tui.overlay import Overlay
 from photosearch.tui.session import Session, in_thread
 
@@ -85,12 +87,27 @@ class PhotosearchApp(App[None]):
         self.browser.search_for(message.query)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            self.session.activity.message = None  # it has been seen
-        elif isinstance(event, events.Resize) and self.session.terminal.graphics != "blocks":
+        if isinstance(event, events.Key | events.Paste) and self.screen_stack and isinstance(self.screen, PhotoScreen):
+            await self._take(event)
+            return
+        if isinstance(event, events.Resize) and self.session.terminal.graphics != "blocks":
             self.session.terminal = self.session.terminal.measured()
             self._send(self._overlay.clear(self.session.terminal))
         await super().on_event(event)
+
+    async def _take(self, event: events.Key | events.Paste) -> None:
+        """Textual would queue it for the widget in focus, though a key still in that queue may move the focus.
+
+        Then `/dog`, arriving in one burst over SSH, would show duplicates and open a viewer.
+        """
+        self.app_focus, self.session.activity.message = True, None  # the message has been seen
+        if isinstance(event, events.Paste):
+            if isinstance(self.focused, Field):
+                await self.focused.take(" ".join(event.text.splitlines()))
+        elif isinstance(self.focused, Field) and event.is_printable:
+            await self.focused.take(event.character or "")
+        elif not await self._check_bindings(event.key, priority=True):
+            await self._check_bindings(event.key)
 
     def post_display_hook(self) -> None:
         if self.session.terminal.graphics != "blocks" and self.screen_stack:
@@ -105,11 +122,7 @@ class PhotosearchApp(App[None]):
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         """Every described key of the screen, wherever its focus is."""
-        nodes = (
-            [screen, screen.grid, self]
-            if isinstance(screen, PhotoScreen) and screen.grid.screen is screen
-            else [screen, self]
-        )
+        nodes: list[Widget | App[None]] = [screen, *screen.query(PhotoGrid), self]
         for node in nodes:
             actions: dict[str, Binding] = {}
             for _, binding in node._bindings:
@@ -117,15 +130,19 @@ class PhotosearchApp(App[None]):
                 if binding.tooltip and name != "command_palette" and node.check_action(name, ()):
                     actions.setdefault(binding.action, binding)
             for action, binding in actions.items():
-                help = f"{self.get_key_display(binding)}  {binding.tooltip}"
-                yield SystemCommand(binding.description, help, partial(node.run_action, action))
-        yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+                help = f"{binding.description} · key {self.get_key_display(binding)}"
+                yield SystemCommand(binding.tooltip, help, partial(node.run_action, action))
+        yield SystemCommand("Choose a theme", "It is remembered", self.action_change_theme)
         yield SystemCommand("Clear the history", "Forget earlier searches", self.browser.box.history.clear)
 
     def get_key_display(self, binding: Binding) -> str:
-        if binding.action == "quit" and binding.key == "ctrl+q" and not isinstance(self.focused, Input):
+        if binding.action == "quit" and binding.key == "ctrl+q" and not isinstance(self.focused, Field):
             return "q" if self.screen is self.browser else "^q"
-        return binding.key if binding.key == "enter" else super().get_key_display(binding)
+        return (
+            binding.key
+            if binding.key in ("enter", "backspace", "ctrl+t", "ctrl+p")
+            else super().get_key_display(binding)
+        )
 
     def action_toggle_theme(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name

@@ -17,8 +17,9 @@ from textual.widgets import Input, Static
 from photosearch.errors import PhotosearchError
 from photosearch.folding import printable
 from photosearch.records import Sort
+from photosearch.tui import notices
 from photosearch.tui.actions import PhotoScreen
-from photosearch.tui.completion import complete_folder, complete_query, filter_values
+from photosearch.tui.completion import FilterValues, complete_folder, complete_query
 from photosearch.tui.grid import PhotoGrid
 from photosearch.tui.history import History
 from photosearch.tui.listing import Listing, search
@@ -36,7 +37,7 @@ class Browser(PhotoScreen):
     AUTO_FOCUS = "SearchBox"
     VERTICAL_BREAKPOINTS = [(0, "-low"), (30, "-high")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash,ctrl+f", "focus_box", "Search", tooltip="Go to the search box"),
+        Binding("slash", "focus_box", "Search", tooltip="Go to the search box"),
         Binding("backspace", "back", "Back", show=False, tooltip="Back to the search before"),
         Binding("s", "sort", "Sort", tooltip="Sort by relevance or by date"),
         Binding("b", "sidebar", "Sidebar", tooltip="Show or hide tags, years and places"),
@@ -48,17 +49,19 @@ class Browser(PhotoScreen):
 
     def __init__(self, session: Session, query: str) -> None:
         super().__init__(session, PhotoGrid(session))
-        self.box, self.sidebar = SearchBox(History(self.library.home)), Sidebar(session)
+        self.box, self.sidebar = SearchBox(self._submit, History(self.library.home)), Sidebar(session)
         self.understood = Static(id="understood")
         self.sort: Sort = "score"
         self.grid.when_empty = self._why_empty
         self.sidebar.display = False
+        self._values = FilterValues(self.library)
+        self.box.complete = partial(complete_query, values=self._values)
         self._first_query = query
         self._asked: tuple[str, Sort] | None = None  # the latest search
         self._hint = ""  # what is wrong with it
         self._earlier: list[str] = []
         self._searches = asyncio.Semaphore(_MOST_SEARCHES)
-        self._is_searching = True
+        self.is_searching = True
         self._is_sidebar_chosen = self._has_answered = self._has_folders = False
         self._revision = -1
 
@@ -88,15 +91,15 @@ class Browser(PhotoScreen):
     def search(self, *, in_place: bool = False) -> None:
         asked = self.box.text.strip(), self.sort
         if in_place or asked != self._asked:
-            self._asked, self._is_searching = asked, True
+            self._asked, self.is_searching = asked, True
             # Exclusive: it cancels the search before, whose answer is then never shown.
-            self.run_worker(partial(self._search, *asked, in_place), group="search", exclusive=True)
+            self.run_worker(partial(self._search, *asked, in_place), group="search", exclusive=True)  # type: ignore[arg-type]
 
     async def _search(self, query: str, sort: Sort, in_place: bool) -> None:
         await self._searches.acquire()
         answer = asyncio.ensure_future(in_thread(partial(self._answer, query, sort)))
         answer.add_done_callback(lambda _: self._searches.release())  # a thread runs on after it is cancelled
-        slow = self.set_timer(0.4, lambda: in_place or self.status.show(Content("Searching…")))
+        slow = self.set_timer(0.4, None if in_place else partial(self.status.show, Content("Searching…")))
         try:
             listing, self._hint, self._revision, self._has_folders = await asyncio.shield(answer)
         finally:
@@ -107,12 +110,16 @@ class Browser(PhotoScreen):
             except (PhotosearchError, OSError) as error:
                 self._hint = str(error)
             self.sidebar.follow(self.grid.listing)
-            self.refresh_bindings() if self.focused is not self.box else None
-        self._is_searching = False
+            if self.focused is not self.box:
+                self.refresh_bindings()
+        self.is_searching = False
         self._explain()
         self.grid_changed()
-        if in_place or not self._has_answered:
-            self.run_worker(self._get_ready, group="ready", exclusive=True)  # type: ignore[arg-type]
+        if in_place:
+            self._values.clear()
+        if not self._has_answered:
+            self._has_answered = True
+            self._get_ready()
 
     def _answer(self, query: str, sort: Sort) -> tuple[Listing | None, str, int, bool]:
         revision, has_folders = self._revision, True
@@ -122,21 +129,22 @@ class Browser(PhotoScreen):
         except (PhotosearchError, OSError) as error:
             return None, str(error), revision, has_folders
 
-    async def _get_ready(self) -> None:
+    def _get_ready(self) -> None:
         """What the first screen can do without."""
-        is_first, self._has_answered = not self._has_answered, True
-        if is_first:
-            self.grid.redraw()
-            if not self._has_folders:
-                self.action_index()
-        with suppress(PhotosearchError, OSError):  # a search will report it
-            self.box.complete = partial(complete_query, values=await in_thread(partial(filter_values, self.library)))
-            if is_first and self.grid.listing:
-                await asyncio.sleep(0.05)  # the first photos are drawn first
-                await in_thread(partial(self.library.rank, "a photo", 1))  # loads the text model
+
+        async def load_model() -> None:
+            await asyncio.sleep(0.04)  # the first photos are drawn first
+            with suppress(PhotosearchError, OSError):  # a search will report it
+                await in_thread(partial(self.library.rank, "a photo", 1))
+
+        if not self._has_folders:
+            self.action_index()
+        elif self.grid.listing and not self.grid.listing.ranking.scores:
+            self.run_worker(load_model, group="model")  # type: ignore[arg-type]
+        self.grid.redraw()
 
     def catch_up(self, revision: int) -> None:
-        if revision != self._revision and not self._is_searching:
+        if revision != self._revision and not self.is_searching:
             self.search(in_place=True)
         elif not self.grid.listing:
             self.grid.redraw()
@@ -149,8 +157,11 @@ class Browser(PhotoScreen):
     def on_sidebar_chosen(self, event: Sidebar.Chosen) -> None:
         self.search_for(toggled(self.box.text, event.term))
 
-    def on_input_submitted(self, _: Input.Submitted) -> None:
-        if self._hint and not self._is_searching:
+    def _submit(self) -> None:
+        self.search()
+        if self._has_answered and not (self._has_folders or self.session.is_indexing):
+            self.action_index()
+        elif self._hint and not self.is_searching:
             self.session.activity.fail(self._hint)  # in full, where it has room
         else:
             self.box.history.add(self.box.value)
@@ -190,36 +201,25 @@ class Browser(PhotoScreen):
         detail = photo and self.grid.is_touched and dotted(day(photo.taken_at), photo.place, short_path(photo.path))
         self.status.show(summary, detail or "")
 
-    def _why_empty(self) -> list[tuple[str, str]]:
-        message = self.session.activity.message
+    def _why_empty(self) -> notices.Notice:
         if self.session.is_indexing and not self.box.value:
-            return [("Indexing", "title"), ("Photos appear here as soon as they can be searched.", "muted")] + (
-                [("", "text"), (printable(message.text), "text")] if message else []
-            )
-        if not self._has_answered and self._is_searching:
+            return notices.indexing(self.session.activity.message)
+        if not self._has_answered and self.is_searching:
             return []
         if not self._has_folders:
-            return [
-                ("Welcome to photosearch", "title"),
-                ("", "text"),
-                ("Name a folder of photos, then find any of them by describing it.", "text"),
-                ("", "text"),
-                ("Your photos are only read, and never leave this computer.", "muted"),
-                ("The model is downloaded once, if it is not here yet.", "muted"),
-            ] + [("", "text"), ("Press Enter, then i, to index a folder.", "text")] * (not self.prompt.display)
-        notes = [self._hint] if self._hint else self.grid.listing.ranking.notes
-        notes = notes or ["Change the search." if self.box.value else "Press Enter, then i, to index a folder."]
-        return [("No photos", "title"), *((printable(note), "muted") for note in notes)]
+            return notices.welcome(is_asking=self.prompt.display)
+        return notices.no_photos([self._hint] if self._hint else self.grid.listing.ranking.notes, self.box.value)
 
     # Actions
 
-    def on_photo_grid_opened(self) -> None:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_typing = isinstance(self.focused, Input)
+        return not (is_typing and action == "focus_box") and super().check_action(action, parameters)
+
+    def action_view(self) -> None:
         from photosearch.tui.detail import Detail
 
         self.app.push_screen(Detail(self.session, self.grid))
-
-    def on_photo_grid_left_at_top(self) -> None:
-        self.action_focus_box()
 
     def action_focus_box(self) -> None:
         self.set_focus(self.box)
@@ -273,10 +273,13 @@ class Browser(PhotoScreen):
             self.session.activity.fail("A folder is being indexed. Add the next when it is done.")
             return
         pictures = Path.home() / "Pictures"
+        self._ask_for_folder(short_path(pictures) if pictures.is_dir() else "")
+
+    def _ask_for_folder(self, value: str) -> None:
         self.prompt.ask(
             "Index the folder",
             lambda folder: self.start(partial(self._index, folder)),
-            value=short_path(pictures) if pictures.is_dir() else "",
+            value=value,
             hint="All folders inside it are included.",
             complete=complete_folder,
         )
@@ -286,6 +289,10 @@ class Browser(PhotoScreen):
         self.grid.redraw()
         try:
             report = await in_thread(partial(self.library.index, folder))
+        except PhotosearchError:
+            if not self._has_folders:
+                self._ask_for_folder(folder)  # it may be a slip of the keys
+            raise
         finally:
             self.session.is_indexing = False
         failed = f" {counted(report.failed, 'file')} could not be read: see `photosearch status --problems`."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 
@@ -37,28 +37,33 @@ class Names:
         return [(name, name) for name in self.starting(typed)]
 
 
-def filter_values(library: Library) -> dict[str, Names]:
-    values: dict[str, Sequence[str]] = {
-        "tag": [count.name for count in library.tags.counts()],
-        "place": library.places(),
-        "camera": library.cameras(),
-        "saved": list(library.saved()),
-        "folder": [folder.path.name for folder in library.folders()],
-        "type": KINDS,
-    }
-    return {name: Names(each) for name, each in values.items()}
+class FilterValues(dict[str, Names]):
+    """What each filter can take, looked up when first needed."""
+
+    def __init__(self, library: Library) -> None:
+        self._sources: dict[str, Callable[[], Iterable[str]]] = {
+            "tag": lambda: (count.name for count in library.tags.counts()),
+            "place": library.places,
+            "camera": library.cameras,
+            "saved": library.saved,
+            "folder": lambda: (folder.path.name for folder in library.folders()),
+            "type": lambda: KINDS,
+        }
+
+    def __missing__(self, name: str) -> Names:
+        return self.setdefault(name, Names(self._sources.get(name, tuple)()))
 
 
 def complete_query(text: str, values: Mapping[str, Names]) -> list[Choice]:
     if found := _FILTER.search(text):
         name, typed = found[1].lower(), found[3]
-        if name in values and not typed.startswith(" "):
+        if not typed.startswith(" "):
             before = text[: found.start(2)]
             options = [(value, f"{before}{quote(value)} ") for value in values[name].starting(typed)]
             if options:
                 return [] if [fold(value) for value, _ in options] == [fold(typed)] and not found[2] else options
     choices = []
-    if (found := _AFTER_IN.search(text)) and "place" in values:
+    if found := _AFTER_IN.search(text):
         places = values["place"].starting(found[1], any_word=False)
         choices += [(place, f"{text[: found.start(1)]}{place} ") for place in places if fold(place) != fold(found[1])]
     if found := _LAST_WORD.search(text):

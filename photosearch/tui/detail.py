@@ -81,8 +81,8 @@ class Detail(PhotoScreen):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,enter", "app.pop_screen", "Back", key_display="esc"),
-        Binding("left,h", "step(-1)", "Previous", key_display="←"),
-        Binding("right,l", "step(1)", "Next", key_display="→"),
+        Binding("left,h", "step(-1)", show=False),
+        Binding("right,l", "step(1)", "Browse", key_display="← →"),
         Binding("i", "facts", "Details", tooltip="Show or hide the details"),
         Binding("x", "remove_tag", "Untag", tooltip="Remove a tag, or reject an auto tag"),
         Binding("space", "select", "Select", show=False, tooltip="Select or unselect the photo"),

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+from rich.cells import cell_len
 from rich.filesize import decimal
 from textual.content import Content
 
@@ -50,7 +53,10 @@ def facts(photo: Photo, width: int) -> Content:
         ),
         _titled("Tags", *(_tag(tag, width) for tag in photo.tags)),
         _titled("Text", *map(_line, (photo.text or "").splitlines())),
-        _titled("Files" if photo.also else "File", *(_muted(short_path(path)) for path in [photo.path, *photo.also])),
+        _titled(
+            "Files" if photo.also else "File",
+            *(_muted_path(short_path(path), width) for path in [photo.path, *photo.also]),
+        ),
     ]
     return Content("\n\n").join(Content("\n").join(filter(None, group)) for group in groups if group)
 
@@ -61,6 +67,16 @@ def _line(text: str | bool | None, style: str = "") -> Content:
 
 def _muted(text: str | bool | None) -> Content:
     return _line(text, MUTED)
+
+
+def _muted_path(path: str, width: int) -> Content:
+    """Broken after a folder's name, where wrapping would break it anywhere."""
+    lines = [""]
+    for part in re.split(r"(?<=[/\\])", printable(path)):
+        if lines[-1] and cell_len(lines[-1] + part) > width:
+            lines.append(" ")
+        lines[-1] += part
+    return Content.styled("\n".join(lines), MUTED)
 
 
 def _titled(title: str, *lines: Content) -> list[Content]:

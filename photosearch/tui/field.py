@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -11,6 +12,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
+from photosearch.errors import PhotosearchError
 from photosearch.folding import printable
 from photosearch.tui.completion import Choice
 from photosearch.tui.session import in_thread
@@ -25,10 +27,11 @@ class Field(Input):
     class Offered(Message):
         """The choices changed."""
 
-    def __init__(self, placeholder: str = "") -> None:
+    def __init__(self, submit: Callable[[], object], placeholder: str = "") -> None:
         self._spelled: dict[str, str] = {}
         super().__init__(placeholder=placeholder, select_on_focus=False)
         self.cursor_blink = False
+        self.submit = submit
         self.complete: Callable[[str], list[Choice]] = lambda text: []
         self.choices: list[Choice] = []
         self._chosen = -1
@@ -47,6 +50,12 @@ class Field(Input):
         self.value = text
         self.cursor_position = len(self.value)
 
+    async def take(self, text: str) -> None:
+        self.replace(text, *self.selection)
+
+    async def action_submit(self) -> None:
+        self.submit()
+
     def validate_value(self, value: str) -> str:
         if printable(value) != value:
             self._spelled |= {printable(word): word for word in value.split(" ") if printable(word) != word}
@@ -64,7 +73,9 @@ class Field(Input):
 
     async def _offer(self) -> None:
         text = self.text
-        choices = await in_thread(lambda: self.complete(text))  # a folder may lie on a sleeping disk
+        choices = []
+        with suppress(PhotosearchError, OSError):  # acting on the text will report it
+            choices = await in_thread(lambda: self.complete(text))
         if text == self.text and not self._is_cycling():
             self.choices, self._chosen, self._offered_for = choices, -1, text
             self.post_message(self.Offered())
@@ -85,10 +96,10 @@ class Field(Input):
     def choice_line(self, width: int) -> Content:
         labels = [f" {printable(label)} " for label, _ in self.choices]
         first = 0
-        while first < self._chosen and sum(cell_len(each) + 1 for each in labels[first : self._chosen + 1]) > width - 7:
+        while first < self._chosen and sum(cell_len(each) + 1 for each in labels[first : self._chosen + 1]) > width - 8:
             first += 1
         chips = [
             Content.styled(label, "bold $background on $accent" if number == self._chosen else "$foreground on $panel")
             for number, label in enumerate(labels)
         ]
-        return Content(" ").join([Content.styled("tab", "bold $text-accent"), *chips[first:]]) if chips else Content()
+        return Content(" ").join([Content.styled("tab ▸", "bold $text-accent"), *chips[first:]]) if chips else Content()

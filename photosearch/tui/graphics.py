@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 RESET = "\x1b[0m"
 SKIP = re.compile(r"\x1b\[(\d+)C")
+_SIXEL_COLOUR = re.compile(r"(#\d+);2;\d+;\d+;\d+")
 _BAND = 6  # pixels in a line of Sixel
 _MOST_SIXELS = 996  # xterm cuts off what is wider or higher than 1,000
 _KITTY_CHUNK = 4096
@@ -112,7 +113,10 @@ def _fixed_colours() -> Image:
 def _sixel(image: Image) -> str:
     from textual_image._sixel import image_to_sixels
 
-    return image_to_sixels(image)
+    # It takes defining a colour for choosing it too, which xterm does not. So all are defined first.
+    head, mark, body = image_to_sixels(image).partition("#")
+    definitions = "".join(found[0] for found in _SIXEL_COLOUR.finditer(mark + body))
+    return head + definitions + _SIXEL_COLOUR.sub(r"\1", mark + body)
 
 
 def _kitty(image: Image, id: int) -> str:

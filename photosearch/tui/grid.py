@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.message import Message
 
 from photosearch.tui.layout import NARROWEST
 from photosearch.tui.sheet import Sheet
+
+_REPEAT_SECONDS = 0.3
 
 
 class PhotoGrid(Sheet, can_focus=True):
@@ -20,11 +22,12 @@ class PhotoGrid(Sheet, can_focus=True):
         Binding("a,ctrl+a", "select_all", "Select all", show=False, tooltip="Select all good matches"),
         Binding("plus,equals_sign", "zoom(1)", "Zoom in", show=False, tooltip="Larger thumbnails"),
         Binding("minus", "zoom(-1)", "Zoom out", show=False, tooltip="Smaller thumbnails"),
-        Binding("right_square_bracket", "section(1)", "Next section", show=False, tooltip="Next month or section"),
-        Binding("left_square_bracket", "section(-1)", "Previous section", show=False, tooltip="Previous one"),
+        Binding("right_square_bracket", "section(1)", "Next", show=False, tooltip="Next month or section"),
+        Binding("left_square_bracket", "section(-1)", "Previous", show=False, tooltip="Previous month or section"),
         Binding("left,h", "step(-1)", show=False),
         Binding("right,l", "step(1)", show=False),
-        Binding("up,k", "rows(-1)", show=False),
+        Binding("up", "up", show=False),
+        Binding("k", "rows(-1)", show=False),
         Binding("down,j", "rows(1)", show=False),
         Binding("pageup,ctrl+u", "page(-1)", show=False),
         Binding("pagedown,ctrl+d", "page(1)", show=False),
@@ -32,17 +35,12 @@ class PhotoGrid(Sheet, can_focus=True):
         Binding("end,G", "last", show=False),
     ]
 
-    class Opened(Message):
-        """The user wants to see the photo under the cursor."""
-
-    class LeftAtTop(Message):
-        """The user went up from the first row."""
-
+    _went_up_at = 0.0
     _anchor = 0  # where a range starts
     _clicked = False  # whether the last click was on a photo
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.listing) or action == "rows"
+        return bool(self.listing) or action == "up"
 
     def on_focus(self) -> None:
         self.is_touched = True
@@ -72,11 +70,16 @@ class PhotoGrid(Sheet, can_focus=True):
         self.go_to(self.cursor + step)
 
     def action_rows(self, step: int) -> None:
-        row, column = self.plan.locate(self.cursor) if self.listing else (0, 0)
-        if row + step < 0:
-            self.post_message(self.LeftAtTop())
-        elif self.listing:
-            self.go_to(self.plan.index_at(row + step, column))
+        row, column = self.plan.locate(self.cursor)
+        self.go_to(self.plan.index_at(row + step, column))
+
+    async def action_up(self) -> None:
+        """A key that is held stops at the first row: in the search box it would bring back an earlier search."""
+        before, self._went_up_at = self._went_up_at, time.monotonic()
+        if self.listing and self.plan.locate(self.cursor)[0]:
+            self.action_rows(-1)
+        elif self._went_up_at - before > _REPEAT_SECONDS:
+            await self.run_action("screen.focus_box")
 
     def action_page(self, step: int) -> None:
         (row, column), rows = self.plan.locate(self.cursor), step * self._whole_rows()
@@ -98,8 +101,8 @@ class PhotoGrid(Sheet, can_focus=True):
         self.tile_width = max(NARROWEST, (self.size.width - 1) // max(columns, 1))
         self.rearrange()
 
-    def action_view(self) -> None:
-        self.post_message(self.Opened())
+    async def action_view(self) -> None:
+        await self.run_action("screen.view")
 
     def action_select(self) -> None:
         self.selected ^= {self.cursor}
@@ -138,11 +141,11 @@ class PhotoGrid(Sheet, can_focus=True):
     def _drag(self, y: int) -> None:
         self.scroll_rows_to(round(self.last_top * y / max(self.size.height - 1, 1)))
 
-    def on_click(self, event: events.Click) -> None:
+    async def on_click(self, event: events.Click) -> None:
         if event.chain == 2 and self.listing and not event.ctrl and event.button == 1:
             # The first click may have scrolled its photo into view, and another one under the mouse.
             if self._clicked:
-                self.action_view()
+                await self.action_view()
             return
         column = event.x // self.plan.pitch
         rows = [row for y, row in self.plan.page(self.top, self.size.height) if 0 <= event.y - y < self.plan.row_height]

@@ -51,12 +51,12 @@ class Help(Screen[None]):
     ]
 
     def compose(self) -> ComposeResult:
-        with VerticalScroll(), ItemGrid(min_column_width=39, max_column_width=54, stretch_height=False):
+        with VerticalScroll(), ItemGrid(min_column_width=52, stretch_height=False):
+            yield _table("What you can search for", _QUERIES)
             yield _table("In the grid", [*_MOVES, *self._keys(PhotoGrid.BINDINGS)])
             yield _table("With a photo or a selection", self._keys(PhotoScreen.BINDINGS))
-            yield _table("The library", self._keys([*Browser.BINDINGS, *self.app.BINDINGS]))
-            yield _table("What you can search for", _QUERIES)
             yield _table("In the search box", _BOX)
+            yield _table("The library", self._keys([*Browser.BINDINGS, *self.app.BINDINGS]))
             yield _table("Marks and the mouse", [*_MARKS, *_MOUSE])
         yield KeyLine()
 
@@ -70,6 +70,6 @@ class Help(Screen[None]):
 
 def _table(title: str, rows: Iterable[tuple[str, str]]) -> Static:
     rows = list(rows)
-    width = max(len(key) for key, _ in rows)
-    lines = [Content.assemble((key.ljust(width + 1), "$text-accent"), text) for key, text in rows]
+    width = max(6, *(len(key) for key, _ in rows))
+    lines = [Content.assemble((key.ljust(width + 2), "$text-accent"), text) for key, text in rows]
     return Static(Content("\n").join([Content.styled(title, "bold $text-primary"), *lines]))

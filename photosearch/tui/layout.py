@@ -9,6 +9,8 @@ from itertools import accumulate
 from photosearch.tui.listing import Listing, Section
 
 NARROWEST = 12  # cells for a tile with its frame
+_FLATTEST = 0.77
+_TITLE = 2  # lines, with the empty one above it
 _SHAPE = 0.375  # rows for each column of a picture: 4 by 3
 
 
@@ -20,11 +22,14 @@ class Row:
 
 
 class Layout:
-    def __init__(self, listing: Listing, width: int, tile_width: int, tallest: int) -> None:
+    def __init__(self, listing: Listing, width: int, tile_width: int, height: int) -> None:
         self._sections = listing.sections
         self.columns = max(1, min(round(width / tile_width), width // NARROWEST))
         self.pitch = max(3, width // self.columns)  # a frame of one cell lies on each side of a picture
-        rows = max(1, min(round((self.pitch - 2) * _SHAPE), tallest - 2 - listing.caption_lines))
+        rows, around = round((self.pitch - 2) * _SHAPE), 1 + listing.caption_lines
+        count = max(1, -(-(height - 1) // (rows + around)))
+        if (flatter := (height - 1) // count - around) >= rows * _FLATTEST or count == 1:
+            rows = max(1, flatter)  # so that the last row in view is whole
         self.box = self.pitch - 2, rows
         self.row_height = 1 + rows + listing.caption_lines
         self._starts = [0, *accumulate(section.count for section in self._sections)]
@@ -60,7 +65,7 @@ class Layout:
         y = 0
         for number in range(top, self.rows):
             row = self.row(number)
-            y += row.is_first or number == top
+            y += 1 if number == top else _TITLE * row.is_first
             if y >= height and found:
                 break
             found.append((y, row))
@@ -70,6 +75,6 @@ class Layout:
     def top_for(self, row: int, height: int) -> int:
         """The first top row with which `row` is wholly in view."""
         room = height - 1 - self.row_height
-        while row > 0 and (room := room - self.row_height - self.row(row).is_first) >= 0:
+        while row > 0 and (room := room - self.row_height - _TITLE * self.row(row).is_first) >= 0:
             row -= 1
         return row

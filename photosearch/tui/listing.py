@@ -37,11 +37,12 @@ class Listing:
 
     def photos(self, library: Library, indexes: Sequence[int]) -> dict[int, Photo]:
         """Leaves out those that have left the library."""
-        ids, scores, moments = (
-            array(column.typecode, (column[index] for index in indexes if column))
-            for column in (self.ranking.ids, self.ranking.scores, self.ranking.moments)
+        ids = array("q", (self.ranking.ids[index] for index in indexes))
+        scores, moments = (
+            array("f", (column[index] for index in indexes if column))
+            for column in (self.ranking.scores, self.ranking.moments)
         )
-        found = {photo.id: photo for photo in library.photos(Ranking(ids, scores, moments))}  # type: ignore[arg-type]
+        found = {photo.id: photo for photo in library.photos(Ranking(ids, scores, moments))}
         return {index: found[id] for index, id in zip(indexes, ids, strict=True) if id in found}
 
     def caption(self, photo: Photo, index: int) -> list[tuple[str, str]]:

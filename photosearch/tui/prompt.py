@@ -26,7 +26,7 @@ class Prompt(VerticalGroup):
 
     def __init__(self) -> None:
         super().__init__()
-        self._field, self._below = _Answer(), Static()
+        self._field, self._below = _Answer(self._submit), Static()
         self._then: Callable[[str], object] = str
         self._hint = ""
         self._came_from: Widget | None = None
@@ -61,8 +61,7 @@ class Prompt(VerticalGroup):
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
+    def _submit(self) -> None:
         self.action_cancel()
         if answer := self._field.text.strip():
             self._then(answer)

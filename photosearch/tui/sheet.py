@@ -7,8 +7,7 @@ from functools import partial
 from typing import ClassVar
 
 from rich.cells import cell_len
-from textual import events
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.signal import Signal
 
 from photosearch.errors import PhotosearchError
@@ -19,8 +18,6 @@ from photosearch.tui.layout import Layout, Row
 from photosearch.tui.listing import Listing, Section
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.tiles import Gallery, Tile
-
-_CHROME = 5  # lines of the screen that are never the sheet's
 
 
 class Sheet(Canvas):
@@ -41,6 +38,7 @@ class Sheet(Canvas):
         self.changes: Signal[None] = Signal(self, "changes")  # of the cursor, the selection or the tiles in view
         self._gallery = Gallery(session)
         self._tiles: dict[int, Tile] = {}
+        self._window, self._full_height = Size(), 0
         self.is_loading = False
         self.plan = Layout(self.listing, 1, 1, 1)
 
@@ -81,8 +79,10 @@ class Sheet(Canvas):
     def _plan_for(self, listing: Listing) -> Layout:
         width = max(self.size.width - 1, 3)
         # Half-blocks need more cells than real pixels do before a photo can be made out.
-        usual = max(26, min(width // 5, 36)) if self.session.terminal.graphics == "blocks" else max(19, width // 8)
-        return Layout(listing, width, self.tile_width or usual, self.app.size.height - _CHROME)
+        usual = (
+            max(26, min(width // 5, 36)) if self.session.terminal.graphics == "blocks" else max(19, min(width // 7, 30))
+        )
+        return Layout(listing, width, self.tile_width or usual, self._full_height)
 
     def rearrange(self) -> None:
         old, self.plan = self.plan, self._plan_for(self.listing)
@@ -94,7 +94,10 @@ class Sheet(Canvas):
             self.top = min(max(top, self.plan.top_for(row, self.size.height)), row, self.last_top)
         self.changed()
 
-    def on_resize(self, _: events.Resize) -> None:
+    def on_resize(self) -> None:
+        # A prompt or a long message takes lines from it for a while, which must not change the size of its tiles.
+        if self._window != self.app.size or self.size.height > self._full_height:
+            self._window, self._full_height = self.app.size, self.size.height
         self.rearrange()
 
     @property
@@ -152,6 +155,7 @@ class Sheet(Canvas):
             return frame
         for y, row in self.plan.page(self.top, height):
             if y > len(frame.lines):
+                frame.lines += [self.space(width - 1)] * (y - 1 - len(frame.lines))
                 frame.lines.append(self._title(row.section, width - 1))
             frame.lines += self._row(row, y, frame)
         frame.lines += [self.space(width - 1)] * (height - len(frame.lines))

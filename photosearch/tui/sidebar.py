@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -26,6 +27,7 @@ from photosearch.tui.themes import MUTED
 
 _TITLES = {"saved": "Saved searches", "tag": "Tags", "date": "Years", "place": "Places"}
 _PAUSE = 0.25  # seconds; counting is slow, and must not compete with the next key
+_REST = 5  # times as long as a count took, before the same query is counted again
 _WIDTH = 23
 
 
@@ -55,7 +57,7 @@ class Sidebar(OptionList):
         self._counts: dict[str, Sequence[Count]] = {}
         self._query = ""
         self._unfolded: set[str] = set()
-        self._is_counting = False
+        self._is_counting, self._rest_until = False, 0.0
 
     def follow(self, listing: Listing) -> None:
         self._listing = listing
@@ -67,15 +69,18 @@ class Sidebar(OptionList):
         library, counted = self._session.library, None
         try:
             while counted is not self._listing:
-                counted = self._listing
-                await asyncio.sleep(_PAUSE if self._counts else 0)
-                if counted is self._listing:
+                query = self._listing.query
+                await asyncio.sleep(_PAUSE if self._counts else _PAUSE / 5)
+                # While photos are being indexed, the same query comes again each second.
+                if query == self._listing.query and (query != self._query or time.monotonic() > self._rest_until):
+                    counted, started = self._listing, time.monotonic()
                     facets = await in_thread(partial(library.facets, counted.ranking.ids[: counted.ranking.good]))
                     saved = self._counts.get("saved", [])
                     self._counts = {"saved": saved, "tag": facets.tags, "date": facets.years, "place": facets.places}
                     self._query = counted.query
                     self._fill()
                     self._counts["saved"] = await in_thread(partial(self._count_saved, counted))
+                    self._rest_until = time.monotonic() + _REST * (time.monotonic() - started)
                     if self._counts["saved"] != saved:
                         self._fill()
         except PhotosearchError as error:
@@ -87,7 +92,7 @@ class Sidebar(OptionList):
         """Each count is what choosing that search would find."""
         library, counts = self._session.library, []
         for name in library.saved():
-            if listing is not self._listing or self._session.activity.quitting.is_set():
+            if listing.query != self._listing.query or self._session.activity.quitting.is_set():
                 return self._counts["saved"]
             term, good = f"saved:{quote(name)}", 0
             with suppress(PhotosearchError):  # it may name a tag or a file that is gone; choosing it tells which
