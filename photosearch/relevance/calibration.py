@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _REVISION = 1  # raise it when `background` changes
 _BEST = 3  # how many of a photo's best scores are averaged
+_LEAN = 1 / 3  # of the way from a text to its nearest entries of the bank
+_KINDRED, _SYNONYMS = 15.0, 40.0  # how sharply the nearest are preferred
 _ROWS = 2048  # at a time, to bound the memory
 _PROMPTS = 64  # between two reports of progress
 _SILENT = Reporter()
@@ -92,6 +94,8 @@ class Calibration:
                 weights = softmax(self.scale * (bank.bare @ vector))
                 vector = unit(vector + weights @ bank.vectors - weights @ bank.bare)
             related = self.relatedness(vector)
+            if words < 2:  # a foreign word scores lower than the English one. Longer texts would lose their details
+                vector = unit(self.broadened(vector, _SYNONYMS))
             backdrop = words <= SHORT and related[-len(BACKDROPS) :].max() > max(related.max() - 0.05, 0.5)
             related.sort()
             distinct = np.clip(related[-10:].mean() - 1.5 * related[-50:].mean(), -0.03, 0.15)
@@ -103,9 +107,20 @@ class Calibration:
         """Of text vectors to each entry of the bank: about 0.4 for two animals, and 0.8 for synonyms."""
         return unit(vectors - self.bank.centre) @ self.bank.topics.T
 
-    def describe(self, pictures: np.ndarray) -> np.ndarray:
-        """A blend of the bank's texts that says what these pictures have in common. Not of unit length."""
-        return softmax(2 * self.scale * (self.bank.vectors @ pictures.mean(axis=0))) @ self.bank.vectors
+    def broadened(self, vectors: np.ndarray, sharpness: float = _KINDRED) -> np.ndarray:
+        """Text vectors leaning on their nearest entries of the bank, which add synonyms and kinds."""
+        return vectors + _LEAN * (softmax(sharpness * self.relatedness(vectors)) @ self.bank.vectors - vectors)
+
+    def describe(self, pictures: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
+        """A blend of the bank's texts that says what these pictures have in common. Not of unit length.
+
+        Texts that also fit many `others`, such as the room in which the thing stands, count for less.
+        """
+        fit = self.scale * (self.bank.vectors @ pictures.mean(axis=0))
+        if others is not None and len(others):
+            usual = self.evidence(self.bank.vectors @ others.T, self.background(others))
+            fit -= usual.mean(axis=1) / 2 + usual.std(axis=1)
+        return softmax(2 * fit) @ self.bank.vectors
 
     def embed(self, labels: Sequence[Label]) -> np.ndarray:
         """The average of each label's prompts."""

@@ -18,10 +18,12 @@ MAX_EXAMPLES = 250  # of each kind; of more, an even spread is used
 MAX_SAMPLE = 1000
 
 # A taught tag, in logits of evidence.
-_THRESHOLD = 2.3
+_THRESHOLD = 2.0
 _LEVEL_SHARE = 0.32  # of the examples' own evidence for their description
-_LOOK = 3.4  # for looking like the examples, against looking like the rest of the library
-_SHRINK = 5.0  # in the mean variance of the library's directions
+_LOOK = 5.0  # for looking like the examples, against looking like the rest of the library
+_SHRINK = 1.5  # in the mean variance of the library's directions
+_OTHER_SHARE = 0.6  # of the examples' evidence; a photo with less is of another subject
+_ALIKE = 0.08  # photos of the same subject for each other one, at most: a common subject must keep its name
 
 # Corrections.
 _IN, _OUT = 1.0, -1.5  # the margins that examples and counter-examples are moved to
@@ -101,13 +103,20 @@ def _taught(
 
     Also gives the part of the sample that is of other subjects.
     """
-    vector = calibration.describe(positives)
-    own, others = (calibration.evidence(some @ vector, calibration.background(some)) for some in (positives, sample))
-    sample = sample[others < own.mean() - 1]
+
+    def evidence(photos: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        return calibration.evidence(photos @ vector, calibration.background(photos))
+
+    plain = calibration.describe(positives)
+    level = evidence(positives, plain).mean()
+    is_other = evidence(sample, plain) < min(level - 1, _OTHER_SHARE * level)
+    sample, alike = sample[is_other], sample[~is_other]
+    vector = calibration.describe(positives, np.vstack([sample, _spread(alike, int(_ALIKE * len(sample)))]))
     look, centre = _discriminant(positives, np.vstack([sample, negatives]))
+    threshold = _THRESHOLD + _LEVEL_SHARE * evidence(positives, vector).mean() + _LOOK * look @ centre
     line = Lines(
         np.array([vector + _LOOK * look / calibration.scale], np.float32),
-        np.array([_THRESHOLD + _LEVEL_SHARE * own.mean() + _LOOK * look @ centre], np.float32),
+        np.array([threshold], np.float32),
         np.array([NO_GROUP]),
     )
     none = np.zeros(1, bool)

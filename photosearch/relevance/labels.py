@@ -9,7 +9,7 @@ import numpy as np
 
 from photosearch.catalog.matrix import Matrix
 from photosearch.relevance.bank import PEOPLE, PRIMATES, entries
-from photosearch.relevance.calibration import Calibration, softmax
+from photosearch.relevance.calibration import Calibration
 from photosearch.relevance.rules import NO_GROUP, Lines, Rules, batches, confidence
 from photosearch.relevance.vocabulary import Label, default_vocabulary, is_common
 
@@ -22,7 +22,6 @@ _RARE = 1.5  # more for a vocabulary's uncommon labels: hundreds of them each ge
 _FAMILIAR = 3.0  # a word that the bank lacks, such as a foreign one, scores lower on its own photos
 _BROAD = 4.0  # and so does a word with many near neighbours
 
-_LEAN, _LEAN_SHARPNESS = 1 / 3, 15.0  # a label leans on its nearest entries of the bank, whose prompts are good
 _PRIMATE = re.compile(rf"\b({'|'.join(PRIMATES)}|chimp|bonobo|mandrill|marmoset|simian)s?\b", re.IGNORECASE)
 
 
@@ -68,10 +67,8 @@ def guarded(calibration: Calibration, tags: Lines, rivals: Lines, named: np.ndar
 
 def _lines(calibration: Calibration, labels: Sequence[Label]) -> Lines:
     vectors = calibration.embed(labels)
-    related = calibration.relatedness(vectors)
-    vectors += _LEAN * (softmax(_LEAN_SHARPNESS * related) @ calibration.bank.vectors - vectors)
-    related.sort(axis=1)
+    related = np.sort(calibration.relatedness(vectors), axis=1)
     thresholds = _THRESHOLD + _FAMILIAR * (related[:, -1] - 0.9) - _BROAD * (related[:, -10:].mean(axis=1) - 0.5)
     thresholds += [_RARE if label.group and not is_common(label) else 0 for label in labels]
     groups = [RIVAL_GROUPS.index(label.group) if label.group in RIVAL_GROUPS else NO_GROUP for label in labels]
-    return Lines(vectors, thresholds, np.array(groups, int))
+    return Lines(calibration.broadened(vectors), thresholds, np.array(groups, int))

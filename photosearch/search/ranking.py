@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import numpy as np
 from photosearch.catalog.matrix import Matrix
 from photosearch.relevance.calibration import Calibration, Phrase
 from photosearch.relevance.cutoff import exclusion_threshold, likeness, match_threshold
+from photosearch.relevance.feedback import reviewed_matches
 from photosearch.search.query import Query
 
 _RESCORED = 128  # the scan's 8 bits would shuffle the first page
@@ -20,6 +21,7 @@ _RESCORED = 128  # the scan's 8 bits would shuffle the first page
 _ENOUGH = 6.0  # in a blend one part counts for at most this, so a copy of the example cannot drown the words
 _COMPROMISE = 3.0  # a photo that matches the words or the picture alone is shown if it is this close to the best
 _SUSPICION = 6.0  # a photo that comes this close to being excluded is moved down
+_SUSPICION_WEIGHT = 3.0  # being clear of the excluded thing counts for more than a better match
 
 
 @dataclass(frozen=True)
@@ -70,14 +72,15 @@ def rank(
         rows = np.flatnonzero(allowed)
         nothing = np.zeros(len(rows), np.float32)
         return Ranked(rows, nothing, nothing, np.ones(len(rows), bool))
-    terms, excluded = _terms(query, examples, calibration), calibration.phrases(query.excluded)
+    terms = _terms(query, examples, calibration)
+    excluded = [replace(one, vector=calibration.broadened(one.vector)) for one in calibration.phrases(query.excluded)]
     phrases = [term.phrase for term in terms] + excluded
     pictures = [term.picture for term in terms if term.picture is not None]
     cosines = matrix.cosines(np.stack([phrase.vector for phrase in phrases] + pictures))
     evidence = calibration.evidence(cosines[: len(phrases)], matrix.background)
     of_pictures = iter(cosines[len(phrases) :])
     shown = [cosines[number] if term.picture is None else next(of_pictures) for number, term in enumerate(terms)]
-    verdicts = [_judge(term, shown[number], evidence[number], allowed) for number, term in enumerate(terms)]
+    verdicts = [_judge(term, shown[number], evidence[number], matrix, allowed) for number, term in enumerate(terms)]
 
     # From here on, only the rows that can be in the answer are touched.
     good = reduce(np.logical_or, [verdict.matches for verdict in verdicts] or [allowed])
@@ -89,10 +92,12 @@ def rank(
         if len(query.parts) == 1:  # words beside a picture ask for both; parts joined by ` + ` for any
             good &= merit > min(merit.max(where=good, initial=-np.inf) - _COMPROMISE, 1)
         merit /= calibration.scale
+    matches = rows[good] if terms else rows[:0]
     for phrase, unwanted in zip(excluded, evidence[len(terms) :], strict=True):
-        excess = unwanted[rows] - np.float32(exclusion_threshold(unwanted[(unwanted > 0) & allowed], phrase))
+        threshold = exclusion_threshold(unwanted[(unwanted > 0) & allowed], phrase, unwanted[matches])
+        excess = unwanted[rows] - np.float32(threshold)
         good &= excess < 0
-        merit -= np.maximum(excess + _SUSPICION, 0) / calibration.scale
+        merit -= np.maximum(excess + _SUSPICION, 0) * (_SUSPICION_WEIGHT / calibration.scale)
     kept = slice(None) if weak else good
     return Ranked(rows[kept], merit[kept], scores[kept], good[kept])
 
@@ -111,9 +116,12 @@ def _terms(query: Query, examples: Mapping[Path, np.ndarray], calibration: Calib
     return terms
 
 
-def _judge(term: _Term, cosines: np.ndarray, evidence: np.ndarray, allowed: np.ndarray) -> _Verdict:
+def _judge(term: _Term, cosines: np.ndarray, evidence: np.ndarray, matrix: Matrix, allowed: np.ndarray) -> _Verdict:
     above = evidence[(evidence > 0) & allowed]
-    matches = evidence > match_threshold(above, int(np.count_nonzero(allowed)), term.phrase)
+    threshold = match_threshold(above, int(np.count_nonzero(allowed)), term.phrase)
+    if term.picture is None and not term.phrase.sentence:
+        return _Verdict(evidence, reviewed_matches(matrix, evidence, threshold, allowed))
+    matches = evidence > threshold
     if term.picture is not None:
         # Likeness alone confuses subject with style, and finds little where most photos are alike.
         evidence = (evidence + likeness(cosines)) / 2

@@ -16,6 +16,7 @@ WORD, SENTENCE = Phrase(np.zeros(1), distinct=0.02), Phrase(np.zeros(1), sentenc
         ([2.5] * 60, 700, WORD, 60),  # a common thing, which never scores high
         ([6, 1, 0.5], 20, WORD, 1),
         ([6, 0.5], 1_000_000, WORD, 1),  # a large library does not hide a lone match
+        ([7, 6] + [2.5] * 300, 200_000, WORD, 2),  # nor does such a match let the chance hits in
         ([3], 700, WORD, 0),
         ([3], 700, SENTENCE, 1),
         ([3], 700, Phrase(np.zeros(1), distinct=0.02, backdrop=True), 1),
@@ -37,3 +38,11 @@ def test_an_exclusion_catches_faint_cases_but_only_of_a_word_that_the_model_know
     above = np.array([1.5, 1.0])
     assert exclusion_threshold(above, WORD) < 0
     assert exclusion_threshold(above, Phrase(np.zeros(1), familiar=0.3)) > above.max()
+
+
+def test_an_exclusion_allows_for_what_all_the_matches_share_but_never_passes_a_clear_case():
+    above = np.array([6.0, 5.0])
+    unrelated, alone, related, everywhere = (
+        exclusion_threshold(above, WORD, np.array(among)) for among in ([-9.0], [], [2.0], above)
+    )
+    assert -3 < unrelated < alone < related <= everywhere < 2
