@@ -39,7 +39,7 @@ def found(data, work):
         cases = [
             (name, word)
             for name, entry in truth.items()
-            for word in set(re.findall(r"[^\W\d_]{5,}", " ".join(entry["text"]).lower()))
+            for word in sorted(set(re.findall(r"[^\W\d_]{5,}", " ".join(entry["text"]).lower())))
         ]
         quoted = sum(name in (p.path.name for p in library.search(f'"{word}"', None)) for name, word in cases)
         plain = sum(name in (p.path.name for p in library.search(word, None)) for name, word in cases[::4])
