@@ -7,6 +7,7 @@ import sys
 import click
 
 from photosearch.cli.arguments import QueryCommand
+from photosearch.cli.output import say
 from photosearch.errors import PhotosearchError
 from photosearch.search.words import join_arguments
 
@@ -31,4 +32,7 @@ def tui(query: tuple[str, ...]) -> None:
         )
     from photosearch.tui.launch import launch
 
-    sys.exit(launch(join_arguments(query)))
+    status, stopped = launch(join_arguments(query))
+    if stopped:
+        say(f"{stopped} was stopped. What was done is kept.")
+    sys.exit(status)

@@ -21,7 +21,7 @@ from photosearch.tui.completion import Names, complete_folder
 from photosearch.tui.grid import PhotoGrid
 from photosearch.tui.keyline import KeyLine
 from photosearch.tui.prompt import Prompt
-from photosearch.tui.session import Session, in_thread
+from photosearch.tui.session import Progress, Session, in_thread
 from photosearch.tui.statusline import StatusLine
 from photosearch.tui.wording import counted, short_path
 
@@ -109,13 +109,15 @@ class PhotoScreen(Screen[None]):
     def job(self, work: Callable[[], str], doing: str = "") -> None:
         """Runs `work` in a thread, after earlier jobs, and shows the message that it returns."""
 
-        async def run() -> None:
-            async with self.session.turn:
-                if doing:
-                    self.session.activity.progress(doing, 0, None, "")
-                self.session.activity.note(await in_thread(work))
+        activity = self.session.activity
 
-        self.start(run)
+        def run() -> None:
+            activity.current = Progress(doing, 0, None, "") if doing else None
+            activity.note(work())
+
+        # Handed over at once, so that a tag is saved even if the next key quits.
+        done = self.session.jobs.submit(run)
+        self.start(partial(in_thread, done.result))
 
     def action_like(self) -> None:
         targets, _ = self._targets(_MOST_AT_ONCE)

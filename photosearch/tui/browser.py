@@ -155,7 +155,7 @@ class Browser(PhotoScreen):
         self.search()
 
     def on_sidebar_chosen(self, event: Sidebar.Chosen) -> None:
-        self.search_for(toggled(self.box.text, event.term))
+        self.search_for(event.term if event.is_alone else toggled(self.box.text, event.term))
 
     def _submit(self) -> None:
         self.search()

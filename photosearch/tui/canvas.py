@@ -98,16 +98,16 @@ class Canvas(Widget):
     def space(self, width: int) -> str:
         return self.write(" " * width)
 
-    def hang(self, picture: Picture, box: Region, frame: Frame) -> list[str]:
-        """The lines of `box`, with the picture in its middle."""
+    def hang(self, picture: Picture, box: Region, frame: Frame, mat: str = "text") -> list[str]:
+        """The lines of `box`, with the picture in its middle and the look `mat` around it."""
         left, top = (box.width - picture.columns) // 2, (box.height - picture.rows) // 2
-        lines = picture.lines
+        lines, blank = picture.lines, self.write(" " * picture.columns, mat)
         if not self.screen.is_active:  # a dialog lies over it
             lines = (self.write(" " * picture.columns, picture.colour),) * picture.rows
         elif picture.pixels and (rows := min(picture.rows, self.size.height - box.y - top)) > 0:
-            frame.placements.append(Placement(box.x + left, box.y + top, rows, picture, self.space(picture.columns)))
-        before, after = self.space(left), self.space(box.width - picture.columns - left)
-        empty = [self.space(box.width)]
+            frame.placements.append(Placement(box.x + left, box.y + top, rows, picture, blank))
+        before, after = self.write(" " * left, mat), self.write(" " * (box.width - picture.columns - left), mat)
+        empty = [self.write(" " * box.width, mat)]
         return empty * top + [before + line + after for line in lines] + empty * (box.height - picture.rows - top)
 
     def notice(self, paragraphs: list[tuple[str, str]]) -> Frame:

@@ -51,7 +51,9 @@ def paint(image: Image, terminal: Terminal, columns: int, rows: int, trim: float
     if terminal.graphics == "sixel":
         columns, rows = min(columns, _MOST_SIXELS // across), min(rows, _MOST_SIXELS // down)
     scale = min(columns * across / image.width, rows * down / image.height) / (1 - trim)
-    columns = max(1, min(columns, round(image.width * scale / across)))
+    needed = max(1, round(image.width * scale / across))
+    if needed < columns - 2 * bool(trim):  # a sliver of a gap would look like a mistake
+        columns = needed
     rows = max(1, min(rows, round(image.height * scale / down)))
     size = columns * across, rows * down
     if terminal.graphics == "sixel":
@@ -111,9 +113,13 @@ def _fixed_colours() -> Image:
 
 
 def _sixel(image: Image) -> str:
+    from PIL.Image import Dither, Resampling
     from textual_image._sixel import image_to_sixels
 
-    # It takes defining a colour for choosing it too, which xterm does not. So all are defined first.
+    # Its own choice of colours leaves bands in a sky. A sample is enough for a better one.
+    palette = image.resize((64, 64), Resampling.NEAREST).quantize()
+    image = image.quantize(palette=palette, dither=Dither.NONE)
+    # It also takes defining a colour for choosing it, which xterm does not. So all are defined first.
     head, mark, body = image_to_sixels(image).partition("#")
     definitions = "".join(found[0] for found in _SIXEL_COLOUR.finditer(mark + body))
     return head + definitions + _SIXEL_COLOUR.sub(r"\1", mark + body)

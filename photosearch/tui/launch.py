@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import os
+import signal
 import sys
 
 from photosearch.library import Library
@@ -12,8 +13,8 @@ from photosearch.tui.session import Activity, Session
 from photosearch.tui.terminal import detect
 
 
-def launch(query: str) -> int:
-    """Returns the exit status."""
+def launch(query: str) -> tuple[int, str]:
+    """Returns the exit status, and the stage of work that quitting cut short, if any."""
     gc.disable()  # starting makes many objects and no garbage
     activity = Activity()
     with Library.open(reporter=activity) as library:
@@ -26,5 +27,12 @@ def launch(query: str) -> int:
         gc.freeze()
         gc.enable()
         sys.setswitchinterval(0.001)  # a key must not wait for the threads that search and paint
-        asyncio.run(app.run_async())  # it waits for those threads, so the library is not closed under them
-    return app.return_code or 0
+
+        async def run() -> None:
+            loop = asyncio.get_running_loop()
+            signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(app.exit))  # restores the terminal
+            await app.run_async()
+
+        with app.session.jobs:  # both wait for their threads, so the library is not closed under them
+            asyncio.run(run())
+    return app.return_code or 0, activity.stopped

@@ -9,7 +9,7 @@ from itertools import accumulate
 from photosearch.tui.listing import Listing, Section
 
 NARROWEST = 12  # cells for a tile with its frame
-_FLATTEST = 0.77
+_FLATTEST, _FEWEST_ROWS = 0.77, 7
 _TITLE = 2  # lines, with the empty one above it
 _SHAPE = 0.375  # rows for each column of a picture: 4 by 3
 
@@ -28,7 +28,7 @@ class Layout:
         self.pitch = max(3, width // self.columns)  # a frame of one cell lies on each side of a picture
         rows, around = round((self.pitch - 2) * _SHAPE), 1 + listing.caption_lines
         count = max(1, -(-(height - 1) // (rows + around)))
-        if (flatter := (height - 1) // count - around) >= rows * _FLATTEST or count == 1:
+        if (flatter := (height - 1) // count - around) >= max(rows * _FLATTEST, _FEWEST_ROWS) or count == 1:
             rows = max(1, flatter)  # so that the last row in view is whole
         self.box = self.pitch - 2, rows
         self.row_height = 1 + rows + listing.caption_lines

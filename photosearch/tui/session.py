@@ -7,6 +7,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -39,6 +40,7 @@ class Activity(Reporter):
         self.message: Message | None = None
         self.current: Progress | None = None
         self.quitting = threading.Event()
+        self.stopped = ""  # the stage that quitting cut short
 
     def note(self, message: str) -> None:
         self.message = Message(message)
@@ -47,7 +49,8 @@ class Activity(Reporter):
         self.message = Message(message, is_error=True)
 
     def progress(self, stage: str, done: int, total: int | None, unit: str = "photos") -> None:
-        if self.quitting.is_set():
+        if self.quitting.is_set() and done != total:
+            self.stopped = stage
             raise KeyboardInterrupt  # jobs take it as they take Ctrl+C: they keep what is done, and stop
         self.current = None if done == total else Progress(stage, done, total, unit)
 
@@ -61,7 +64,8 @@ class Session:
     pending: int = 0
     is_indexing: bool = False
     copy_folder: str = f"~{os.sep}"  # the last one
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # keeps jobs in order, so that undo follows what it undoes
+    # One thread, so that an undo follows what it undoes.
+    jobs: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     undo: list[tuple[str, Callable[[], object]]] = field(default_factory=list)  # what was done, and the way back
 
 

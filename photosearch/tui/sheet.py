@@ -80,7 +80,9 @@ class Sheet(Canvas):
         width = max(self.size.width - 1, 3)
         # Half-blocks need more cells than real pixels do before a photo can be made out.
         usual = (
-            max(26, min(width // 5, 36)) if self.session.terminal.graphics == "blocks" else max(19, min(width // 7, 30))
+            max(26, min(width // 5, 36))
+            if self.session.terminal.graphics == "blocks"
+            else max(20, min(width // 4, 25), min(width // 7, 30))
         )
         return Layout(listing, width, self.tile_width or usual, self._full_height)
 
@@ -185,7 +187,7 @@ class Sheet(Canvas):
     def _tile(self, index: int, box: Region, frame: Frame) -> list[str]:
         tile, is_chosen = self._tiles.get(index), index in self.selected
         if tile and tile.picture:
-            lines = self.hang(tile.picture, box, frame)
+            lines = self.hang(tile.picture, box, frame, "blank")
         else:
             lines = [self.write(" " * box.width, "blank")] * box.height
         caption = self.listing.caption(tile.photo, index) if tile and tile.photo else [("gone" if tile else "", "")]

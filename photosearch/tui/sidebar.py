@@ -28,6 +28,7 @@ from photosearch.tui.themes import MUTED
 _TITLES = {"saved": "Saved searches", "tag": "Tags", "date": "Years", "place": "Places"}
 _PAUSE = 0.25  # seconds; counting is slow, and must not compete with the next key
 _REST = 5  # times as long as a count took, before the same query is counted again
+_ALONE = -1  # as the count of a saved search that cannot narrow the present one
 _WIDTH = 23
 
 
@@ -46,9 +47,9 @@ class Sidebar(OptionList):
     ]
 
     class Chosen(Message):
-        def __init__(self, term: str) -> None:
+        def __init__(self, term: str, *, is_alone: bool) -> None:
             super().__init__()
-            self.term = term
+            self.term, self.is_alone = term, is_alone
 
     def __init__(self, session: Session) -> None:
         super().__init__(markup=False)
@@ -89,14 +90,18 @@ class Sidebar(OptionList):
             self._is_counting = False
 
     def _count_saved(self, listing: Listing) -> Sequence[Count]:
-        """Each count is what choosing that search would find."""
+        """What choosing each would find. Words cannot narrow other words, so such a search replaces the present one."""
         library, counts = self._session.library, []
         for name in library.saved():
             if listing.query != self._listing.query or self._session.activity.quitting.is_set():
                 return self._counts["saved"]
             term, good = f"saved:{quote(name)}", 0
             with suppress(PhotosearchError):  # it may name a tag or a file that is gone; choosing it tells which
-                good = library.rank(max(listing.query, toggled(listing.query, term), key=len), 0).good
+                narrowed = max(listing.query, toggled(listing.query, term), key=len)
+                may_clash = listing.ranking.scores and narrowed != listing.query
+                good = (
+                    _ALONE if may_clash and library.rank(term, 1, weak=True).scores else library.rank(narrowed, 0).good
+                )
             counts.append(Count(name, good))
         return counts
 
@@ -121,7 +126,7 @@ class Sidebar(OptionList):
             self.on_focus()
 
     def _option(self, field: str, count: Count) -> Option:
-        term, number = f"{field}:{quote(count.name)}", f" {count.count:,}"
+        term, number = f"{field}:{quote(count.name)}", " →" if count.count == _ALONE else f" {count.count:,}"
         is_on = len(toggled(self._query, term)) < len(self._query.strip())
         name = fitted("✓ " * is_on + printable(count.name), _WIDTH - len(number))
         return Option(Content.assemble((name, "bold" if is_on else ""), (number, "dim")), id=term)
@@ -135,4 +140,5 @@ class Sidebar(OptionList):
             self._unfolded.add(event.option_id)
             self._fill()
         elif event.option_id:
-            self.post_message(self.Chosen(event.option_id))
+            alone = [f"saved:{quote(each.name)}" for each in self._counts["saved"] if each.count == _ALONE]
+            self.post_message(self.Chosen(event.option_id, is_alone=event.option_id in alone))

@@ -43,7 +43,10 @@ class StatusLine(Static):
             left = (self._summary + Content.styled(f"   {printable(self._detail)}", MUTED)).rstrip()
             left = left.truncate(room, ellipsis=True)
         is_wrapped = left.cell_length > room  # a message ends with its remedy, so it is never cut
-        line = left if is_wrapped else left + " " * (width - left.cell_length - right.cell_length) + right
+        if not is_wrapped:
+            line = left + " " * (width - left.cell_length - right.cell_length) + right
+        else:
+            line = left + "\n" + right.right(width) if self._session.activity.current else left
         if not line.is_same(self._shown):
             self.update(line, layout=is_wrapped or self._is_wrapped)
             self._shown, self._is_wrapped = line, is_wrapped

@@ -77,9 +77,10 @@ async def browsing(home, query="", *, size=(80, 24), graphics="blocks", grid=Fal
     with Library.open(home, reporter=activity) as library, ThreadPoolExecutor() as threads:
         asyncio.get_running_loop().set_default_executor(threads)
         app = PhotosearchApp(Session(library, activity, Terminal(graphics)), query)
-        async with app.run_test(size=size) as pilot:
-            user = User(pilot)
-            await user.settle()
-            if grid:
-                await user.press("enter")
-            yield user
+        with app.session.jobs:
+            async with app.run_test(size=size) as pilot:
+                user = User(pilot)
+                await user.settle()
+                if grid:
+                    await user.press("enter")
+                yield user

@@ -145,6 +145,7 @@ async def test_indexing_shows_its_progress_and_stops_at_quit(library, home, pict
     stopped = threading.Event()
 
     def endless(self, folder):
+        self._reporter.note("A note that is too long to share its line with the bar of progress.")
         try:
             while not self._reporter.quitting.wait(0.01):
                 self._reporter.progress("Indexing", 1200, 5000)

@@ -42,6 +42,22 @@ def test_quitting_while_indexing_keeps_the_library_whole(library, pictures):
     assert library.index().embedded == 300 - done
 
 
+def test_a_tag_is_saved_even_if_the_next_key_quits(album, library):
+    with Program("tui") as program:
+        program.expect("red4.jpg")
+        program.send("\rtfirst\rtsecond\rq")
+        assert program.finish() == 0
+    assert {"first", "second"} <= {tag.name for tag in library.info(album / "red4.jpg").tags}
+
+
+def test_the_terminal_is_restored_when_it_is_told_to_end(album):
+    with Program("tui") as program:
+        program.expect("▀")
+        program.process.terminate()
+        program.finish()
+        assert_restored(program)
+
+
 def test_without_a_terminal_it_says_so():
     assert "needs a terminal" in run("tui", expect=1, input="").stderr
 

@@ -112,6 +112,16 @@ async def test_the_sidebar_counts_the_results_and_narrows_them(album, home):
         assert user.names == REDS
 
 
+async def test_a_saved_search_with_words_replaces_other_words(album, library):
+    library.save_search("leaves", "green")
+    async with browsing(library.home, "red", grid=True) as user:
+        await user.press("b")
+        assert "leaves                →" in user.screen
+        await user.press("home", "enter")
+        assert user.box.value == "saved:leaves"
+        assert user.current.startswith("green")
+
+
 async def test_in_a_small_window_the_sidebar_comes_at_a_key(album, home):
     async with browsing(home, "date:2019", grid=True) as user:
         assert "Years" not in user.screen
