@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 
 import numkong
 import numpy as np
+
+_PIECE = 16384  # rows
+_MOST_THREADS = 4  # they already draw all that the memory gives
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "scan")
 
 
 def pack(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,13 +46,19 @@ class Matrix:
     def cosines(self, queries: np.ndarray) -> np.ndarray:
         """queries x rows dot products, right to about 0.001. One pass over the memory, however many queries."""
         codes, scales = pack(queries)
-        dots = np.empty((len(self), len(queries)), np.float32)
-        start = 0
-        for block in self.blocks:
-            if len(block):
-                dots[start : start + len(block)] = np.asarray(numkong.cdist(block, codes, metric="dot"))
-            start += len(block)
-        return dots.T * self.scales * scales[:, None]
+        packed = numkong.dots_pack(codes) if len(codes) > 1 else None  # it costs the same for up to 16 queries
+        out = np.empty((len(queries), len(self)), np.float32)
+
+        def scan(start: int, piece: np.ndarray) -> None:
+            dots = numkong.dots_packed(piece, packed) if packed is not None else numkong.cdist(piece, codes, metric="dot")
+            rows = slice(start, start + len(piece))
+            out[:, rows] = np.asarray(dots).T
+            out[:, rows] *= self.scales[rows] * scales[:, None]
+
+        pieces = [block[first : first + _PIECE] for block in self.blocks for first in range(0, len(block), _PIECE)]
+        starts = accumulate(map(len, pieces), initial=0)
+        list((_threads().map if len(self) > _PIECE else map)(scan, starts, pieces))
+        return out
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         """These rows, as float32."""
