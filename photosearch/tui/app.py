@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from textual import events
 from textual.app import App, SystemCommand
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widget import Widget
@@ -22,6 +23,7 @@ from photosearch.tui.canvas import Canvas
 from photosearch.tui.field import Field
 from photosearch.tui.grid import PhotoGrid
 from photosearch.tui.overlay import Overlay
+from photosearch.tui.palette import Palette
 from photosearch.tui.session import Session, in_thread
 
 _WATCH_SECONDS = 1.0
@@ -31,9 +33,9 @@ class PhotosearchApp(App[None]):
     TITLE = "photosearch"
     CSS_PATH = "photosearch.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("question_mark", "help", "Help", tooltip="Keys, and what to search for"),
+        Binding("question_mark", "help", "Help", tooltip="Help with keys and searches"),
         Binding("f1", "help", "Help"),
-        Binding("ctrl+t", "toggle_theme", "Light or dark", show=False, tooltip="Switch between light and dark"),
+        Binding("ctrl+t", "toggle_theme", "Light or dark", show=False, tooltip="Switch the theme: light or dark"),
         Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, tooltip="All commands, by name"),
         Binding("q", "quit", "Quit", tooltip="Quit; ctrl+c does anywhere"),
         Binding("ctrl+c", "quit", "Quit"),
@@ -81,13 +83,17 @@ class PhotosearchApp(App[None]):
         if isinstance(self.screen, PhotoScreen):
             self.screen.status.look()
 
-    async def on_search_for(self, message: SearchFor) -> None:
+    def pop_screen(self) -> AwaitComplete:
+        """A click on Back may still be on its way when a key has already closed that screen."""
+        return super().pop_screen() if len(self.screen_stack) > 1 else AwaitComplete.nothing()
+
+    def on_search_for(self, message: SearchFor) -> None:
         while self.screen is not self.browser:
-            await self.pop_screen()
+            self.pop_screen()
         self.browser.search_for(message.query)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and self.screen_stack and isinstance(self.screen, PhotoScreen):
+        if isinstance(event, events.Key | events.Paste) and self.screen_stack:
             await self._take(event)
             return
         if isinstance(event, events.Resize) and self.session.terminal.graphics != "blocks":
@@ -130,10 +136,10 @@ class PhotosearchApp(App[None]):
                 if binding.tooltip and name != "command_palette" and node.check_action(name, ()):
                     actions.setdefault(binding.action, binding)
             for action, binding in actions.items():
-                help = f"{binding.description} · key {self.get_key_display(binding)}"
-                yield SystemCommand(binding.tooltip, help, partial(node.run_action, action))
-        yield SystemCommand("Choose a theme", "It is remembered", self.action_change_theme)
-        yield SystemCommand("Clear the history", "Forget earlier searches", self.browser.box.history.clear)
+                yield SystemCommand(binding.tooltip, self.get_key_display(binding), partial(node.run_action, action))
+        yield SystemCommand("Clear the history of searches", "", self.browser.box.history.clear)
+        for name in sorted(name for name, theme in self.available_themes.items() if not theme.ansi):
+            yield SystemCommand(f"Theme: {name}", "", partial(setattr, self, "theme", name))
 
     def get_key_display(self, binding: Binding) -> str:
         if binding.action == "quit" and binding.key == "ctrl+q" and not isinstance(self.focused, Field):
@@ -147,7 +153,12 @@ class PhotosearchApp(App[None]):
     def action_toggle_theme(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
 
-    def action_help(self) -> None:
+    async def action_command_palette(self) -> None:  # type: ignore[override]
+        """A screen is awaited, so that the next key finds it whole."""
+        if not isinstance(self.screen, Palette):
+            await self.push_screen(Palette(self.get_system_commands(self.screen)))
+
+    async def action_help(self) -> None:
         from photosearch.tui.help import Help
 
-        self.push_screen(Help())
+        await self.push_screen(Help())

@@ -40,10 +40,10 @@ class Browser(PhotoScreen):
         Binding("slash", "focus_box", "Search", tooltip="Go to the search box"),
         Binding("backspace", "back", "Back", show=False, tooltip="Back to the search before"),
         Binding("s", "sort", "Sort", tooltip="Sort by relevance or by date"),
-        Binding("b", "sidebar", "Sidebar", tooltip="Show or hide tags, years and places"),
+        Binding("b", "sidebar", "Sidebar", tooltip="Show or hide the sidebar"),
         Binding("w", "save", "Save the search", show=False, tooltip="Save the search under a name"),
-        Binding("d", "duplicates", "Duplicates", show=False, tooltip="Show copies and near-copies"),
-        Binding("i", "index", "Index a folder", show=False, tooltip="Add a folder, or bring one up to date"),
+        Binding("d", "duplicates", "Duplicates", show=False, tooltip="Show duplicates, side by side"),
+        Binding("i", "index", "Index a folder", show=False, tooltip="Index a folder, new or known"),
         Binding("escape", "escape", show=False),
     ]
 
@@ -216,10 +216,10 @@ class Browser(PhotoScreen):
         is_typing = isinstance(self.focused, Input)
         return not (is_typing and action == "focus_box") and super().check_action(action, parameters)
 
-    def action_view(self) -> None:
+    async def action_view(self) -> None:
         from photosearch.tui.detail import Detail
 
-        self.app.push_screen(Detail(self.session, self.grid))
+        await self.app.push_screen(Detail(self.session, self.grid))
 
     def action_focus_box(self) -> None:
         self.set_focus(self.box)
@@ -250,10 +250,10 @@ class Browser(PhotoScreen):
         self.sidebar.follow(self.grid.listing)
         self.set_focus(self.sidebar if self.sidebar.display else self.grid)
 
-    def action_duplicates(self) -> None:
+    async def action_duplicates(self) -> None:
         from photosearch.tui.duplicates import DuplicatesScreen
 
-        self.app.push_screen(DuplicatesScreen(self.session))
+        await self.app.push_screen(DuplicatesScreen(self.session))
 
     def action_save(self) -> None:
         query = self.box.text.strip()

@@ -64,9 +64,9 @@ class _Viewer(Canvas):
         library, terminal, (columns, rows) = self._session.library, self._session.terminal, self.size
         across, down = (1, 2) if terminal.graphics == "blocks" else terminal.cell
         with suppress(PhotosearchError, OSError):
-            side = min(columns * across, rows * down)
+            side = max(min(columns * across, rows * down), 1)
             if image := library.picture(photo, side) if original else library.thumbnail(photo):
-                return paint(image, terminal, max(columns - 2, 1), rows)
+                return paint(image, terminal, max(columns - 2, 1), max(rows, 1))
         return None
 
     def draw(self) -> Frame:

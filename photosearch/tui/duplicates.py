@@ -100,5 +100,5 @@ class DuplicatesScreen(PhotoScreen):
         summary = Content.styled(f"✓ {chosen:,} selected  " * bool(chosen), "bold $text-success") + self._summary
         self.status.show(summary, short_path(self.grid.photo.path) if self.grid.photo else "")
 
-    def action_view(self) -> None:
-        self.app.push_screen(Detail(self.session, self.grid))
+    async def action_view(self) -> None:
+        await self.app.push_screen(Detail(self.session, self.grid))

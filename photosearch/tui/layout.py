@@ -26,7 +26,7 @@ class Layout:
         self._sections = listing.sections
         self.columns = max(1, min(round(width / tile_width), width // NARROWEST))
         self.pitch = max(3, width // self.columns)  # a frame of one cell lies on each side of a picture
-        rows, around = round((self.pitch - 2) * _SHAPE), 1 + listing.caption_lines
+        rows, around = max(1, round((self.pitch - 2) * _SHAPE)), 1 + listing.caption_lines
         count = max(1, -(-(height - 1) // (rows + around)))
         if (flatter := (height - 1) // count - around) >= max(rows * _FLATTEST, _FEWEST_ROWS) or count == 1:
             rows = max(1, flatter)  # so that the last row in view is whole

@@ -22,6 +22,7 @@ from photosearch.records import Count
 from photosearch.search.words import quote
 from photosearch.tui.canvas import fitted
 from photosearch.tui.listing import Listing
+from photosearch.tui.options import Options
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.themes import MUTED
 
@@ -38,9 +39,11 @@ def toggled(query: str, term: str) -> str:
     return (without if without != query else f"{query.rstrip()} {term}").strip()
 
 
-class Sidebar(OptionList):
+class Sidebar(Options):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,space", "select", "Narrow"),
+        Binding("pageup", "first", show=False),  # Textual's paging fails in a list with no options
+        Binding("pagedown", "last", show=False),
         Binding("j", "cursor_down", show=False),
         Binding("k", "cursor_up", show=False),
         Binding("right,l,escape", "screen.focus_grid", "Photos"),
@@ -123,6 +126,7 @@ class Sidebar(OptionList):
         ids = [option.id for option in options]
         if was:
             self.highlighted = ids.index(was) if was in ids else position if was in _TITLES else None
+        if self.has_focus:
             self.on_focus()
 
     def _option(self, field: str, count: Count) -> Option:

@@ -104,8 +104,10 @@ async def test_keys_that_arrive_in_one_burst_act_in_order(album, home):
 async def test_the_palette_runs_actions_and_the_theme_is_remembered(album, home):
     async with browsing(home) as user:
         await user.press("ctrl+p")
-        await user.type("select all")
-        await user.press("enter")
+        await user.type("zz")
+        await user.press("pagedown", "enter", "ctrl+u")
+        await user.type("select")
+        await user.press("down", "down", "enter")
         assert len(user.grid.selected) == 12
         await user.press("ctrl+t")
     async with browsing(home) as user:

@@ -66,6 +66,17 @@ async def test_zoom_and_any_window_size_keep_the_cursor(album, home):
         assert "▐green3.jpg" in user.screen
 
 
+@pytest.mark.parametrize("key", ["question_mark", "enter", "d", "ctrl+p"])
+async def test_every_screen_survives_a_tiny_window(album, home, key):
+    async with browsing(home, grid=True) as user:
+        await user.press(key)
+        for size in [(16, 40), (2, 2), (80, 24)]:
+            await user.pilot.resize_terminal(*size)
+            await user.settle()
+        await user.press("escape")
+        assert "▐red4.jpg" in user.screen
+
+
 async def test_of_100000_results_only_those_near_the_view_are_fetched(album, home):
     async with browsing(home, grid=True) as user:
         photos, fetched = user.library.photos, []
@@ -80,6 +91,7 @@ async def test_of_100000_results_only_those_near_the_view_are_fetched(album, hom
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=6), st.integers(3, 250), st.integers(1, 70))
 def test_each_photo_has_one_place_and_can_be_brought_into_view(counts, width, height):
     layout = Layout(Listing(sections=tuple(Section("", count) for count in counts)), width, 26, height)
+    assert min(layout.box) > 0
     assert [index for row in range(layout.rows) for index in layout.row(row).indexes] == list(range(sum(counts)))
     for index in range(sum(counts)):
         row, column = layout.locate(index)
