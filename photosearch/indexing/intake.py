@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import filecmp
+import os
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,8 +62,8 @@ class Intake:
                 if is_new:
                     self.needs_model.set()
                     sight = self._look(worker, file)
-        except MediaError as error:
-            return Outcome(file, key, problem=str(error))
+        except MediaError as error:  # to a decoder, a drive that leaves looks like a damaged file
+            return Outcome(file, key, problem=str(error), passing=not os.path.exists(file.path))
         except OSError as error:
             return Outcome(file, key, problem=f"cannot read it: {error.strerror or error}", passing=True)
         return Outcome(file, key, sight, sidecars_of(file))
@@ -86,7 +87,9 @@ class Intake:
             return identity.key
         known = photos.id_of(self._db, identity.key)
         others = [copy.path for copy in files.online_copies(self._db, known)] if known else []
-        other = next((path for path in [self._claims.get(identity.key), *others] if path and path.exists()), None)
+        other = next(
+            (path for path in [self._claims.get(identity.key), *others] if path and os.path.exists(path)), None
+        )
         seconds = self._settings.decode_seconds + 2 * file.stat.size // _SLOWEST_READ
         if other is None or worker.call(seconds, filecmp.cmp, file.path, other, False):
             return identity.key

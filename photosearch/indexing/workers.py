@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import math
 import os
 import pickle
 import queue
@@ -18,6 +19,7 @@ from photosearch.errors import MediaError, PhotosearchError
 T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 _READY = b"!"
+_TICK_SECONDS = 0.25
 
 
 class Crashed(MediaError):
@@ -39,14 +41,15 @@ class Worker:
         """Runs a module-level function there. Its OSError comes through; all else that goes wrong is a MediaError."""
         process = self._started()
         assert process.stdin and process.stdout
-        expired = threading.Event()
+        expired, done = threading.Event(), threading.Event()
 
-        def expire() -> None:
-            expired.set()
-            process.kill()
+        def watch() -> None:
+            """Counts ticks and not the clock, which runs on while Ctrl-Z has this process suspended."""
+            if not any(done.wait(_TICK_SECONDS) for _ in range(math.ceil(seconds / _TICK_SECONDS))):
+                expired.set()
+                process.kill()
 
-        timer = threading.Timer(seconds, expire)
-        timer.start()
+        threading.Thread(target=watch, daemon=True).start()
         try:
             pickle.dump((seconds, function, arguments), process.stdin)
             process.stdin.flush()
@@ -57,7 +60,7 @@ class Worker:
                 raise TimedOut(f"it took over {seconds:g} s to read; raise decode_seconds in config.toml") from None
             raise Crashed("it crashed the decoder") from None
         finally:
-            timer.cancel()
+            done.set()
         if error:
             raise error
         return result

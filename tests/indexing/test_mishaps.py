@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -168,3 +169,36 @@ def test_two_indexers_searches_and_tags_at_once_drop_nothing(undisturbed, home, 
         assert sorted(b'"embedded": 0' in run.result() for run in runs) == [False, True]
         assert sum(tag.source == "user" for tag in library.info(mine).tags) == rounds
         assert library.status().photos == len(expected[0]) + 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs job control")
+def test_time_spent_suspended_is_not_blamed_on_a_file():
+    script = """if True:
+        import time
+        from photosearch.indexing.workers import Worker
+        worker = Worker()
+        print(worker.call(60, abs, 0), flush=True)
+        worker.call(2, eval, "__import__('time').sleep(0.6) or bytes(10**7)")
+    """
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(0.3)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(2)
+        process.send_signal(signal.SIGCONT)
+    assert process.returncode == 0
+
+
+def test_a_file_whose_drive_leaves_while_it_is_decoded_is_read_when_it_returns(library, pictures, monkeypatch):
+    photo(pictures / "red.jpg")
+    away = pictures.with_name("away")
+
+    def unplug(*_):
+        pictures.rename(away)
+        raise MediaError("it is damaged")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(intake.Intake, "_look", unplug)
+        library.index(pictures)
+    away.rename(pictures)
+    assert library.index() == IndexReport(embedded=1)
