@@ -14,6 +14,7 @@ from photosearch import client
 from photosearch.catalog import census, files, folders, names, vectors
 from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError, QueryError
+from photosearch.indexing.paths import AnyPath, absolute, as_on_disk, known_as, resolved
 from photosearch.records import (
     SILENT,
     Classified,
@@ -42,16 +43,6 @@ if TYPE_CHECKING:
     from photosearch.tagging.tagger import Tagger
     from photosearch.tagging.tags import Tags
 
-AnyPath = str | os.PathLike[str]
-
-
-def _absolute(path: AnyPath) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
-
-
-def _resolved(path: AnyPath) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
-
 
 class Library:
     """Threads may share one. Whatever the user can mend is raised as a `PhotosearchError`."""
@@ -65,7 +56,7 @@ class Library:
     @classmethod
     def open(cls, home: AnyPath | None = None, *, reporter: Reporter = SILENT) -> Self:
         """Opens the library in `home`, or the default one, and creates it if need be."""
-        return cls(_absolute(home or default_home()), reporter)
+        return cls(absolute(home or default_home()), reporter)
 
     def close(self) -> None:
         self._db.close()
@@ -103,7 +94,7 @@ class Library:
         """Adds the folders and brings them up to date; with none, all known folders."""
         self.settings = load_settings(self.home)
         with closing(self.indexer(device, jobs)) as indexer:
-            found = [self._known_as(path) for path in paths]
+            found = [known_as(self._db, path) for path in paths]
             return indexer.run(found, None if model is None else os.fspath(model), ocr and self.settings.ocr)
 
     def indexer(self, device: str | None = None, jobs: int | None = None) -> Indexer:
@@ -116,7 +107,7 @@ class Library:
         """Erases a folder or file from the library, and keeps scans out of it. The user's tags stay unless `purge`."""
         from photosearch.indexing.forgetting import forget
 
-        return forget(self._db, self._known_as(path), purge)
+        return forget(self._db, known_as(self._db, path), purge)
 
     def forget_missing(self, *, purge: bool = False) -> int:
         from photosearch.indexing.forgetting import forget_missing
@@ -127,20 +118,9 @@ class Library:
         from photosearch.indexing.drives import relocate
 
         with closing(self.indexer()) as indexer, indexer.turn():
-            relocate(self._db, self._known_as(old), _resolved(new))
-            indexer.scan([_resolved(new)])
+            relocate(self._db, known_as(self._db, old), resolved(new))
+            indexer.scan([resolved(new)])
             indexer.finish()
-
-    def _known_as(self, path: AnyPath) -> Path:
-        """Library folders are stored resolved, but below them the links that a scan followed keep their names."""
-        if not os.fspath(path):
-            raise PhotosearchError("The path is empty. Name a folder, or `.` for the current one.")
-        given, roots = _absolute(path), self.folders()
-        for form in (_resolved(given.parent) / given.name, given):
-            is_known = folders.is_known(self._db, form) or str(form) in folders.forgotten(self._db)
-            if is_known or (not form.is_dir() and any(form.is_relative_to(root.path) for root in roots)):
-                return form
-        return _resolved(path)
 
     # Searching
 
@@ -184,7 +164,7 @@ class Library:
     def copy_to(self, photos: Sequence[Photo], folder: AnyPath) -> Copied:
         from photosearch.search.copying import copy_photos
 
-        return copy_photos(photos, _absolute(folder), self._reporter)
+        return copy_photos(photos, absolute(folder), self._reporter)
 
     def saved(self) -> dict[str, str]:
         return names.saved_searches(self._db)
@@ -220,7 +200,7 @@ class Library:
         from photosearch.search.examples import embedded, vectors_of
         from photosearch.tagging.classify import distinct_labels, probabilities
 
-        labels, found = distinct_labels(labels), [_absolute(path) for path in paths]
+        labels, found = distinct_labels(labels), [absolute(path) for path in paths]
         if not found:
             return []
         if vectors.active_model(self._db):
@@ -235,10 +215,10 @@ class Library:
     # One photo
 
     def info(self, path: AnyPath) -> Photo:
-        path = _absolute(path)
-        file = files.find(self._db, path)
+        path = absolute(path)
+        file = files.find(self._db, path) or files.find(self._db, as_on_disk(path))
         if file is None:
-            remedy = "Run `photosearch index` on its folder." if path.is_file() else "Check the path."
+            remedy = "Run `photosearch index` on its folder." if os.path.isfile(path) else "Check the path."
             raise PhotosearchError(f"{path} is not in the library. {remedy}")
         if file.missing:
             raise PhotosearchError(f"{path} was gone at the last scan. If it is back, run `photosearch index`.")

@@ -19,8 +19,8 @@ def counts(db: Database) -> dict[str, int]:
     queries = {
         "failed": f"select count(*) from files where {troubled} and reason is not null",
         "ignored": "select coalesce(sum(ignored), 0) from directories",
-        "offline": """select count(*) from live_files
-            where directory_id in (select id from directories where state = 'offline')""",
+        "offline": """select count(*) from files where missing_since is null and reason is null
+            and directory_id in (select id from directories where state = 'offline')""",
         "in_cloud": "select count(*) from files where state = 'cloud' and missing_since is null",
         "missing": "select count(*) from files where missing_since is not null",
     }

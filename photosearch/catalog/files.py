@@ -15,6 +15,7 @@ from photosearch.catalog.database import IDS, UNDER, Database, as_text, id_list,
 from photosearch.records import Metadata
 
 State = Literal["pending", "indexed", "failed", "cloud"]
+SIDECAR_CLOSED = "cannot read its sidecar"
 _SELECT = """select f.id, d.path, f.name, size, mtime_ns, ctime_ns, inode, f.state, reason, missing_since, photo_id,
     sidecar_names, sidecar_stamp from files f join directories d on d.id = f.directory_id"""
 _PENDING = "f.state = 'pending' and missing_since is null and d.state = 'online'"
@@ -145,6 +146,14 @@ def store_sidecars(db: Database, file: File, found: Metadata, problem: str | Non
     )
 
 
+def retry_sidecars(db: Database) -> None:
+    """Those that a permission or I/O error kept closed. Without any, it writes nothing."""
+    closed = f"sidecar_problem is not null and sidecar_problem like '{SIDECAR_CLOSED}%'"
+    if db.value(f"select 1 from files where {closed} and not sidecar_stale"):
+        with db.writing(durable=False):
+            db.run(f"update files set sidecar_stale = 1 where {closed}")
+
+
 def is_current(db: Database, file: File) -> bool:
     """False if the file was forgotten, or seen to change, since this record was made."""
     return db.rows("select size, mtime_ns, ctime_ns from files where id = ?", [file.id]) == [file.stat]
@@ -170,26 +179,43 @@ def read_again(db: Database, state: State) -> None:
 
 def drop_moved(db: Database) -> None:
     """Drops the rows of missing files whose content lies elsewhere, or was never known."""
-    db.run(
-        """delete from files where missing_since is not null
+    ids = db.column(
+        """select id from files where missing_since is not null
         and not exists (select 1 from photos where id = files.photo_id and missing_since is not null)"""
     )
+    _drop(db, ids)
 
 
 def drop_remounted(db: Database, photo_ids: Iterable[int]) -> list[int]:
     """Drops the offline files of these photos that are online under another path. Returns the photo of each.
 
-    A copy has a ctime of its own, so a backup is never taken for the drive that it was made from.
+    A copy has a ctime of its own, so a backup is never taken for the drive that it was made from. A rename changes
+    the ctime too, but stays on its drive.
     """
-    return db.column(
-        f"""delete from files where photo_id in {IDS}
-        and (select state from directories where id = directory_id) = 'offline' and exists (
+    ids = db.column(
+        f"""select old.id from files old cross join directories was on was.id = old.directory_id
+        where old.photo_id in {IDS} and was.state = 'offline' and exists (
             select 1 from files f indexed by files_by_inode join directories d on d.id = f.directory_id
-            where d.state = 'online' and f.missing_since is null
-            and (f.inode, f.ctime_ns, f.photo_id) = (files.inode, files.ctime_ns, files.photo_id)
-        ) returning photo_id""",
+            where d.state = 'online' and f.missing_since is null and (f.inode, f.photo_id) = (old.inode, old.photo_id)
+            and (f.ctime_ns = old.ctime_ns or (d.mount = was.mount and f.mtime_ns = old.mtime_ns and f.inode))
+        )""",
         [id_list(photo_ids)],
     )
+    return _drop(db, ids)
+
+
+def _drop(db: Database, ids: list[int]) -> list[int]:
+    """For files that have moved; their earlier versions follow, for `forget` to find. Returns the photo of each."""
+    if not ids:
+        return []
+    db.run(
+        """update photos set former_file_id = (
+            select id from live_files where photo_id = (select photo_id from files where id = photos.former_file_id)
+            and id not in (select value from json_each(:ids))
+        ) where missing_since is not null and former_file_id in (select value from json_each(:ids))""",
+        {"ids": id_list(ids)},
+    )
+    return db.column(f"delete from files where id in {IDS} returning photo_id", [id_list(ids)])
 
 
 def photos_in_directories(db: Database, directory_ids: Iterable[int]) -> list[int]:

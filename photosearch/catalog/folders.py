@@ -41,12 +41,13 @@ def add_root(db: Database, path: Path) -> None:
 
 
 def drop_if_emptied(db: Database, path: Path) -> None:
-    """Drops an offline folder of which nothing is left, since all its files have turned up elsewhere."""
+    """For an offline folder whose files may all have turned up elsewhere. If it is still there, more may come."""
     if not db.value(
         f"select 1 from directories d join files on directory_id = d.id where {UNDER} limit 1", under(path)
     ):
         db.run(f"delete from directories where {UNDER}", under(path))
-        db.run("delete from folders where path = ?", [os.fsencode(path)])
+        if not os.path.isdir(path):
+            db.run("delete from folders where path = ?", [os.fsencode(path)])
 
 
 def forgotten(db: Database) -> set[str]:

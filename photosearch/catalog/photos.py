@@ -13,6 +13,7 @@ from photosearch.catalog.database import IDS, Database, as_text, id_list
 from photosearch.records import KINDS, Description, Kind, Media, Metadata, Place
 
 _MOST_COPIES = 50
+MOST_WITH_ONE_ID = 16  # a Live Photo with its exports has fewer; past this, the id is some tool's constant
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,22 @@ def relatives(db: Database, photo_id: int, copies: Iterable[Copy]) -> set[int]:
     """The photos that are stacked with this one, or could be."""
     found = db.column(
         """select b.id from photos a join photos b using (lead_id) where a.id = :id
-        union select b.id from photos a join photos b using (content_id) where a.id = :id""",
-        {"id": photo_id},
+        union select id from (
+            select id from photos where content_id = (select content_id from photos where id = :id)
+            order by id limit :most
+        )""",
+        {"id": photo_id, "most": MOST_WITH_ONE_ID},
     )
     for copy in copies:
         found += db.column(
             "select photo_id from live_files where directory_id = ? and stem = ?", [copy.directory_id, copy.stem]
         )
     return set(found)
+
+
+def is_telling(db: Database, content_id: str) -> bool:
+    """False for a Live Photo id that so many share that it says nothing."""
+    return not db.value("select 1 from photos where content_id = ? limit 1 offset ?", [content_id, MOST_WITH_ONE_ID])
 
 
 def stack_members(db: Database, ids: Iterable[int]) -> list[int]:

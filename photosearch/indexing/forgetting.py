@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from pathlib import Path
 
 from photosearch.catalog import erasure, files, folders, photos, snapshot
@@ -16,7 +17,7 @@ def forget(db: Database, path: Path, purge: bool) -> int:
     with db.writing():
         held = erasure.drop_files(db, path)
         is_covered = any(path.is_relative_to(root) for root in folders.roots(db))
-        if held is None and not (is_covered and path.exists()):
+        if held is None and not (is_covered and os.path.exists(path)):
             raise PhotosearchError(f"{path} is not in the library. `photosearch status` lists its folders.")
         folders.keep_out(db, path, held or [])
         restack(db, held or [])

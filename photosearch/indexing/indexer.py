@@ -72,6 +72,7 @@ class Indexer:
             roots = folders.roots(self._db)
             # An absent folder costs nothing to scan, and its photos may be about to turn up in these.
             absent = [root for root in roots if not os.path.exists(root)]
+            files.retry_sidecars(self._db)
             self.scan(roots if is_changing or not paths else [*paths, *absent])
             self.embed(retry=True)
             if ocr:

@@ -28,6 +28,7 @@ class Changes:
 
     left: list[int | None] = field(default_factory=list)  # for each file that vanished, the photo that it held
     arrived: list[int] = field(default_factory=list)  # likewise for each new file whose content was known
+    stranded: list[int] = field(default_factory=list)  # of a folder that is now empty: unplugged, or moved out
     embedded: int = 0
     failed: int = 0
 
@@ -60,7 +61,7 @@ class Reconciler:
             self._children = defaultdict(list)
             for directory in self._known.values():
                 self._children[os.path.dirname(directory.path)].append(directory)
-            todo = [(str(top), top.is_symlink(), mount_of(top, self._mounts))]
+            todo = [(str(top), os.path.islink(top), mount_of(top, self._mounts))]
             while todo:
                 todo += self._visit(*todo.pop(), deep)
 
@@ -83,6 +84,9 @@ class Reconciler:
             self._set_offline(path, None if absent else f"cannot open this folder: {error.strerror}")
             return []
         if self._is_unplugged(path, known, listing):
+            if known and known.state == "online":
+                below = folders.directories(self._db, Path(path)).values()
+                self._changes.stranded += files.photos_in_directories(self._db, [each.id for each in below])
             self._set_offline(path, None)
             return []
         for link in [child for child, is_link in listing.directories.items() if is_link and self._leads_back(child)]:
@@ -131,7 +135,7 @@ class Reconciler:
     def _leads_back(self, link: str) -> bool:
         """Whether the link leads into, or above, something that is scanned anyway."""
         target = Path(os.path.realpath(link))
-        way = [Path(os.path.realpath(above)) for above in Path(link).parents if above.is_symlink()]
+        way = [Path(os.path.realpath(above)) for above in Path(link).parents if os.path.islink(above)]
         return any(
             target.is_relative_to(scanned) or scanned.is_relative_to(target)
             for scanned in (*map(Path, self._roots), *way)

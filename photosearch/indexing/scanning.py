@@ -45,7 +45,7 @@ def add_folders(db: Database, paths: Sequence[Path]) -> None:
         with db.writing():
             for path in new:
                 folders.let_in(db, path)
-                if path.is_dir():
+                if os.path.isdir(path):
                     folders.add_root(db, path)
 
 
@@ -74,14 +74,14 @@ def sidecars_of(file: files.File) -> tuple[Metadata, str | None]:
     except MediaError as error:
         return Metadata(), str(error)
     except OSError as error:
-        return Metadata(), f"cannot read its sidecar: {error.strerror}"
+        return Metadata(), f"{files.SIDECAR_CLOSED}: {error.strerror}"
 
 
 def tidy(db: Database, changes: Changes) -> None:
     """Drops the old places of files that have moved, and erases what has been missing for long."""
-    if changes.left or changes.arrived:
+    if changes.left or changes.arrived or changes.stranded:
         with db.writing(durable=False):
-            remounted = files.drop_remounted(db, changes.arrived)
+            remounted = files.drop_remounted(db, [*changes.arrived, *changes.stranded])
             changes.left += remounted
             restack(db, remounted)
             files.drop_moved(db)

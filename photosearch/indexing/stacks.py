@@ -59,12 +59,19 @@ def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
         todo |= {other for other in photos.relatives(db, photo_id, copies[photo_id]) if other not in copies}
     photos.hide(db, [id for id in copies if not copies[id]])
     members = [
-        _Member(id, content, copies[id], _merged([_described(content, copy) for copy in copies[id]]))
+        _Member(id, _trusted(db, content), copies[id], _merged([_described(content, copy) for copy in copies[id]]))
         for id, content in photos.contents(db, copies).items()
         if copies[id]
     ]
     for stack in _stacks(members):
         _store(db, sorted(stack, key=lambda member: member.precedence))
+
+
+def _trusted(db: Database, content: Content) -> Content:
+    content_id = content.metadata.content_id
+    if content_id and not photos.is_telling(db, content_id):
+        return replace(content, metadata=replace(content.metadata, content_id=None))
+    return content
 
 
 def _described(content: Content, copy: Copy) -> Description:

@@ -1,5 +1,6 @@
 """What a scan makes of files that change, move, vanish and come back."""
 
+import errno
 import os
 import shutil
 import time
@@ -336,3 +337,54 @@ def test_originals_and_their_folders_are_unchanged(library, pictures):
     library.search(f"like:{red}")
     library.forget(pictures, purge=True)
     assert state() == before
+
+
+@pytest.mark.parametrize("moved", ["Trip", "Trip/red.jpg"])
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_a_folder_that_was_emptied_into_another_stays_in_the_library(library, pictures, tmp_path, moved, one_by_one):
+    inbox = tmp_path / "Inbox"
+    photo(inbox / "Trip" / "red.jpg")
+    photo(pictures / "blue.jpg", "blue")
+    library.index(inbox, pictures)
+    time.sleep(0.02)  # a rename gives a file a new ctime
+    (inbox / moved).rename(pictures / (inbox / moved).name)
+    shutil.rmtree(inbox / "Trip", ignore_errors=True)
+    if one_by_one:
+        library.index(pictures)
+    library.index()
+    assert [match.also for match in library.search("red")] == [[]]
+    assert library.status().folders == [Folder(inbox, True), Folder(pictures, True)]
+    photo(inbox / "green.jpg", "green")
+    assert library.index() == IndexReport(embedded=1)
+
+
+def test_a_share_that_answers_only_with_errors_stops_no_other_folder(library, pictures, tmp_path, monkeypatch):
+    share = photo(tmp_path / "nas" / "red.jpg").parent
+    library.index(share, pictures)
+    photo(pictures / "blue.jpg", "blue")
+
+    def stale(real):
+        def call(path, *arguments, **options):
+            if str(path).startswith(str(share)):
+                raise OSError(errno.ESTALE, "Stale file handle")
+            return real(path, *arguments, **options)
+
+        return call
+
+    for name in ("stat", "lstat", "scandir"):
+        monkeypatch.setattr(os, name, stale(getattr(os, name)))
+    assert library.index() == IndexReport(embedded=1)
+    assert library.index(share) == IndexReport()
+    assert not library.info(share / "red.jpg").online
+    with pytest.raises(PhotosearchError, match="is not in the library"):
+        library.info(share / "other.jpg")
+    assert library.forget(share / "red.jpg") == 1
+
+
+def test_files_that_went_offline_before_they_were_read_are_counted(library, pictures, tmp_path):
+    library.index(pictures)
+    photo(pictures / "red.jpg")
+    library.indexer().scan([pictures])
+    pictures.rename(tmp_path / "away")
+    library.index()
+    assert (library.status().pending, library.status().offline) == (0, 1)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from samples import photo
 
@@ -77,3 +79,23 @@ def test_forget_missing_erases_deleted_files(library, pictures, home):
     library.index()
     assert library.forget_missing() == 1
     assert b"zqxjk" not in everything_in(home)
+
+
+def test_the_earlier_version_of_a_file_is_forgotten_under_its_new_name(library, pictures):
+    library.index(photo(pictures / "a.jpg", seed=1).parent)
+    photo(pictures / "a.jpg", seed=2)
+    library.index()
+    (pictures / "a.jpg").rename(pictures / "b.jpg")
+    library.index()
+    library.forget(pictures)
+    assert library._db.value("select count(*) from thumbnails") == 0
+
+
+@pytest.mark.parametrize("typed", ["caf\u00e9", "CAFE\u0301/RED.jpg"])
+def test_a_path_is_forgotten_in_any_spelling_that_its_disk_takes(library, pictures, monkeypatch, typed):
+    red = photo(pictures / "Cafe\u0301" / "red.jpg")
+    library.index(pictures)
+    monkeypatch.setattr(os.path, "lexists", lambda _: True)  # as on a Mac, or an exFAT drive
+    assert library.info(pictures / "CAF\u00c9" / "Red.JPG").path == red
+    assert library.forget(pictures / typed) == 1
+    assert library.index() == IndexReport()

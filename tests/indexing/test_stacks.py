@@ -8,8 +8,9 @@ import av
 import pytest
 from samples import photo, picture
 
+from photosearch.catalog import census, files
 from photosearch.catalog.photos import Content, Copy
-from photosearch.indexing import stacks
+from photosearch.indexing import scanning, stacks
 from photosearch.records import Metadata
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -144,3 +145,27 @@ def test_each_takeout_photo_gets_its_own_local_time_place_and_caption(library, p
         ("2019-12-25T06:00:00+09:00", "Tokyo", "caption 0"),
         ("2019-12-24T16:00:00-05:00", "New York City", "caption 1"),
     ]
+
+
+def test_an_id_that_many_pictures_share_stacks_none(library, pictures):
+    library.index(pictures)
+    db, shown = library._db, []
+    for number in range(stacks.photos.MOST_WITH_ONE_ID + 2):
+        content = Content(("photo", "video")[number % 2], 1, 1, 2.0, Metadata(content_id="0000"), b"", None)
+        with db.writing(durable=False):
+            photo_id = stacks.photos.store(db, bytes([number]), content, [])
+            files.put(db, 1, f"{number}.jpg", str(number), files.Stat(1, 1, 1), 0, "indexed", photo_id)
+            stacks.restack(db, [photo_id])
+        shown.append(census.count_photos(db))
+    assert (shown[1], shown[-2:]) == (1, [len(shown) - 1, len(shown)])
+
+
+def test_a_sidecar_that_could_not_be_opened_is_tried_again(library, pictures, monkeypatch):
+    path = photo(pictures / "a.jpg")
+    (pictures / "a.jpg.xmp").write_text(XMP.format(3, "Grandma"))
+    with monkeypatch.context() as patch:
+        patch.setattr(scanning, "read_sidecars", lambda _: (pictures / "unplugged").read_bytes())
+        library.index(pictures)
+    assert len(library.status().problems) == 1
+    library.index()
+    assert (library.info(path).rating, library.status().problems) == (3, [])
