@@ -55,6 +55,10 @@ def is_common(label: Label) -> bool:
     return label.name in _defaults()["common"]
 
 
+def is_writing(label: Label) -> bool:
+    return label.group == "document" or label.name in _defaults()["writing"]
+
+
 def load_vocabulary(home: Path) -> tuple[Label, ...]:
     """The default labels, changed by `home/vocabulary.toml` if there is one. A name given twice keeps its last."""
     path = home / "vocabulary.toml"

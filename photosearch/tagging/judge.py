@@ -13,12 +13,8 @@ from photosearch.relevance.calibration import Calibration
 from photosearch.relevance.examples import Concept, learn
 from photosearch.relevance.labels import LabelScorer
 from photosearch.relevance.rules import confidence
-from photosearch.relevance.vocabulary import Label, default_vocabulary
+from photosearch.relevance.vocabulary import Label, default_vocabulary, is_writing
 from photosearch.tagging.recipes import Recipe
-
-# Subjects that are made of writing, so that a written word is fair evidence: a group, and a few labels of others.
-_TEXT_GROUP = "document"
-_SIGNS = ("sign", "neon sign", "graffiti", "logo", "meme")
 
 
 class Judge:
@@ -87,14 +83,10 @@ def _rest_on_text(calibration: Calibration, labels: Sequence[Label]) -> list[boo
     groups = {label.group for label in default_vocabulary()}
     others = [label for label in labels if label.group not in groups]
     near = dict(zip(others, _near_text(calibration, calibration.embed(others)), strict=True))
-    return [near.get(label, _is_writing(label)) for label in labels]
+    return [near.get(label, is_writing(label)) for label in labels]
 
 
 def _near_text(calibration: Calibration, vectors: np.ndarray) -> list[bool]:
     defaults = default_vocabulary()  # the first entries of the bank
     nearest = calibration.relatedness(vectors)[:, : len(defaults)].argmax(axis=1)
-    return [_is_writing(defaults[index]) for index in nearest]
-
-
-def _is_writing(label: Label) -> bool:
-    return label.group == _TEXT_GROUP or label.name in _SIGNS
+    return [is_writing(defaults[index]) for index in nearest]
