@@ -75,6 +75,21 @@ def remember(db: Database, tag_id: int, photo_ids: Sequence[int]) -> Undo:
     return Undo(tag_id, tuple(photo_ids), tuple(before))
 
 
+def note_export(db: Database) -> None:
+    db.set("exported_at", time.time_ns())
+
+
+def is_exported(db: Database, undo: Undo) -> bool:
+    """Whether an export may have written a tag that the undo would take off. Its sidecar would bring it back."""
+    added = set(undo.photo_ids).difference(photo_id for photo_id, *_ in undo.before)
+    return bool(
+        db.value(
+            f"select 1 from user_tags where tag_id = ? and photo_id in {IDS} and present and said_at < ?",
+            [undo.tag_id, id_list(added), db.get("exported_at")],
+        )
+    )
+
+
 def restore(db: Database, undo: Undo) -> bool:
     """False if the tag is gone."""
     if not db.value("select 1 from tags where id = ?", [undo.tag_id]):

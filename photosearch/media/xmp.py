@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from xml.etree.ElementTree import Element, ParseError
+from contextlib import suppress
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from lxml import etree
 
 from photosearch.errors import MediaError
 from photosearch.media import fields
@@ -31,19 +30,31 @@ _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:/[1-9]\d*)?")
 
 
+def parse(data: bytes) -> etree._Element:
+    """Keeps comments and CDATA, so that the document can be written back."""
+    is_wide = b"\0" in data[:4]  # UTF-16, in which a zero byte is half of a character
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False, recover=True)
+    with suppress(etree.XMLSyntaxError):  # it is in the log too
+        root = etree.fromstring(data if is_wide else data.strip(b"\0 \t\r\n") or b" ", parser)
+    for error in parser.error_log.filter_from_errors():
+        if error.type != etree.ErrorTypes.WAR_NS_URI:  # a sloppy name for a namespace harms nothing
+            raise MediaError(f"it is not well-formed XMP ({error.message.strip()}, line {error.line})")
+    if root.getroottree().docinfo.doctype:
+        raise MediaError("it is XML, but not XMP")
+    return root
+
+
 class Packet:
     """The top-level properties of one packet, whether they are written as attributes or as elements."""
 
     def __init__(self, data: bytes) -> None:
-        try:
-            root = fromstring(_trimmed(data))
-        except (ParseError, DefusedXmlException, ValueError, LookupError) as error:
-            raise MediaError(f"it is not well-formed XMP ({error})") from None
+        end = data.rfind(b"<?xpacket end")  # some writers leave stray bytes after it
+        root = parse(data[:end] if end > 0 else data)
         self._values: dict[str, list[str]] = {}
-        for description in (child for rdf in root.iter(f"{{{RDF}}}RDF") for child in rdf):
+        for description in (child for rdf in root.iter(f"{{{RDF}}}RDF") for child in rdf.iterfind("*")):
             for name, value in description.attrib.items():
                 self._values.setdefault(name, []).append(value)
-            for element in description:
+            for element in description.iterfind("*"):
                 self._values.setdefault(element.tag, []).extend(_items(element))
 
     def all(self, namespace: str, name: str) -> list[str]:
@@ -90,14 +101,6 @@ class Packet:
         return tuple(word for word in words if word.casefold() in user or word.casefold() not in auto)
 
 
-def _trimmed(data: bytes) -> bytes:
-    """Without the padding and stray bytes that writers leave around a packet."""
-    end = data.rfind(b"<?xpacket end")
-    if end < 0 and b"\0" in data[:4]:  # UTF-16, in which a zero byte is half of a character
-        return data
-    return (data[:end] if end > 0 else data).strip(b"\0 \t\r\n")
-
-
-def _items(element: Element) -> list[str]:
+def _items(element: etree._Element) -> list[str]:
     items = element.findall(f"*/{{{RDF}}}li") or [element]
     return [item.text or "" for item in sorted(items, key=lambda item: item.get(_LANGUAGE) != "x-default")]

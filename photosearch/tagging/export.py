@@ -79,6 +79,9 @@ class Export:
                 problems.append(Problem(path, f"{error}; mend or remove it"))
             except OSError as error:
                 problems.append(Problem(path, f"{error.strerror}; check that it and its folder are writable"))
+        if written and not self._dry_run:
+            with self._db.writing():
+                tags.note_export(self._db)
         return Exported(written, unchanged, offline, problems)
 
     def _sidecars(self, photo: Photo) -> list[Path]:

@@ -8,7 +8,7 @@ from lxml import etree
 
 from photosearch.errors import MediaError
 from photosearch.folding import fold
-from photosearch.media.xmp import AUTO_TAGS, DC, DIGIKAM, LIGHTROOM, PHOTOSEARCH, RDF, USER_TAGS
+from photosearch.media.xmp import AUTO_TAGS, DC, DIGIKAM, LIGHTROOM, PHOTOSEARCH, RDF, USER_TAGS, parse
 
 EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="photosearch">
@@ -29,15 +29,10 @@ _DESCRIPTION, _BAG, _ITEM = (f"{{{RDF}}}{name}" for name in ("Description", "Bag
 
 class Sidecar:
     def __init__(self, data: bytes) -> None:
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False)
-        is_wide = b"\0" in data[:4]  # UTF-16, in which a zero byte is half of a character
-        try:
-            root = etree.fromstring(data if is_wide else data.strip(b"\0 \t\r\n"), parser)
-        except etree.XMLSyntaxError as error:
-            raise MediaError(f"it is not well-formed XMP ({error.msg})") from None
+        root = parse(data)
         self._tree = root.getroottree()
         rdf = next(root.iter(f"{{{RDF}}}RDF"), None)
-        if rdf is None or self._tree.docinfo.doctype:
+        if rdf is None:
             raise MediaError("it is XML, but not XMP")
         self._rdf: etree._Element = rdf
         self._is_declared = data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<?xml ")

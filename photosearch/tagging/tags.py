@@ -97,6 +97,8 @@ class Tags:
     def undo(self, token: Undo) -> None:
         """Takes back an `add` or a `remove`."""
         with self._db.writing():
+            if tags.is_exported(self._db, token):
+                raise PhotosearchError("That cannot be undone after an export. Remove the tag, and export again.")
             if not tags.restore(self._db, token):
                 raise PhotosearchError("That cannot be undone: the tag has since been dropped or merged.")
             tag_rules.make_due(self._db, token.tag_id)

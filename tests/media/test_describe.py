@@ -127,7 +127,7 @@ def test_any_name_and_mtime_give_a_date(name, mtime_ns):
 
 @pytest.mark.parametrize(
     ("modules", "heavy"),
-    [("describe sidecars formats", "PIL numpy defusedxml"), ("decode", "av rawpy pillow_heif pillow_jxl")],
+    [("describe sidecars formats", "PIL numpy lxml"), ("decode", "av rawpy pillow_heif pillow_jxl")],
 )
 def test_nothing_heavy_is_imported_before_it_is_needed(modules, heavy):
     imports = "".join(f"import photosearch.media.{name};" for name in modules.split())

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from samples import photo
 
 from photosearch import Library
+from photosearch.errors import PhotosearchError
 from photosearch.folding import fold
 from photosearch.media.xmp import DC, DIGIKAM, LIGHTROOM, PHOTOSEARCH, Packet
 from photosearch.tagging.sidecar import EMPTY, Sidecar
@@ -115,6 +116,18 @@ def test_exported_tags_can_still_be_renamed_and_dropped(library, edited):
     assert subject(sidecar) == ["Places", "Zürich", "new"]
 
 
+def test_an_exported_tag_is_not_half_undone(library, edited):
+    path, sidecar = edited
+    token = library.tags.add("oops", [path])
+    library.tags.export_xmp()
+    with pytest.raises(PhotosearchError, match="Remove the tag"):
+        library.tags.undo(token)
+    library.tags.undo(library.tags.add("later", [path]))
+    library.tags.remove("oops", [path])
+    library.tags.export_xmp()
+    assert subject(sidecar) == ["Places", "Zürich", "mine"]
+
+
 def test_a_name_that_was_renamed_away_can_be_used_again(library, edited, pictures):
     other = photo(pictures / "b.jpg", "blue")
     library.index()
@@ -203,6 +216,7 @@ def test_a_query_limits_the_export_and_offline_photos_are_counted(library, album
     ("data", "kept"),
     [
         (BARE % "", []),
+        (BARE % '<r:Description xmlns:o="Old Tool 1.0" o:a="b"><!-- c --></r:Description>', []),
         (BARE % '<r:Description d:subject="one"/>', ["one"]),
         (BARE % "<r:Description/><r:Description><d:subject>one</d:subject></r:Description>", ["one"]),
         (BARE % "<r:Description><d:subject><r:Seq/></d:subject></r:Description>", []),
@@ -210,7 +224,7 @@ def test_a_query_limits_the_export_and_offline_photos_are_counted(library, album
         (DARKTABLE.decode().replace("UTF-8", "ISO-8859-1").encode("latin-1"), ["Places", "Zürich"]),
         (b"\xef\xbb\xbf" + DARKTABLE.replace(b"\n", b"\r\n") + b"\0\0", ["Places", "Zürich"]),
     ],
-    ids=["no description", "attribute", "plain text", "empty list", "UTF-16", "Latin-1", "BOM, CRLF and padding"],
+    ids=["no description", "sloppy", "attribute", "plain text", "empty list", "UTF-16", "Latin-1", "BOM and padding"],
 )
 def test_sidecars_as_programs_write_them_take_a_tag(data, kept):
     sidecar = Sidecar(data if isinstance(data, bytes) else data.encode())
