@@ -60,6 +60,12 @@ class Matrix:
         list((_threads().map if len(self) > _PIECE else map)(scan, starts, pieces))
         return out
 
+    def take(self, rows: np.ndarray) -> Matrix:
+        """A matrix of these rows, which are sorted."""
+        starts = np.cumsum([0, *map(len, self.blocks)])[:-1]
+        pieces = zip(self.blocks, starts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=True)
+        return Matrix([block[some - start] for block, start, some in pieces], self.scales[rows], self.background[rows])
+
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         """These rows, as float32."""
         out = np.empty((len(rows), self.blocks[0].shape[1]), np.float32)

@@ -19,8 +19,8 @@ from photosearch.search.filters import Filters
 from photosearch.search.lexicon import LibraryLexicon
 from photosearch.search.parse import parse
 from photosearch.search.query import Query
-from photosearch.search.ranking import rank
-from photosearch.search.written import OneQuery, Written
+from photosearch.search.ranking import Embedded, rank
+from photosearch.search.written import Written
 from photosearch.settings import Settings
 
 
@@ -85,10 +85,11 @@ def _ranked(
     allowed = snapshot.searchable if passing is None else snapshot.searchable & passing.take(owners)
     paths = [path for part in query.parts for path in part.like]
     examples = dict(zip(paths, vectors_of(db, space, settings, paths, decode), strict=True))
-    calibration = OneQuery(space.calibration)
-    ranked = rank(query, examples, snapshot.matrix, allowed, calibration, request.weak, partial(snapshot.unrounded, db))
+    calibration = space.calibration
+    embedded = Embedded.of(query, examples, calibration)
+    ranked = rank(query, embedded, snapshot.matrix, allowed, calibration, request.weak, partial(snapshot.unrounded, db))
     if not request.literal:
-        ranked = Written(db, snapshot, calibration, allowed).added_to(ranked, query)
+        ranked = Written(db, snapshot, calibration, allowed).added_to(ranked, query, embedded)
     keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)
     rows = ranked.rows[keep]
     if not query.parts:

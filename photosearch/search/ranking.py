@@ -25,6 +25,19 @@ _SUSPICION_WEIGHT = 3.0  # being clear of the excluded thing counts for more tha
 
 
 @dataclass(frozen=True)
+class Embedded:
+    """The words and example pictures of a query, as the model sees them."""
+
+    phrases: Mapping[str, Phrase]
+    examples: Mapping[Path, np.ndarray]
+
+    @classmethod
+    def of(cls, query: Query, examples: Mapping[Path, np.ndarray], calibration: Calibration) -> Embedded:
+        texts = [*(part.words for part in query.parts if part.words), *query.excluded]
+        return cls(dict(zip(texts, calibration.phrases(texts), strict=True)), examples)
+
+
+@dataclass(frozen=True)
 class Ranked:
     """Parallel arrays, unsorted."""
 
@@ -57,7 +70,7 @@ class _Verdict:
 
 def rank(
     query: Query,
-    examples: Mapping[Path, np.ndarray],
+    embedded: Embedded,
     matrix: Matrix,
     allowed: np.ndarray,
     calibration: Calibration,
@@ -72,8 +85,9 @@ def rank(
         rows = np.flatnonzero(allowed)
         nothing = np.zeros(len(rows), np.float32)
         return Ranked(rows, nothing, nothing, np.ones(len(rows), bool))
-    terms = _terms(query, examples, calibration)
-    excluded = [replace(one, vector=calibration.broadened(one.vector)) for one in calibration.phrases(query.excluded)]
+    terms = _terms(query, embedded, calibration)
+    things = [embedded.phrases[text] for text in query.excluded]
+    excluded = [replace(thing, vector=calibration.broadened(thing.vector)) for thing in things]
     phrases = [term.phrase for term in terms] + excluded
     pictures = [term.picture for term in terms if term.picture is not None]
     cosines = matrix.cosines(np.stack([phrase.vector for phrase in phrases] + pictures))
@@ -102,17 +116,16 @@ def rank(
     return Ranked(rows[kept], merit[kept], scores[kept], good[kept])
 
 
-def _terms(query: Query, examples: Mapping[Path, np.ndarray], calibration: Calibration) -> list[_Term]:
+def _terms(query: Query, embedded: Embedded, calibration: Calibration) -> list[_Term]:
     """The weights add up to 1. Within a part, the words weigh as much as all its pictures together."""
-    phrases = iter(calibration.phrases([part.words for part in query.parts if part.words]))
     total, terms = sum(part.weight for part in query.parts), []
     for part in query.parts:
         weight = part.weight / total / (2 if part.words and part.like else 1)
         if part.words:
-            terms.append(_Term(weight, next(phrases)))
+            terms.append(_Term(weight, embedded.phrases[part.words]))
         for path in part.like:
-            description = Phrase(calibration.describe(examples[path][None]))
-            terms.append(_Term(weight / len(part.like), description, examples[path]))
+            description = Phrase(calibration.describe(embedded.examples[path][None]))
+            terms.append(_Term(weight / len(part.like), description, embedded.examples[path]))
     return terms
 
 

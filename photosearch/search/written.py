@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import log
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from photosearch.catalog.snapshot import Snapshot
 from photosearch.folding import fold
 from photosearch.relevance.calibration import Calibration, Phrase
 from photosearch.search.query import Query
-from photosearch.search.ranking import Ranked, rank
+from photosearch.search.ranking import Embedded, Ranked, rank
 
 _FILLER = {"a", "an", "the", "my", "our", "of", "in", "on", "at", "for", "from", "with", "and", "to"}
 _MOST_TERMS = 32
@@ -29,29 +28,13 @@ _DOCUMENT = 40  # characters
 _SAMPLE = 100
 
 
-class OneQuery(Calibration):
-    """A calibration that embeds each text once, however often it is asked."""
-
-    def __init__(self, calibration: Calibration) -> None:
-        self._calibration = calibration
-        self._known: dict[str, Phrase] = {}
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._calibration, name)
-
-    def phrases(self, texts: Sequence[str]) -> list[Phrase]:
-        new = [text for text in texts if text not in self._known]
-        self._known |= zip(new, self._calibration.phrases(new), strict=True)
-        return [self._known[text] for text in texts]
-
-
 class Written:
     """Where the model sees the subject in photos, those come first. Else those that hold the words do."""
 
     def __init__(self, db: Database, snapshot: Snapshot, calibration: Calibration, allowed: np.ndarray) -> None:
         self._db, self._snapshot, self._calibration, self._allowed = db, snapshot, calibration, allowed
 
-    def added_to(self, ranked: Ranked, query: Query) -> Ranked:
+    def added_to(self, ranked: Ranked, query: Query, embedded: Embedded) -> Ranked:
         if len(query.parts) != 1 or query.parts[0].like:
             return ranked
         typed = fold(query.parts[0].words)
@@ -66,8 +49,8 @@ class Written:
         if not len(rows):
             return ranked
 
-        (phrase,) = self._calibration.phrases([query.parts[0].words])
-        matrix = _rows_of(self._snapshot.matrix, rows)
+        phrase = embedded.phrases[query.parts[0].words]
+        matrix = self._snapshot.matrix.take(rows)
         (cosines,) = matrix.cosines(phrase.vector[None])
         is_tagged, is_whole, is_exact = (_among(rows, some) for some in (tagged, whole, exact))
         is_found, good = _among(rows, ranked.rows[ranked.good]), ranked.merit[ranked.good]
@@ -86,12 +69,15 @@ class Written:
             bonus = (_BONUS_SUBJECT if is_subject else _BONUS) * held**2 / self._calibration.scale
             merit = np.select([is_first, is_plausible], [highest + 2 + is_exact + cosines, cosines + bonus], merit)
             moved = is_first | is_plausible | is_whole
-        moved &= ~self._is_excluded(rows, matrix, query.excluded)
+        moved &= ~self._is_excluded(rows, matrix, query.excluded, embedded)
         return _merged(ranked, Ranked(rows[moved], merit[moved].astype(np.float32), cosines[moved], moved[moved]))
 
-    def _is_excluded(self, rows: np.ndarray, matrix: Matrix, excluded: tuple[str, ...]) -> np.ndarray:
+    def _is_excluded(
+        self, rows: np.ndarray, matrix: Matrix, excluded: tuple[str, ...], embedded: Embedded
+    ) -> np.ndarray:
         """By what the photo shows, or by what it says."""
-        found = ~rank(Query(excluded=excluded), {}, matrix, np.ones(len(rows), bool), self._calibration, True).good
+        every = np.ones(len(rows), bool)
+        found = ~rank(Query(excluded=excluded), embedded, matrix, every, self._calibration, weak=True).good
         for text in excluded:
             found |= _among(rows, self._holding([fold(text)]))
         return found
@@ -100,7 +86,7 @@ class Written:
         now, owners = self._snapshot, self._snapshot.rows["photo"]
         masked = now.remembered("masked rows", lambda: np.flatnonzero(now.rows["masked"] & now.current))
         masked = masked[np.isin(owners[masked], owners[rows])]
-        matrix = _rows_of(now.matrix, masked)
+        matrix = now.matrix.take(masked)
         (evidence,) = self._calibration.evidence(matrix.cosines(phrase.vector[None]), matrix.background)
         return np.isin(owners[rows], owners[masked[evidence <= _PLAUSIBLE]])
 
@@ -162,10 +148,3 @@ def _share_held(rows: np.ndarray, parts: Sequence[np.ndarray]) -> np.ndarray:
 def _merged(ranked: Ranked, added: Ranked) -> Ranked:
     replaced = _places(added.rows, ranked.rows)
     return Ranked(*(np.append(np.delete(old, replaced), vars(added)[name]) for name, old in vars(ranked).items()))
-
-
-def _rows_of(matrix: Matrix, rows: np.ndarray) -> Matrix:
-    """For sorted rows."""
-    starts = np.cumsum([0, *map(len, matrix.blocks)])[:-1]
-    pieces = zip(matrix.blocks, starts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=True)
-    return Matrix([block[some - start] for block, start, some in pieces], matrix.scales[rows], matrix.background[rows])

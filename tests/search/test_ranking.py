@@ -6,7 +6,7 @@ from colour_world import world_of
 
 from photosearch.relevance.bank import unit
 from photosearch.search.query import Part, Query
-from photosearch.search.ranking import rank
+from photosearch.search.ranking import Embedded, rank
 
 RED = Path("red.jpg")
 
@@ -19,7 +19,9 @@ def world(tiny_model):
 def ranked(world, *parts, excluded=(), rows=None, weak=False, vectors=None):
     matrix = world.matrix if vectors is None else world.matrix_of(vectors)
     allowed = np.ones(len(matrix), bool) if rows is None else np.isin(np.arange(len(matrix)), rows)
-    return rank(Query(parts, excluded), {RED: world.vectors[0]}, matrix, allowed, world.calibration, weak)
+    query = Query(parts, excluded)
+    embedded = Embedded.of(query, {RED: world.vectors[0]}, world.calibration)
+    return rank(query, embedded, matrix, allowed, world.calibration, weak)
 
 
 def best_first(result):
