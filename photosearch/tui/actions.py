@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.screen import Screen
 
 from photosearch.errors import PhotosearchError
 from photosearch.folding import fold
@@ -20,6 +19,7 @@ from photosearch.tui import desktop
 from photosearch.tui.completion import Names, complete_folder
 from photosearch.tui.grid import PhotoGrid
 from photosearch.tui.keyline import KeyLine
+from photosearch.tui.page import Page
 from photosearch.tui.prompt import Prompt
 from photosearch.tui.session import Progress, Session, in_thread
 from photosearch.tui.statusline import StatusLine
@@ -40,7 +40,7 @@ class LibraryChanged(Message):
     """A job has ended."""
 
 
-class PhotoScreen(Screen[None]):
+class PhotoScreen(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("m", "like", "Similar", tooltip="Find more photos like this"),
         Binding("o", "open", "Open", tooltip="Open in the system viewer"),

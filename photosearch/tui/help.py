@@ -9,13 +9,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import ItemGrid, VerticalScroll
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Static
 
 from photosearch.tui.actions import PhotoScreen
 from photosearch.tui.browser import Browser
 from photosearch.tui.grid import PhotoGrid
 from photosearch.tui.keyline import KeyLine
+from photosearch.tui.page import Page
 
 _QUERIES = (
     ("dog on a beach", "words, in any language"),
@@ -43,7 +43,7 @@ _MARKS = (
 _MOUSE = (("click", "move the cursor; twice to view"), ("ctrl+click", "select; a right click does too"))
 
 
-class Help(Screen[None]):
+class Help(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,question_mark,f1", "app.pop_screen", "Back"),
         Binding("j", "scroll(1)", show=False),

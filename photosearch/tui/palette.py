@@ -14,11 +14,12 @@ from textual.screen import ModalScreen
 
 from photosearch.tui.field import Field
 from photosearch.tui.options import Options
+from photosearch.tui.page import Page
 
 _KEY_WIDTH = 10
 
 
-class Palette(ModalScreen[None]):
+class Palette(Page, ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen"),
         Binding("down", "move(1)"),
