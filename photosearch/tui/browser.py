@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -76,7 +77,7 @@ class Browser(PhotoScreen):
         self.box.text = self._first_query
         self.call_after_refresh(self.search)
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         is_wide = self.size.width >= _ROOM_FOR_SIDEBAR
         if not self._is_sidebar_chosen and self.sidebar.display != is_wide:
             self.sidebar.display = is_wide

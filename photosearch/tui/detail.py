@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
@@ -102,7 +103,7 @@ class Detail(PhotoScreen):
     def on_mount(self) -> None:
         self.call_after_refresh(self.grid_changed)
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         self.call_after_refresh(self.grid_changed)
 
     def indexes(self) -> list[int]:
