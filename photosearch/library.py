@@ -107,7 +107,7 @@ class Library:
         """Erases a folder or file from the library, and keeps scans out of it. The user's tags stay unless `purge`."""
         from photosearch.indexing.forgetting import forget
 
-        return forget(self._db, known_as(self._db, path), purge)
+        return forget(self._db, known_as(self._db, path), purge, self._reporter)
 
     def forget_missing(self, *, purge: bool = False) -> int:
         from photosearch.indexing.forgetting import forget_missing

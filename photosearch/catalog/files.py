@@ -86,11 +86,20 @@ def online_copies(db: Database, photo_id: int) -> list[File]:
     )
 
 
+def holding(db: Database, photo_ids: Iterable[int], limit: int) -> list[File]:
+    """Some of the files of these photos, online or not."""
+    return _files(db, f"photo_id in {IDS} and missing_since is null limit ?", [id_list(photo_ids), limit])
+
+
 def pending_ids(db: Database, *, retry: bool) -> list[int]:
-    """What there is to read, newest first. `retry` includes files that a permission or I/O error kept closed."""
+    """What there is to read, newest first. `retry` includes files that a permission or I/O error kept closed.
+
+    Edits of tagged photos go before all, since tags follow only to content that no copy has brought in yet.
+    """
     return db.column(
         f"""select f.id from files f join directories d on d.id = f.directory_id
-        where {_PENDING} and (? or reason is null) order by mtime_ns desc, f.id desc""",
+        where {_PENDING} and (? or reason is null)
+        order by exists (select 1 from user_tags where photo_id = f.photo_id) desc, mtime_ns desc, f.id desc""",
         [retry],
     )
 

@@ -60,6 +60,7 @@ class Embedder:
 
         def store(embedded: list[Embedded], others: list[Outcome]) -> None:
             nonlocal done
+            others = [intake.with_verdict(outcome) for outcome in others]
             write(self._db, self.space, embedded, others, changes)
             changes.embedded += len(embedded)
             changes.failed += sum(outcome.problem is not None for outcome in others)

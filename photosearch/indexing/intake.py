@@ -5,7 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from photosearch.catalog import files, photos, vectors
@@ -37,6 +37,7 @@ class Intake:
     def __init__(self, db: Database, settings: Settings, space: Space, workers: Workers) -> None:
         self._db, self._settings, self._space, self._workers = db, settings, space, workers
         self._claims: dict[bytes, Path] = {}  # the contents on their way to the catalog
+        self._broken: dict[tuple[bytes | None, str], str] = {}  # why decoding failed, by content and extension
         self._lock = threading.Lock()
         self.needs_model = threading.Event()
 
@@ -49,6 +50,11 @@ class Intake:
     def is_claimed(self, key: bytes) -> bool:
         return key in self._claims
 
+    def with_verdict(self, outcome: Outcome) -> Outcome:
+        """A copy of a file that could not be decoded fails as that one did. A failed sync can leave thousands."""
+        problem = self._broken.get((outcome.key, outcome.file.path.suffix))
+        return replace(outcome, problem=problem) if problem and not outcome.problem else outcome
+
     def read(self, file: File) -> Outcome:
         key, sight = None, None
         try:
@@ -56,14 +62,18 @@ class Intake:
                 identity = self._identify(worker, file)
                 key = self._exact_key(worker, file, identity)
                 with self._lock:
-                    is_new = key not in self._claims and not vectors.is_embedded(self._db, key, self._space.id)
+                    is_tried = key in self._claims or (key, file.path.suffix) in self._broken
+                    is_new = not is_tried and not vectors.is_embedded(self._db, key, self._space.id)
                     if is_new:
                         self._claims[key] = file.path
                 if is_new:
                     self.needs_model.set()
                     sight = self._look(worker, file)
         except MediaError as error:  # to a decoder, a drive that leaves looks like a damaged file
-            return Outcome(file, key, problem=str(error), passing=not os.path.exists(file.path))
+            passing = not os.path.exists(file.path)
+            if key and not passing:
+                self._broken[key, file.path.suffix] = str(error)
+            return Outcome(file, key, problem=str(error), passing=passing)
         except OSError as error:
             return Outcome(file, key, problem=f"cannot read it: {error.strerror or error}", passing=True)
         return Outcome(file, key, sight, sidecars_of(file))

@@ -11,7 +11,7 @@ from PIL import Image
 from samples import photo, picture
 
 from photosearch import PhotosearchError
-from photosearch.indexing import drives, listing, reconcile
+from photosearch.indexing import drives, listing, pipeline, reconcile
 from photosearch.records import Folder, IndexReport
 
 
@@ -388,3 +388,16 @@ def test_files_that_went_offline_before_they_were_read_are_counted(library, pict
     pictures.rename(tmp_path / "away")
     library.index()
     assert (library.status().pending, library.status().offline) == (0, 1)
+
+
+def test_tags_follow_an_edit_that_was_also_copied_before_the_next_scan(library, pictures, monkeypatch):
+    monkeypatch.setattr(pipeline, "_WRITE_FILES", 1)
+    edited = photo(pictures / "a.jpg")
+    library.index(pictures)
+    library.tags.add("mine", [edited])
+    os.utime(photo(edited, seed=1), (0, 1e9))
+    for seed in range(2, 60):
+        os.utime(photo(pictures / f"{seed}.jpg", seed=seed), (0, 1.1e9))
+    shutil.copy(edited, pictures / "backup.jpg")
+    library.index()
+    assert user_tags(library, edited) == ["mine"]

@@ -3,9 +3,9 @@ import os
 import pytest
 from samples import photo
 
-from photosearch import PhotosearchError
+from photosearch import Library, PhotosearchError
 from photosearch.catalog import snapshot
-from photosearch.records import IndexReport
+from photosearch.records import IndexReport, Reporter
 
 
 def everything_in(home):
@@ -99,3 +99,15 @@ def test_a_path_is_forgotten_in_any_spelling_that_its_disk_takes(library, pictur
     assert library.info(pictures / "CAF\u00c9" / "Red.JPG").path == red
     assert library.forget(pictures / typed) == 1
     assert library.index() == IndexReport()
+
+
+@pytest.mark.parametrize(("other", "seed"), [("copy.jpg", 0), ("a-edited.jpg", 1)])
+def test_forget_names_the_files_that_still_show_the_photo(library, pictures, home, other, seed):
+    secret, other = photo(pictures / "a.jpg"), photo(pictures / other, seed=seed)
+    library.index(pictures)
+    notes, reporter = [], Reporter()
+    reporter.note = notes.append
+    with Library.open(home, reporter=reporter) as told:
+        told.forget(secret)
+        told.forget(other)
+    assert [str(other) in note for note in notes] == [True]

@@ -10,7 +10,7 @@ from samples import photo, picture
 
 from photosearch.catalog import census, files
 from photosearch.catalog.photos import Content, Copy
-from photosearch.indexing import scanning, stacks
+from photosearch.indexing import intake, scanning, stacks
 from photosearch.records import Metadata
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -169,3 +169,11 @@ def test_a_sidecar_that_could_not_be_opened_is_tried_again(library, pictures, mo
     assert len(library.status().problems) == 1
     library.index()
     assert (library.info(path).rating, library.status().problems) == (3, [])
+
+
+def test_copies_of_a_broken_file_are_not_decoded_one_by_one(library, pictures, monkeypatch):
+    for number in range(100):
+        (pictures / f"{number}.jpg").touch()
+    looks, look = [], intake.Intake._look
+    monkeypatch.setattr(intake.Intake, "_look", lambda *arguments: looks.append(1) or look(*arguments))
+    assert (library.index(pictures).failed, len(library.status().problems), len(looks)) == (100, 100, 1)
