@@ -47,6 +47,10 @@ def cache_dir() -> Path:
     return Path(os.environ.get("PHOTOSEARCH_CACHE") or platformdirs.user_cache_dir("photosearch", appauthor=False))
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file that the user may have typed."""
     import tomllib

@@ -20,7 +20,7 @@ from photosearch.indexing.reconcile import Changes
 from photosearch.model.devices import choose_device
 from photosearch.records import IndexReport, Reporter
 from photosearch.relevance.space import Spaces
-from photosearch.settings import Settings
+from photosearch.settings import Settings, usable_cores
 from photosearch.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Indexer:
     ) -> None:
         self._db, self._settings, self._spaces, self._tagger, self._reporter = db, settings, spaces, tagger, reporter
         self._device = device or settings.device
-        self._jobs = jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+        self._jobs = jobs or usable_cores()
         self._changes = Changes()
         self._warm: Embedder | None = None
 

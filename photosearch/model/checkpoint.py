@@ -112,6 +112,11 @@ def find(name: str, revision: str | None) -> Checkpoint | None:
                 "Save the model, its tokenizer and its image processor there with save_pretrained()."
             )
         return checkpoint
+    if os.path.isabs(name) and not os.path.lexists(folder):
+        raise ModelError(
+            f"The model's folder {folder} is not there. Plug in its drive, or run `photosearch index --model` "
+            f"with its new place or with another model, such as {DEFAULT_MODEL}."
+        )
     if not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name, re.ASCII) or os.path.isfile(folder):
         raise ModelError(
             f"The model {name!r} is neither a folder nor a Hugging Face name. "

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from photosearch.errors import ModelError
 from photosearch.model.conversion import FOLDER
-from photosearch.model.store import SILENT, Model, converted, locate
+from photosearch.model.store import Model, converted, locate
 from photosearch.model.tokens import Tokenizer
-from photosearch.records import Reporter
+from photosearch.records import SILENT, Reporter
+from photosearch.settings import usable_cores
 
 if TYPE_CHECKING:
     import numpy as np
@@ -73,7 +73,7 @@ def _on_cpu(model: Model, reporter: Reporter, jobs: int | None) -> ImageEncoder:
     from photosearch.model.cpu import open_images
 
     converted(model, reporter)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     if tower := open_images(model.folder / FOLDER, min(cores, jobs or cores), reporter):
         return tower
     reporter.note(_TORCH_SERVES.format("image"))

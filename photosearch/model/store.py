@@ -11,13 +11,11 @@ from typing import TYPE_CHECKING
 from photosearch.errors import ModelError
 from photosearch.model.conversion import FOLDER, Conversion, read_conversion
 from photosearch.model.preprocess import Preprocess
-from photosearch.records import Reporter
+from photosearch.records import SILENT, Reporter
 from photosearch.settings import cache_dir
 
 if TYPE_CHECKING:
     from photosearch.model.checkpoint import Checkpoint
-
-SILENT = Reporter()
 
 
 @dataclass(frozen=True)

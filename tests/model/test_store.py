@@ -146,7 +146,7 @@ def test_the_converters_error_reaches_the_caller(model, tmp_path, monkeypatch):
         (lambda folder: edit_json(folder / "preprocessor_config.json", do_center_crop=False), "image processor"),
         (lambda folder: edit_weights(folder, lambda weights: weights.pop("logit_scale")), "lack logit_scale"),
         (lambda folder: edit_weights(folder, lambda w: w["text_projection.weight"].fill(float("nan"))), "NaN"),
-        (shutil.rmtree, "neither a folder nor a Hugging Face name"),
+        (shutil.rmtree, "is not there"),
     ],
 )
 def test_a_bad_checkpoint_is_named_with_its_remedy(model, damage, message, convert_here):
