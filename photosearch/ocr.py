@@ -13,8 +13,12 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from rapidocr.ch_ppocr_det.utils import DBPostProcess
-from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
+
+from photosearch.telemetry import without_requests
+
+with without_requests():
+    from rapidocr.ch_ppocr_det.utils import DBPostProcess
+    from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
 
 # Finding lines. Lengths are in the detector's pixels.
 _STEP = 32  # its sides are multiples of this
