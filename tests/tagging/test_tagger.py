@@ -122,7 +122,7 @@ def test_a_killed_define_or_retagging_is_finished_by_the_next_index(library, alb
 def test_a_tag_needs_the_masked_vector_too_unless_it_is_of_writing(
     library, album, having, monkeypatch, is_writing, expected
 ):
-    monkeypatch.setattr(judge, "_is_writing", lambda _: is_writing)
+    monkeypatch.setattr(judge, "is_writing", lambda _: is_writing)
     library.tags.define("red")
     give_vectors(library, album["red0"], "masked", album["blue0"])
     give_vectors(library, album["red1"], "masked", album["red2"])
