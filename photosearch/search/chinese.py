@@ -57,7 +57,8 @@ def take_chinese(text: str, lexicon: Lexicon, today: date) -> tuple[str, list[Fi
     text, dates = _take_dates(text, today)
     text, excluded = _take_exclusions(text)
     text, places = _take_places(text, lexicon)
-    return text, places + dates, excluded
+    # `吉他的照片` asks for a guitar, as `photos of` does.
+    return re.sub(r"(?<=\w)的(?:照片|图片|圖片|相片)(?=\s*$)", GAP, text), places + dates, excluded
 
 
 def _take_dates(text: str, today: date) -> tuple[str, list[Filter]]:

@@ -11,6 +11,7 @@ _NOTICES = word_set("sign signs signage zone area symbol notice sticker entry lo
 _BARE = word_set("shirt shirts shoes clothes pants hands hair teeth leaves makeup sleeves")
 _PEOPLE = word_set("one anyone anybody")
 _TAILS = ("in it", "on it", "in them", "on them", "in sight", "in the background", "in the picture", "around", "on")
+_TERSE = word_set("not ohne sans sin sem senza zonder bez без")
 # In Portuguese `no` is `in the`, and in Spanish `not`.
 _IBERIAN = word_set("um uma em com na de que el una está esta cachorro gato homem mulher menino menina")
 
@@ -37,6 +38,9 @@ def _after_negation(words: Sentence, at: int) -> int | None:
         return at + 1 + (words[at + 1] == "for")
     if words[at] == "not" and words[at - 1] in ("but", ","):
         return at + 1
+    # Only before the last word of a few, as a longer sentence has other uses for these.
+    if words[at] in _TERSE and 0 < at <= 3 and words.is_word(at - 1) and words.only_filler(at + 2, len(words)):
+        return None if words[at - 1] in ("is", "are", "do", "does") else at + 1
     if words[at] != "no" or words[at - 1] in _ARTICLES or words[at - 1] in ("is", "are", "sign", "'", '"'):
         return None
     return None if any(words[n] in _IBERIAN for n in range(len(words))) else at + 1

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from photosearch.errors import QueryError
 from photosearch.folding import fold
+from photosearch.media.formats import kind_of
 from photosearch.search.chinese import is_chinese, take_chinese
 from photosearch.search.dates import take_dates
 from photosearch.search.exclusions import take_exclusions
@@ -16,11 +17,13 @@ from photosearch.search.fields import Context, bare_value, known_name, read_filt
 from photosearch.search.locations import take_bare_places, take_led_places
 from photosearch.search.query import Filter, Lexicon, Part, Query
 from photosearch.search.sentence import GAP, Sentence
+from photosearch.search.subject import alternatives, take_medium
 from photosearch.search.words import FILTER_NAMES, QUOTES
 
 MAX_LENGTH = 4000
 _MOST_SAVED = 50  # saved searches that one query may draw in, however deeply
 _FILTER = re.compile(r"([-－]?)(\w{3,6})[:：]")
+_FILE_STEM = re.compile(r"[a-z]*(?:_|[a-z]-?\d{4})[\w-]*", re.IGNORECASE)  # IMG_0042, DSC01234
 _EXAMPLES = {
     "date": "2019", "place": "Tokyo", "camera": "iphone", "tag": "dog", "folder": "Holidays", "name": "IMG_20",
     "type": "video", "rating": "4..", "text": "invoice", "like": "photo.jpg", "saved": "NAME",
@@ -159,11 +162,17 @@ class _Reader:
             saved = draft.saved[0]
             return [Part(f"{saved.words} {words}".strip(), (*saved.like, *draft.like), draft.weight)]
         parts = [Part(part.words, part.like, part.weight * draft.weight) for part in draft.saved]
-        return [*parts, Part(words, tuple(draft.like), draft.weight)] if words or draft.like else parts
+        if words or draft.like:
+            parts += [Part(subject, tuple(draft.like), draft.weight) for subject in alternatives(words)]
+        return parts
 
     def _words(self, text: str) -> str:
         """What is left for the model, once the dates, places and exclusions in `text` are collected."""
         lexicon, today = self.context.lexicon, self.context.today
+        name = text.strip(GAP + " ")  # a file's name, typed with no `name:`
+        if (kind_of(name) or _FILE_STEM.fullmatch(name)) and GAP not in name and lexicon.has("name", fold(name)):
+            self.filters += read_filters("name", name, self.context, negated=False)
+            return ""
         excluded: list[str] = []
         if is_chinese(text):
             text, filters, excluded = take_chinese(text, lexicon, today)
@@ -173,6 +182,8 @@ class _Reader:
         self.filters += dates + take_led_places(words, lexicon)
         for thing in excluded + take_exclusions(words):
             self._exclude(thing)
+        if kind := take_medium(words):
+            self.filters += read_filters("type", kind, self.context, negated=False)
         self.filters += take_bare_places(words, lexicon, dated=bool(dates))
         taken = any(words[at] == GAP for at in range(len(words)))
         return "" if taken and words.only_filler(0, len(words)) else _printable(words.rest())

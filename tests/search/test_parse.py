@@ -44,6 +44,7 @@ class Names:
 
     def has(self, field, folded_text):
         held = {"folder": ["my trip", "holidays in spain"], "camera": ["apple iphone 12 pro"], "text": ["free hugs"]}
+        held["name"] = ["img_0042.heic"]
         return any(folded_text in name for name in held.get(field, ()))
 
     def indexed(self, path):
@@ -147,6 +148,23 @@ PARSES = {
     "without people": "without people",
     "-night": "without night",
     "dog without screenshots": "dog · not type:screenshot",
+    "cats not dogs": "cats · without dogs",
+    "Strand ohne Menschen": "Strand · without Menschen",
+    "plage sans personne 2019": f"plage · without personne · {YEAR}",
+    # The words round a subject
+    "show me photos of my dog": "dog",
+    "a picture of a volcano in 2019": f"a volcano · {YEAR}",
+    "photos and videos of dogs": "dogs",
+    "Fotos von Klavieren": "Klavieren",
+    "pictures with snow": "snow",
+    "screenshots": "type:screenshot",
+    "videos from 2019": f"{YEAR} · type:video",
+    "videos of Lisbon": "Lisbon · type:video",
+    "my videos at the beach": "at the beach · type:video",
+    "cat videos": "cat · type:video",
+    "dog, cat or horse": "dog · cat · horse",
+    "IMG_0042": "name:IMG_0042",
+    "img_0042.HEIC": "name:img_0042.HEIC",
     # Filters
     "date:2019": YEAR,
     "DATE:2019 Tag:DOG": f"{YEAR} · tag:dog",
@@ -198,6 +216,7 @@ PARSES = {
     "2015年以前的雪": "雪 · ..2014-12-31",
     "去年的照片": "2026-01-01..2026-12-31",
     "去年夏天在东京拍的夜景": f"夜景 · Tokyo · {SUMMER}",
+    "吉他的照片": "吉他",
     "昨天": "2027-01-01",
     "三年前的猫": "猫 · 2024-01-01..2024-12-31",
     "东京的夜景": "夜景 · Tokyo",
@@ -213,6 +232,8 @@ PARSES = {
 }
 PLAIN = [
     "dog on a beach", "生日蛋糕", "Ein Hund läuft in den Park.", "um cachorro no parque", "photos of", "16:9 wallpaper",
+    "video game", "music video", "watching videos", "a screenshot of a map", "old photos", "photos on a wall",
+    "a man takes a picture of a dog", "trick or treat", "black or white dog", "B1234", "sans serif", "do not enter",
     "2:dog", "c++ book", "turkey on a plate", "turkey", "a nice view", "paris poster", "poster of paris",
     "a walk in nice weather", "a woman in orange", "A Woman In Orange", "man in reading glasses",
     "rice in turkey gravy",
