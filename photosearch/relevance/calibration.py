@@ -27,6 +27,7 @@ _REVISION = 1  # raise it when `background` changes
 _BEST = 3  # how many of a photo's best scores are averaged
 _LEAN = 1 / 3  # of the way from a text to its nearest entries of the bank
 _KINDRED, _SYNONYMS = 15.0, 40.0  # how sharply the nearest are preferred
+_TRANSLATION = 0.6  # a word this related to an entry of the bank means about the same
 _ROWS = 2048  # at a time, to bound the memory
 _PROMPTS = 64  # between two reports of progress
 _SILENT = Reporter()
@@ -46,6 +47,11 @@ class Phrase:
 def softmax(logits: np.ndarray) -> np.ndarray:
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def _distinctness(related: np.ndarray) -> float:
+    related = np.sort(related)
+    return float(np.clip(related[-10:].mean() - 1.5 * related[-50:].mean(), -0.03, 0.15))
 
 
 class Calibration:
@@ -97,10 +103,11 @@ class Calibration:
             if words < 2:  # a foreign word scores lower than the English one. Longer texts would lose their details
                 vector = unit(self.broadened(vector, _SYNONYMS))
             backdrop = words <= SHORT and related[-len(BACKDROPS) :].max() > max(related.max() - 0.05, 0.5)
-            related.sort()
-            distinct = np.clip(related[-10:].mean() - 1.5 * related[-50:].mean(), -0.03, 0.15)
+            distinct, familiar = _distinctness(related), float(related.max())
+            if words < 2 and familiar >= _TRANSLATION:  # a translation is as distinct as the word that it translates
+                distinct = max(distinct, _distinctness(bank.topics @ bank.topics[related.argmax()]))
             sentence = min(max((words - 2) / 3, 0), 1)
-            phrases.append(Phrase(vector, sentence, float(distinct), float(related[-1]), bool(backdrop)))
+            phrases.append(Phrase(vector, sentence, distinct, familiar, bool(backdrop)))
         return phrases
 
     def relatedness(self, vectors: np.ndarray) -> np.ndarray:

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from photosearch.records import Reporter
+from photosearch.relevance.bank import Bank, unit
 from photosearch.relevance.calibration import Calibration
 from photosearch.relevance.vocabulary import Label
 
@@ -53,3 +55,15 @@ def test_a_background_depends_on_its_own_vector_alone(world):
     assert many.dtype == np.float32
     assert np.allclose(many[-1], world.calibration.background(world.vectors[-1:]), atol=1e-5)
     assert world.calibration.background(world.vectors[:0]).shape == (0, 1)
+
+
+def test_a_translation_is_as_distinct_as_the_word_that_it_translates(world):
+    axes = np.eye(80, dtype=np.float32)
+    # Six synonyms, and many unrelated words that all have a little of what foreign words share.
+    topics = unit(np.concatenate([axes[0] + 0.4 * axes[2:8], axes[8:] + 0.4 * axes[1]]))
+    said = {"horse": topics[0], "Pferd": unit(topics[0] + 0.8 * axes[1]), "xqzvk": axes[1]}
+    encoder = SimpleNamespace(encode=lambda texts: [said[text] for text in texts])
+    calibration = Calibration(world.model, lambda: encoder)
+    calibration._bank = Bank(topics, topics, topics, 0 * axes[0])
+    horse, translation, gibberish = calibration.phrases(list(said))
+    assert translation.distinct == pytest.approx(horse.distinct) and horse.distinct > 0 > gibberish.distinct
