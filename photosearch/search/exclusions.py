@@ -40,7 +40,8 @@ def _after_negation(words: Sentence, at: int) -> int | None:
         return at + 1
     # Only before the last word of a few, as a longer sentence has other uses for these.
     if words[at] in _TERSE and 0 < at <= 3 and words.is_word(at - 1) and words.only_filler(at + 2, len(words)):
-        return None if words[at - 1] in ("is", "are", "do", "does") else at + 1
+        is_thing = words[at + 1].endswith("s") or words.typed(at, at + 1) == "NOT"  # unlike `page not found`
+        return at + 1 if words[at] != "not" or is_thing else None
     if words[at] != "no" or words[at - 1] in _ARTICLES or words[at - 1] in ("is", "are", "sign", "'", '"'):
         return None
     return None if any(words[n] in _IBERIAN for n in range(len(words))) else at + 1

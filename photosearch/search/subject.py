@@ -25,6 +25,8 @@ def take_medium(words: Sentence) -> Kind | None:
         is_plural, is_mixed = words[at].endswith("s"), words[at - 2] in _PHOTOS  # `photos and videos of`
         if is_first and not is_last and (words[at + 1] in _OF or (is_plural and words[at + 1] == "with")):
             words.take(0, at + 2 + (words[at + 2] in ("my", "our")))
+        elif is_first and is_plural and at + 1 == len(words):
+            words.take(0, at + 1)  # `all my photos`
         elif kind and is_first and (is_last or (is_plural and words[at + 1] in JOINTS - {"and", "or"})):
             words.take(0, at + 1)
         elif kind and is_plural and is_last and words.only_filler(0, at - 1) and not is_verb(words[at - 1]):
