@@ -113,11 +113,11 @@ def mark_gone(db: Database, id: int) -> None:
 
 def move(db: Database, old: Path, new: Path) -> list[int]:
     """Rewrites each path under `old`. Where one is taken, that one stays; returns the photos that lost a file so."""
-    start, prefix = len(os.fsencode(old)), os.fsencode(new)
     losers = []
     for table in ("folders", "forgotten", "directories"):
         for path in db.column(f"select path from {table} where {UNDER}", under(old)):
-            if db.run(f"update or ignore {table} set path = ? where path = ?", [prefix + path[start:], path]):
+            moved = os.fsencode(new / as_path(path).relative_to(old))
+            if db.run(f"update or ignore {table} set path = ? where path = ?", [moved, path]):
                 continue
             if table == "directories":
                 losers += db.column(

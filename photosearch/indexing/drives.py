@@ -11,6 +11,7 @@ import psutil
 from photosearch.catalog import files, folders
 from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError
+from photosearch.indexing.listing import inode_of
 from photosearch.indexing.stacks import restack
 
 _SAMPLE = 20
@@ -38,28 +39,41 @@ def recognise(db: Database, added: Iterable[Path]) -> Iterator[tuple[Path, Path]
     for root in roots:
         if is_there(root) or not (sample := files.sample(db, root, _SAMPLE)):
             continue
-        places = list(added)
+        places = dict.fromkeys(added, False)  # with each: is its drive named like the old one?
         was = folders.directories(db, root).get(str(root))
         if was and was.mount and root.is_relative_to(was.mount):
             # Drives come back beside where they were (/media/me/DISK1, /Volumes/Disk 1, F:\). Looking on other
             # mounts would wake up every NAS.
+            old = Path(was.mount)
             beside = [Path(mount) for mount in mount_points() if os.path.dirname(mount) != mount or os.name == "nt"]
-            beside = [mount for mount in beside if mount.parent in (Path(was.mount).parent, mount)]
-            places += [mount / root.relative_to(was.mount) for mount in beside]
-        for place in places:
-            same = sum(_is_same_file(file, place / file.path.relative_to(root)) for file in sample)
+            beside = [mount for mount in beside if mount.parent in (old.parent, mount)]
+            places |= {mount / root.relative_to(old): _are_namesakes(mount, old) for mount in beside}
+        for place, is_namesake in places.items():
+            same = sum(_is_same_file(file, place / file.path.relative_to(root), is_namesake) for file in sample)
             if place not in roots and same * 2 > len(sample):
                 yield root, place
                 break
 
 
-def _is_same_file(file: files.File, path: Path) -> bool:
-    """A copy has a ctime of its own, so a backup drive is not taken for its source."""
+def _are_namesakes(a: Path, b: Path) -> bool:
+    """A drive whose mount point is taken gets a number after its label."""
+    shorter, longer = sorted((a.name, b.name), key=len)
+    return bool(shorter) and longer.removeprefix(shorter).strip(" _-").isdigit()
+
+
+def _is_same_file(file: files.File, path: Path, is_namesake: bool) -> bool:
+    """A copy has a ctime of its own, so a backup drive is not taken for its source.
+
+    But FAT gives the mtime for it, and Windows the time of creation, and copies keep both.
+    """
     try:
         status = path.stat()
     except OSError:
         return False
-    return file.stat == (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    is_ctime_telling = os.name != "nt" and status.st_ctime_ns != status.st_mtime_ns
+    return file.stat == (status.st_size, status.st_mtime_ns, status.st_ctime_ns) and (
+        is_ctime_telling or is_namesake or file.inode == inode_of(path)
+    )
 
 
 def relocate(db: Database, old: Path, new: Path) -> None:

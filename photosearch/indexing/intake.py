@@ -80,16 +80,13 @@ class Intake:
 
     def _identify(self, worker: Worker, file: File) -> Identity:
         try:
-            return worker.call(self._settings.decode_seconds, identify, file.path, self._settings)
+            return worker.insist(self._settings.decode_seconds, identify, file.path, self._settings)
         except (Crashed, TimedOut) as error:  # no decoder has run yet: the disk or the memory is to blame
             raise OSError(str(error)) from None
 
     def _look(self, worker: Worker, file: File) -> Sight:
-        job = self._settings.decode_seconds, look, file.path, self._space.model.preprocess, self._settings
-        try:
-            return worker.call(*job)
-        except Crashed:  # something else may have killed it
-            return worker.call(*job)
+        preprocess = self._space.model.preprocess
+        return worker.insist(self._settings.decode_seconds, look, file.path, preprocess, self._settings)
 
     def _exact_key(self, worker: Worker, file: File, identity: Identity) -> bytes:
         """Two videos with one sampled key are the same photo only if all their bytes agree."""
@@ -101,6 +98,6 @@ class Intake:
             (path for path in [self._claims.get(identity.key), *others] if path and os.path.exists(path)), None
         )
         seconds = self._settings.decode_seconds + 2 * file.stat.size // _SLOWEST_READ
-        if other is None or worker.call(seconds, filecmp.cmp, file.path, other, False):
+        if other is None or worker.insist(seconds, filecmp.cmp, file.path, other, False):
             return identity.key
-        return worker.call(seconds, full_key, file.path)
+        return worker.insist(seconds, full_key, file.path)

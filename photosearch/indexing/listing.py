@@ -89,6 +89,14 @@ def _add(listing: Listing, entry: os.DirEntry[str]) -> bool:
     return True
 
 
+def inode_of(path: str | os.PathLike[str]) -> int:
+    """`scandir` leaves it out on Windows, where it can also be wider than SQLite's integers. 0 if unknown."""
+    try:
+        return os.stat(path).st_ino % 2**63
+    except OSError:
+        return 0
+
+
 def _fitting(nanoseconds: int) -> int:
     """NTFS's empty time is the year 1601, which SQLite's integers cannot hold."""
     return nanoseconds if -(2**63) <= nanoseconds < 2**63 else 0

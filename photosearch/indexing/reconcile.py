@@ -16,7 +16,7 @@ from photosearch.catalog.files import File, Stat, State
 from photosearch.catalog.folders import Directory
 from photosearch.indexing.drives import mount_of, mount_points
 from photosearch.indexing.ignoring import IgnoreRules
-from photosearch.indexing.listing import Entry, Listing, list_directory
+from photosearch.indexing.listing import Entry, Listing, inode_of, list_directory
 from photosearch.indexing.stacks import restack
 from photosearch.media.sidecars import match_sidecars, stack_stem
 from photosearch.settings import Settings, cache_dir
@@ -207,7 +207,7 @@ class Reconciler:
 
     def _record(self, directory_id: int, path: str, entry: Entry, old: File | None) -> tuple[int, int | None]:
         name, stat, in_cloud = entry[0], Stat(*entry[1:4]), entry[4]
-        inode = _inode(os.path.join(path, name))
+        inode = inode_of(os.path.join(path, name))
         state: State = "cloud" if in_cloud else "pending"
         photo_id = old.photo_id if old else None
         if old and not in_cloud and old.stat == stat and old.state == "indexed":  # it was missing, and is back
@@ -216,11 +216,3 @@ class Reconciler:
             state, photo_id = "indexed", renamed
             self._changes.arrived.append(renamed)
         return files.put(self._db, directory_id, name, stack_stem(name)[0], stat, inode, state, photo_id), photo_id
-
-
-def _inode(path: str) -> int:
-    """`scandir` leaves it out on Windows, where it can also be wider than SQLite's integers."""
-    try:
-        return os.stat(path).st_ino % 2**63
-    except OSError:
-        return 0

@@ -65,6 +65,13 @@ class Worker:
             raise error
         return result
 
+    def insist(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+        """Like `call`, but once more after a crash, since something other than the file may have killed it."""
+        try:
+            return self.call(seconds, function, *arguments)
+        except Crashed:
+            return self.call(seconds, function, *arguments)
+
     def _started(self) -> subprocess.Popen[bytes]:
         if self._closed:
             raise Crashed("the run was stopped")

@@ -17,7 +17,7 @@ _TIME = re.compile(
     r"(\d{4})(?:[-:/.]?(\d\d)(?:[-:/.]?(\d\d)"
     r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d))?(?:[.,]\d+)?\s*(?:GMT|UTC)?(Z|[-+]\d\d?(?::?\d\d)?)?)?)?)?(?![\d/])"
 )
-_OFFSET = re.compile(r"([-+])(\d\d?):?(\d\d)?$")
+_OFFSET = re.compile(r"([-+])(\d\d?):?([0-5]\d)?$")
 # What a clock that was never set, or a field of zeros, reads as.
 _EPOCHS = (datetime(1904, 1, 1), datetime(1970, 1, 1), datetime(1980, 1, 1))
 _BOILERPLATE = re.compile(

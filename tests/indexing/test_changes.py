@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from PIL import Image
 from samples import photo, picture
 
 from photosearch import PhotosearchError
+from photosearch.catalog import folders
 from photosearch.indexing import drives, listing, pipeline, reconcile
 from photosearch.records import Folder, IndexReport
 
@@ -401,3 +403,24 @@ def test_tags_follow_an_edit_that_was_also_copied_before_the_next_scan(library, 
     shutil.copy(edited, pictures / "backup.jpg")
     library.index()
     assert user_tags(library, edited) == ["mine"]
+
+
+@pytest.mark.parametrize(("name", "is_the_drive"), [("DISK1", True), ("BACKUP", False)])
+def test_a_backup_is_not_taken_for_its_source_where_files_have_no_ctime(library, tmp_path, mounts, name, is_the_drive):
+    old, new = tmp_path / "media" / "DISK", tmp_path / "media" / name
+    photo(old / "red.jpg")
+    mounts.add(str(old))
+    library.index(old)
+    time_ns = photo(new / "red.jpg").stat().st_mtime_ns
+    library._db.run("update files set mtime_ns = ?, ctime_ns = ?", [time_ns, time_ns])  # as on exFAT
+    shutil.rmtree(old)
+    mounts ^= {str(old), str(new)}
+    library.index()
+    assert library.status().folders == [Folder(new, True) if is_the_drive else Folder(old, False)]
+
+
+def test_the_top_of_a_drive_can_move_into_a_folder(library, pictures, tmp_path):
+    library.index(photo(pictures / "red.jpg").parent)
+    with library._db.writing():
+        folders.move(library._db, Path(pictures.anchor), tmp_path / "disk")
+    assert library.roots() == [tmp_path / "disk" / pictures.relative_to(pictures.anchor)]

@@ -202,3 +202,18 @@ def test_a_file_whose_drive_leaves_while_it_is_decoded_is_read_when_it_returns(l
         library.index(pictures)
     away.rename(pictures)
     assert library.index() == IndexReport(embedded=1)
+
+
+@pytest.mark.parametrize("step", [intake.identify, intake.look])
+def test_a_worker_that_is_killed_from_outside_fails_no_file(library, pictures, monkeypatch, step):
+    photo(pictures / "red.jpg")
+    call, kills = Worker.call, [step]
+
+    def killed_once(worker, seconds, function, *arguments):
+        if function in kills:
+            kills.clear()
+            return call(worker, seconds, os.abort)
+        return call(worker, seconds, function, *arguments)
+
+    monkeypatch.setattr(Worker, "call", killed_once)
+    assert library.index(pictures) == IndexReport(embedded=1)
