@@ -183,8 +183,8 @@ def searching(data: Path, home: Path, count: int, rclip: Rclip | None) -> None:
 def browsing(home: Path, count: int) -> None:
     import tui
 
-    for name, seconds in tui.measure(home).items():
-        row(name, "TUI", count, Cost(seconds))
+    for name, milliseconds in tui.measure(home).items():
+        row(name.removesuffix("_ms").replace("_", " "), "TUI", count, Cost(milliseconds / 1000))
 
 
 def main() -> None:

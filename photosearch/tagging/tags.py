@@ -152,17 +152,22 @@ class Tags:
         except (PhotosearchError, OSError) as error:
             self._reporter.note(f"Saved. Other photos' tags will follow at the next `photosearch index`. {error}")
 
+    def exists(self, name: str) -> bool:
+        return self._spelling(name) is not None
+
     def _existing(self, name: str) -> int:
+        if (spelling := self._spelling(name)) is None:
+            raise PhotosearchError(f"There is no tag {name!r}. `photosearch tags` lists them.")
+        return tags.find_or_add(self._db, spelling)
+
+    def _spelling(self, name: str) -> str | None:
         """A label of the vocabulary exists even while no photo has it."""
         from photosearch.tagging.recipes import recipes
 
-        if tag_id := tags.find(self._db, name):
-            return tag_id
+        if tags.find(self._db, name):
+            return name
         folded = fold(_checked(name))
-        for recipe in recipes(self._db):
-            if fold(recipe.tag) == folded:
-                return tags.find_or_add(self._db, recipe.tag)
-        raise PhotosearchError(f"There is no tag {name!r}. `photosearch tags` lists them.")
+        return next((recipe.tag for recipe in recipes(self._db) if fold(recipe.tag) == folded), None)
 
     def _ids(self, photos: Iterable[AnyPhoto]) -> list[int]:
         given = [photos] if isinstance(photos, str | os.PathLike | Photo) else photos

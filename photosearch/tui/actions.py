@@ -12,7 +12,6 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import fold
 from photosearch.records import Photo
 from photosearch.search.words import quote
 from photosearch.tui import desktop
@@ -77,7 +76,7 @@ class PhotoScreen(Page):
         """What an action applies to."""
         return sorted(self.grid.selected) or [self.grid.cursor]
 
-    def _targets(self, most: int | None = None) -> tuple[Targets, str]:
+    def targets(self, most: int | None = None) -> tuple[Targets, str]:
         """Fixed at once, since the results may change before a job runs; fetched later, since they may be many."""
         listing, indexes = self.grid.listing, self.indexes()
 
@@ -120,7 +119,7 @@ class PhotoScreen(Page):
         self.start(partial(in_thread, done.result))
 
     def action_like(self) -> None:
-        targets, _ = self._targets(_MOST_AT_ONCE)
+        targets, _ = self.targets(_MOST_AT_ONCE)
 
         async def search() -> None:
             photos = await in_thread(targets)
@@ -135,7 +134,7 @@ class PhotoScreen(Page):
         self._hand_over(desktop.show_in_folder, "Opened the folder of {}.")
 
     def _hand_over(self, how: Callable[[Path], None], done: str) -> None:
-        targets, what = self._targets(_MOST_AT_ONCE)
+        targets, what = self.targets(_MOST_AT_ONCE)
 
         def hand_over() -> None:
             photos = targets()
@@ -148,7 +147,7 @@ class PhotoScreen(Page):
         self.start(partial(in_thread, hand_over))
 
     def action_copy_path(self) -> None:
-        targets, what = self._targets()
+        targets, what = self.targets()
 
         async def copy() -> None:
             paths = "\n".join(str(photo.path) for photo in await in_thread(targets))
@@ -159,7 +158,7 @@ class PhotoScreen(Page):
         self.start(copy)
 
     def action_copy_files(self) -> None:
-        targets, what = self._targets()
+        targets, what = self.targets()
 
         def copy(folder: str) -> str:
             self.session.copy_folder = folder
@@ -176,16 +175,16 @@ class PhotoScreen(Page):
             complete=complete_folder,
         )
 
-    def _ask_for_tag(self, question: str, hint: str, names: Callable[[], list[str]], do: Callable[[str], str]) -> None:
+    def ask_for_name(
+        self, question: str, hint: str, names: Callable[[], list[str]], then: Callable[[str], object]
+    ) -> None:
         known = cache(lambda: Names(names()))
-        self.prompt.ask(
-            question,
-            lambda name: self.job(partial(do, name), "Tagging"),
-            hint=hint,
-            complete=lambda text: known().choices(text),
-        )
+        self.prompt.ask(question, then, hint=hint, complete=lambda text: known().choices(text))
 
-    def _all_tags(self) -> list[str]:
+    def _ask_for_tag(self, question: str, hint: str, names: Callable[[], list[str]], do: Callable[[str], str]) -> None:
+        self.ask_for_name(question, hint, names, lambda name: self.job(partial(do, name), "Tagging"))
+
+    def all_tags(self) -> list[str]:
         return [count.name for count in self.library.tags.counts()]
 
     def _undoable(self, done: str, undo: Callable[[], object]) -> str:
@@ -193,15 +192,15 @@ class PhotoScreen(Page):
         return f"{done}. Press u to undo."
 
     def action_add_tag(self) -> None:
-        (targets, what), tags = self._targets(), self.library.tags
+        (targets, what), tags = self.targets(), self.library.tags
 
         def add(name: str) -> str:
             return self._undoable(f"Tagged {what} as “{name}”", partial(tags.undo, tags.add(name, targets())))
 
-        self._ask_for_tag(f"Tag {what} as", "Any name will do.", self._all_tags, add)
+        self._ask_for_tag(f"Tag {what} as", "Any name will do.", self.all_tags, add)
 
     def action_remove_tag(self) -> None:
-        (targets, what), tags = self._targets(), self.library.tags
+        (targets, what), tags = self.targets(), self.library.tags
 
         def present() -> list[str]:
             return list(dict.fromkeys(tag.name for photo in targets() for tag in photo.tags))
@@ -212,7 +211,7 @@ class PhotoScreen(Page):
         self._ask_for_tag(f"Take a tag off {what}", "An auto tag that you take off stays off.", present, remove)
 
     def action_teach(self) -> None:
-        targets, what = self._targets()
+        targets, what = self.targets()
         teach = partial(self._make_tag, "Taught", lambda name: self.library.tags.teach(name, targets()))
         hint = "Photos that look like these get the tag. Five examples or more work best."
         self._ask_for_tag(f"Teach a tag from {what}", hint, list, teach)
@@ -222,7 +221,7 @@ class PhotoScreen(Page):
         self._ask_for_tag("Define a new tag", "Every photo that shows what you name gets it.", list, define)
 
     def _make_tag(self, verb: str, make: Callable[[str], int], name: str) -> str:
-        is_new = fold(name) not in map(fold, self.library.tags.names())
+        is_new = not self.library.tags.exists(name)
         done = f"{verb} “{name}”: {counted(make(name), 'photo')}"
         if is_new:
             return self._undoable(done, partial(self.library.tags.drop, name))

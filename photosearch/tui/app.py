@@ -137,6 +137,10 @@ class PhotosearchApp(App[None]):
                     actions.setdefault(binding.action, binding)
             for action, binding in actions.items():
                 yield SystemCommand(binding.tooltip, self.get_key_display(binding), partial(node.run_action, action))
+        if isinstance(screen, PhotoScreen):
+            from photosearch.tui.chores import Chores
+
+            yield from Chores(screen).commands()
         yield SystemCommand("Clear the history of searches", "", self.browser.box.history.clear)
         for name in sorted(name for name, theme in self.available_themes.items() if not theme.ansi):
             yield SystemCommand(f"Theme: {name}", "", partial(setattr, self, "theme", name))
