@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import xxhash
 
@@ -31,6 +32,15 @@ class Changes:
     stranded: list[int] = field(default_factory=list)  # of a folder that is now empty: unplugged, or moved out
     embedded: int = 0
     failed: int = 0
+
+
+class _Stop(NamedTuple):
+    """A directory to visit."""
+
+    path: str
+    real: str  # with its links resolved
+    is_link: bool
+    mount: str
 
 
 class Reconciler:
@@ -61,9 +71,9 @@ class Reconciler:
             self._children = defaultdict(list)
             for directory in self._known.values():
                 self._children[os.path.dirname(directory.path)].append(directory)
-            todo = [(str(top), os.path.islink(top), mount_of(top, self._mounts))]
+            todo = [_Stop(str(top), os.path.realpath(top), os.path.islink(top), mount_of(top, self._mounts))]
             while todo:
-                todo += self._visit(*todo.pop(), deep)
+                todo += self._visit(todo.pop(), deep)
 
     def _start_for(self, path: Path) -> Path | None:
         """The nearest directory that is known to be scanned, so that the rules for the ones above it hold."""
@@ -73,8 +83,9 @@ class Reconciler:
             path = path.parent
         return path
 
-    def _visit(self, path: str, is_link: bool, mount: str, deep: bool) -> list[tuple[str, bool, str]]:
+    def _visit(self, stop: _Stop, deep: bool) -> list[_Stop]:
         """Returns the directories to visit next."""
+        path, real, is_link, mount = stop
         known = self._known.get(path)
         mount = path if path in self._mounts else mount
         try:
@@ -85,12 +96,16 @@ class Reconciler:
             return []
         if self._is_unplugged(path, known, listing):
             if known and known.state == "online":
-                below = folders.directories(self._db, Path(path)).values()
-                self._changes.stranded += files.photos_in_directories(self._db, [each.id for each in below])
+                inside = folders.directories(self._db, Path(path)).values()
+                self._changes.stranded += files.photos_in_directories(self._db, [each.id for each in inside])
             self._set_offline(path, None)
             return []
-        for link in [child for child, is_link in listing.directories.items() if is_link and self._leads_back(child)]:
-            del listing.directories[link]
+        below = [
+            _Stop(child, os.path.realpath(child) if link else os.path.join(real, os.path.basename(child)), link, mount)
+            for child, link in listing.directories.items()
+        ]
+        for twice in filter(self._is_reached_otherwise, below):
+            del listing.directories[twice.path]
             listing.ignored += 1
         signature = listing.signature()
         if not known or (known.state, known.signature, known.mount) != ("online", signature, mount):
@@ -107,9 +122,10 @@ class Reconciler:
         self._seen += len(listing.media)
         self._on_progress(self._seen)
         return [
-            (child, is_link, mount)
-            for child, is_link in listing.directories.items()
-            if child not in self._roots and (deep or child not in self._known or self._known[child].state != "online")
+            child
+            for child in below
+            if child.path in listing.directories and child.path not in self._roots
+            if deep or child.path not in self._known or self._known[child.path].state != "online"
         ]
 
     def _is_wanted(self, path: Path, forgotten: set[str]) -> bool:
@@ -132,14 +148,20 @@ class Reconciler:
             names.isdisjoint(entry[0] for entry in listing.media) and children.isdisjoint(listing.directories)
         )
 
-    def _leads_back(self, link: str) -> bool:
-        """Whether the link leads into, or above, something that is scanned anyway."""
-        target = Path(os.path.realpath(link))
-        way = [Path(os.path.realpath(above)) for above in Path(link).parents if os.path.islink(above)]
-        return any(
-            target.is_relative_to(scanned) or scanned.is_relative_to(target)
-            for scanned in (*map(Path, self._roots), *way)
-        ) or not self._kept_out.isdisjoint(map(str, (target, *target.parents)))
+    def _is_reached_otherwise(self, stop: _Stop) -> bool:
+        """Whether links have led to something that is scanned anyway, or kept out, or round in a circle."""
+        if stop.path in self._roots or stop.real == stop.path:
+            return False
+        if not stop.is_link:
+            return stop.real in self._roots or stop.real in self._kept_out
+        target = Path(stop.real)
+        way = [Path(os.path.realpath(above)) for above in Path(stop.path).parents]
+        starts = [real for above, real in zip(Path(stop.path).parents, way, strict=True) if os.path.islink(above)]
+        return (
+            any(above.is_relative_to(target) for above in way)
+            or any(target.is_relative_to(scanned) for scanned in (*map(Path, self._roots), *starts))
+            or not self._kept_out.isdisjoint(map(str, (target, *target.parents)))
+        )
 
     def _below(self, path: str) -> list[Directory]:
         """The known directories directly below, but for other library folders, which get a visit of their own."""

@@ -424,3 +424,14 @@ def test_the_top_of_a_drive_can_move_into_a_folder(library, pictures, tmp_path):
     with library._db.writing():
         folders.move(library._db, Path(pictures.anchor), tmp_path / "disk")
     assert library.roots() == [tmp_path / "disk" / pictures.relative_to(pictures.anchor)]
+
+
+@pytest.mark.parametrize("way", ["Pictures/link", "nas"])
+def test_a_linked_folder_stays_when_a_part_of_it_is_added(library, pictures, tmp_path, way):
+    photo(tmp_path / "nas" / "2018" / "red.jpg")
+    (pictures / "link").symlink_to(tmp_path / "nas")
+    library.index(pictures)
+    photo(tmp_path / "nas" / "2019" / "blue.jpg", "blue")
+    assert library.index(tmp_path / way / "2019") == IndexReport(embedded=1)
+    assert library.index() == IndexReport()
+    assert [match.also for match in library.search("")] == [[], []]
