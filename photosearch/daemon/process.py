@@ -68,6 +68,7 @@ class _Daemon:
         self._revision = -1
         self._folders: list[Folder] = []
         self._links: list[Path] = []
+        self._closed: set[str] = set()
         self._mounts: tuple[mounts.Mount, ...] = ()
         self._planned: object = None
         self._returns: set[tuple[Path, mounts.Mount]] = set()
@@ -140,7 +141,10 @@ class _Daemon:
         if revision != self._revision:
             self._folders = library.folders()
             self._hints.roots = roots = library.roots()
-            found = (each for root in roots for each in library.directories(root))
+            found = [each for root in roots for each in library.directories(root)]
+            if any(each.state == "online" and each.path in self._closed for each in found):
+                self._watcher.catch_up()  # what could not be opened could not be watched either
+            self._closed = {each.path for each in found if each.problem}
             self._links = [Path(each.path) for each in found if each.is_link and each.state != "gone"]
             if is_backing_off and self._was_backing_off:
                 supervisor.try_now()  # another process wrote, so the user may have mended the cause

@@ -29,10 +29,10 @@ def until():
 class Daemon:
     """`daemon run`, after `setup` has run in its process."""
 
-    def __init__(self, home, setup):
+    def __init__(self, home, setup, under):
         self.home = home
         code = f"{setup}\nfrom photosearch.cli.main import main\nmain()"
-        self.process = subprocess.Popen([sys.executable, "-c", code, "daemon", "run", "--home", home])
+        self.process = subprocess.Popen([*under, sys.executable, "-c", code, "daemon", "run", "--home", home])
 
     def status(self):
         assert self.process.poll() is None, "the daemon has ended"
@@ -60,8 +60,8 @@ class Daemon:
 def start(home):
     started = []
 
-    def start(setup="", home=home, settle=True):
-        started.append(daemon := Daemon(home, setup))
+    def start(setup="", home=home, settle=True, under=()):
+        started.append(daemon := Daemon(home, setup, under))
         _until(lambda: daemon.status().get("pid") == daemon.process.pid)
         if settle:
             daemon.settle()

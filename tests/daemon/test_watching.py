@@ -248,3 +248,19 @@ def test_a_backlog_yields_to_a_fresh_photo_and_to_index_and_nothing_is_done_twic
     daemon.settle()
     assert (len(paths()), passes(), len(own_tags(indexed, old))) == (count + 3, count + 3, 10)
     assert client.status(home)["problem"] is None
+
+
+@linux_only
+def test_a_folder_that_could_not_be_opened_is_watched_once_it_can(indexed, pictures, start, until, paths):
+    like_any_user = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    (pictures / "trip").chmod(0)
+    daemon = start("from photosearch.daemon import process; process._TICK_SECONDS = 0.02", under=like_any_user)
+    time.sleep(0.5)  # for a tick, in which it learns of the problem
+    had_problems = bool(indexed.status().problems)
+    (pictures / "trip").chmod(0o700)
+    if not had_problems:
+        pytest.skip("permissions do not bind this user")
+    until(lambda: not indexed.status().problems)
+    daemon.settle()
+    later = photo(pictures / "trip" / "later.jpg", "blue")
+    until(lambda: later in paths(), 20)
