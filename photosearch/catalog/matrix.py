@@ -50,7 +50,9 @@ class Matrix:
         out = np.empty((len(queries), len(self)), np.float32)
 
         def scan(start: int, piece: np.ndarray) -> None:
-            dots = numkong.dots_packed(piece, packed) if packed is not None else numkong.cdist(piece, codes, metric="dot")
+            dots = (
+                numkong.dots_packed(piece, packed) if packed is not None else numkong.cdist(piece, codes, metric="dot")
+            )
             rows = slice(start, start + len(piece))
             out[:, rows] = np.asarray(dots).T
             out[:, rows] *= self.scales[rows] * scales[:, None]
