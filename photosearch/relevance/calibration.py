@@ -118,6 +118,10 @@ class Calibration:
         """Text vectors leaning on their nearest entries of the bank, which add synonyms and kinds."""
         return vectors + _LEAN * (softmax(sharpness * self.relatedness(vectors)) @ self.bank.vectors - vectors)
 
+    def kinship(self, a: np.ndarray, b: np.ndarray) -> float:
+        """The relatedness of two text vectors, from 0 to 1."""
+        return max(float(unit(a - self.bank.centre) @ unit(b - self.bank.centre)), 0)
+
     def describe(self, pictures: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
         """A blend of the bank's texts that says what these pictures have in common. Not of unit length.
 

@@ -16,6 +16,7 @@ from photosearch.relevance.feedback import reviewed_matches
 from photosearch.search.query import Query
 
 _RESCORED = 128  # the scan's 8 bits would shuffle the first page
+_LEAK = 0.3  # the share of the subject's evidence that shows up as evidence for a closely related thing
 
 # In logits of evidence.
 _ENOUGH = 6.0  # in a blend one part counts for at most this, so a copy of the example cannot drown the words
@@ -110,6 +111,10 @@ def rank(
     for phrase, unwanted in zip(excluded, evidence[len(terms) :], strict=True):
         threshold = exclusion_threshold(unwanted[(unwanted > 0) & allowed], phrase, unwanted[matches])
         excess = unwanted[rows] - np.float32(threshold)
+        for term, own in zip(terms, evidence, strict=False):  # a plain dog is a little like a cat
+            excess -= np.maximum(own[rows], 0) * np.float32(
+                _LEAK * calibration.kinship(term.phrase.vector, phrase.vector)
+            )
         good &= excess < 0
         merit -= np.maximum(excess + _SUSPICION, 0) * (_SUSPICION_WEIGHT / calibration.scale)
     kept = slice(None) if weak else good
