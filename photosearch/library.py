@@ -8,7 +8,7 @@ from contextlib import closing
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, get_args
 
 from photosearch import client
 from photosearch.catalog import census, files, folders, names, vectors
@@ -134,8 +134,8 @@ class Library:
         self, query: str, limit: int | None = 20, weak: bool = False, *, literal: bool = False, sort: Sort = "score"
     ) -> Ranking:
         """Like `search`, but as ids, with counts and with what was understood. An empty query lists all photos."""
-        if (limit is not None and limit < 0) or sort not in ("score", "date"):
-            raise QueryError("`limit` must be None or at least 0, and `sort` must be 'score' or 'date'.")
+        if (limit is not None and limit < 0) or sort not in get_args(Sort):
+            raise QueryError("`limit` must be None or at least 0, and `sort` must be 'score', 'date' or 'match'.")
         request = Request(query, limit, weak, literal, sort, date.today(), Path.cwd())
         return client.rank(self.home, request) or self.answer(request)
 

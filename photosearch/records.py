@@ -12,7 +12,7 @@ Kind = Literal["photo", "video", "raw", "screenshot"]
 Media = Literal["photo", "raw", "video"]
 DateSource = Literal["exif", "sidecar", "name", "mtime"]
 TagSource = Literal["auto", "user", "file"]
-Sort = Literal["score", "date"]
+Sort = Literal["score", "date", "match"]  # match: by score, but with all good matches before the weak ones
 KINDS: tuple[Kind, ...] = ("photo", "video", "raw", "screenshot")
 
 
@@ -126,7 +126,7 @@ class Ranking:
     ids: array[int] = field(default_factory=lambda: array("q"))
     scores: array[float] = field(default_factory=lambda: array("f"))  # cosines; empty for filters alone
     moments: array[float] = field(default_factory=lambda: array("f"))  # seconds into a video or NaN; as `scores`
-    good: int = 0  # how many pass the cut-off, whatever the limit; they come first
+    good: int = 0  # how many pass the cut-off, whatever the limit; unless sorted by score, they come first
     total: int = 0  # how many were on offer, whatever the limit: `good`, or with `weak` all that pass the filters
     filtered: int = 0  # how many pass the filters
     understood: tuple[str, ...] = ()  # ("sunset", "Lisbon", "2026-06-01..2026-08-31")

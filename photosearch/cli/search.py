@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
@@ -16,7 +15,6 @@ from photosearch.folding import printable
 from photosearch.search.words import join_arguments
 
 if TYPE_CHECKING:
-    from photosearch.library import Library
     from photosearch.records import Photo, Ranking, Sort
 
 
@@ -72,12 +70,12 @@ def search(
             show_json(photos)
         elif paths or nul:
             _show_paths([photo for photo in photos if photo.online], nul)
+        elif preview:
+            from photosearch.cli.preview import show_previews
+
+            show_previews(library, photos, _line)
         else:
-            lister = _with_previews(library) if preview else lambda some: show(*map(_line, some))
-            lister(photos[: ranking.good])
-            if weaker := photos[ranking.good :]:
-                say("Weaker matches:")
-                lister(weaker)
+            show(*map(_line, photos))
         copied = library.copy_to(photos, copy_to) if copy_to and photos else None
     _explain(ranking, len(photos))
     if copied:
@@ -85,12 +83,6 @@ def search(
         say(f"Copied {plural(len(copied.paths), 'photo')} to {copy_to}{there}.")
     if (paths or nul or copied) and (offline := sum(not photo.online for photo in photos)):
         say(f"Left out {plural(offline, 'offline photo')}.")
-
-
-def _with_previews(library: Library) -> Callable[[list[Photo]], None]:
-    from photosearch.cli.preview import show_previews
-
-    return lambda photos: show_previews(library, photos, _line)
 
 
 def _show_paths(photos: list[Photo], nul: bool) -> None:
@@ -125,5 +117,7 @@ def _explain(ranking: Ranking, shown: int) -> None:
         say(f"{shown:,} of {ranking.total:,}; --all shows the rest")
     elif not ranking.filtered and not ranking.notes:
         say("The library has no photos. Add some with `photosearch index FOLDER`.")
+    if ranking.good < ranking.total:
+        say(f"{plural(ranking.good, 'photo')} would pass the cut-off.")
     for note in ranking.notes:
         say(note)

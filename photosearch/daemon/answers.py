@@ -82,6 +82,6 @@ def _give_back_memory() -> None:
 
 def _request(fields: dict[str, Any]) -> Request:
     match request := Request(**fields):
-        case Request(str(), None | int(), bool(), bool(), "score" | "date") if (request.limit or 0) >= 0:
+        case Request(str(), None | int(), bool(), bool(), "score" | "date" | "match") if (request.limit or 0) >= 0:
             return replace(request, today=date.fromisoformat(fields["today"]), cwd=Path(fields["cwd"]))
     raise ValueError("not a search")

@@ -58,7 +58,9 @@ def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, d
         done = count_photos(db)
         notes.append(f"{done:,} of {done + waiting:,} indexed so far.")
     key = snapshot.photos["taken"][hits.ids] if hits.merit is None or request.sort == "date" else hits.merit
-    order = _best(key, hits.good, request.limit)
+    # Where the cosine alone ranks, going past the cut-off gives simply the nearest photos.
+    is_plain = request.sort == "score" and hits.scores is not None and np.array_equal(key, hits.scores)
+    order = _best(key, hits.good | is_plain, request.limit)
     return Ranking(
         array("q", hits.ids[order].astype(np.int64).tobytes()),
         _floats(hits.scores, order),

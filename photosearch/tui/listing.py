@@ -60,7 +60,7 @@ def marks(photo: Photo) -> str:
 def search(library: Library, query: str, sort: Sort) -> Listing:
     started = time.perf_counter()
     try:
-        ranking = library.rank(query, None, weak=True, sort=sort)
+        ranking = library.rank(query, None, weak=True, sort="match" if sort == "score" else sort)
     except PhotosearchError:
         if library.folders() and query.strip():
             raise

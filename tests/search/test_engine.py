@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -11,6 +12,8 @@ from photosearch import Library, PhotosearchError
 from photosearch.catalog import snapshot
 from photosearch.errors import QueryError
 from photosearch.records import Count, Request
+from photosearch.search import engine
+from photosearch.search.ranking import rank
 
 TOKYO, MUNICH, SEATTLE = (35.68, 139.69), (48.14, 11.58), (47.61, -122.33)
 
@@ -91,6 +94,17 @@ def test_weak_matches_follow_the_good_ones_in_either_order(travels):
     assert (len(ranking.ids), ranking.good, ranking.total) == (3, 2, 4)
     assert list(ranking.scores) == sorted(ranking.scores, reverse=True)
     assert names(travels, "red", weak=True, sort="date") == "munich tokyo seattle screenshot"
+
+
+def test_a_weak_photo_with_a_higher_score_comes_first_unless_sorted_by_match(travels, monkeypatch):
+    def doubting_the_best(*arguments):
+        ranked = rank(*arguments)
+        return replace(ranked, good=ranked.good & (ranked.scores < ranked.scores.max()))
+
+    best, second, *rest = travels.rank("red", weak=True).ids
+    monkeypatch.setattr(engine, "rank", doubting_the_best)
+    assert list(travels.rank("red", weak=True).ids) == [best, second, *rest]
+    assert list(travels.rank("red", weak=True, sort="match").ids) == [second, best, *rest]
 
 
 def test_the_filter_that_leaves_nothing_is_named(travels):
