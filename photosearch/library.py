@@ -33,6 +33,7 @@ from photosearch.records import (
 )
 from photosearch.search import results
 from photosearch.settings import DEFAULT_MODEL, Settings, cache_dir, default_home, load_settings
+from photosearch.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -93,7 +94,7 @@ class Library:
     ) -> IndexReport:
         """Adds the folders and brings them up to date; with none, all known folders."""
         self.settings = load_settings(self.home)
-        with closing(self.indexer(device, jobs)) as indexer:
+        with closing(self.indexer(device, jobs)) as indexer, one_blas_thread():
             found = [known_as(self._db, path) for path in paths]
             return indexer.run(found, None if model is None else os.fspath(model), ocr and self.settings.ocr)
 
@@ -145,7 +146,8 @@ class Library:
 
         if vectors.active_model(self._db) is None:
             raise PhotosearchError("Nothing is indexed yet. Run `photosearch index FOLDER` first.")
-        return answer(self._db, self._spaces, self.settings, request, decode)
+        with one_blas_thread():
+            return answer(self._db, self._spaces, self.settings, request, decode)
 
     def photos(self, ranking: Ranking, start: int = 0, stop: int | None = None) -> list[Photo]:
         """A slice of a ranking. Photos that have left the library since are left out."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from importlib import import_module
 
@@ -10,6 +9,7 @@ import click
 
 from photosearch import __version__
 from photosearch.errors import PhotosearchError
+from photosearch.threads import start_no_blas_threads
 
 # Each command is the attribute of its own name in this module of the package.
 COMMANDS = {
@@ -55,8 +55,7 @@ def cli() -> None:
 def main() -> None:
     from photosearch.cli.output import say
 
-    # The model has threads of its own; numpy's would only spin beside them, and take long to start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    start_no_blas_threads()
     try:
         status = cli.main(prog_name="photosearch", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:

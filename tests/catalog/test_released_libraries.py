@@ -1,0 +1,40 @@
+"""A library made by any release opens whole. These files never change; a new format adds one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from photosearch import Library
+from photosearch.catalog.database import SCHEMA_VERSION
+
+HERE = Path(__file__).parent
+
+
+def test_the_schema_version_counts_the_migrations():
+    assert len(list((HERE.parent.parent / "migrations").glob("*.sql"))) == SCHEMA_VERSION
+
+
+@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
+def test_a_released_library_opens_whole(home, version):
+    shutil.copyfile(HERE / f"format-{version}.db", home / "library.db")
+    with Library.open(home) as library:
+
+        def found(query):
+            return sorted(match.path.stem for match in library.search(query))
+
+        def check():
+            assert found("") == ["astronaut", "chelsea", "coffee", "cropped", "mirrored", "note", "rocket"]
+            assert found('tag:"to print"') == found("saved:trip") == ["coffee"]
+            assert found("tag:Mochi") == ["chelsea", "cropped", "mirrored"]
+            assert found("tag:lift-off") == ["rocket"]
+            assert "mirrored" not in found("tag:cat")
+            assert found("text:sunflower") == ["note"]
+            assert library.status().forgotten == [Path("/photos/brick.jpg")]
+            assert all(library.thumbnail(match).width > 100 for match in library.search(""))
+
+        check()
+        assert library.index().embedded == 0  # its folder is offline; this fetches the model, as on a new computer
+        check()
+        assert found("an astronaut") == ["astronaut"]
+        assert library._db.value("select count(*) from user_tags where present") == 4  # one is on the forgotten photo
