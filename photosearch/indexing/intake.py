@@ -5,6 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 import threading
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class Intake:
         self._claims: dict[bytes, Path] = {}  # the contents on their way to the catalog
         self._broken: dict[tuple[bytes | None, str], str] = {}  # why decoding failed, by content and extension
         self._lock = threading.Lock()
+        self._turns = [threading.Lock() for _ in range(256)]
         self.needs_model = threading.Event()
 
     def release(self, outcome: Outcome) -> None:
@@ -60,12 +62,10 @@ class Intake:
         try:
             with self._workers.borrow() as worker:
                 identity = self._identify(worker, file)
-                key = self._exact_key(worker, file, identity)
-                with self._lock:
-                    is_tried = key in self._claims or (key, file.path.suffix) in self._broken
-                    is_new = not is_tried and not vectors.is_embedded(self._db, key, self._space.id)
-                    if is_new:
-                        self._claims[key] = file.path
+                # Videos that may be copies take turns, so that each is compared with the one that came before.
+                with self._turns[identity.key[0]] if identity.sampled else nullcontext():
+                    key = self._exact_key(worker, file, identity)
+                    is_new = self._claim(key, file)
                 if is_new:
                     self.needs_model.set()
                     sight = self._look(worker, file)
@@ -77,6 +77,15 @@ class Intake:
         except OSError as error:
             return Outcome(file, key, problem=f"cannot read it: {error.strerror or error}", passing=True)
         return Outcome(file, key, sight, sidecars_of(file))
+
+    def _claim(self, key: bytes, file: File) -> bool:
+        """Whether this file is the one to decode for its content."""
+        with self._lock:
+            is_tried = key in self._claims or (key, file.path.suffix) in self._broken
+            if is_tried or vectors.is_embedded(self._db, key, self._space.id):
+                return False
+            self._claims[key] = file.path
+            return True
 
     def _identify(self, worker: Worker, file: File) -> Identity:
         try:
@@ -92,11 +101,10 @@ class Intake:
         """Two videos with one sampled key are the same photo only if all their bytes agree."""
         if not identity.sampled:
             return identity.key
+        claimed = self._claims.get(identity.key)  # first: a claim ends only once its photo is in the catalog
         known = photos.id_of(self._db, identity.key)
         others = [copy.path for copy in files.online_copies(self._db, known)] if known else []
-        other = next(
-            (path for path in [self._claims.get(identity.key), *others] if path and os.path.exists(path)), None
-        )
+        other = next((path for path in [claimed, *others] if path and os.path.exists(path)), None)
         seconds = self._settings.decode_seconds + 2 * file.stat.size // _SLOWEST_READ
         if other is None or worker.insist(seconds, filecmp.cmp, file.path, other, False):
             return identity.key

@@ -25,7 +25,7 @@ def count_facets(db: Database, snapshot: Snapshot, photo_ids: Sequence[int]) -> 
     return Facets(
         tags.counts(db, ids.tolist()),
         [Count(str(year), count) for year, count in reversed(_counted(years))],
-        [Count(*each) for each in towns.most_common()],
+        [Count(*each) for each in sorted(towns.items(), key=lambda town: (-town[1], town[0]))],
     )
 
 
