@@ -101,10 +101,10 @@ def captions(libraries: dict[str, Library], data: Path) -> None:
 
 
 def absent(library: Library) -> None:
-    lines = Path(__file__).with_name("absent_subjects.txt").read_text(encoding="utf-8").splitlines()
-    subjects = [line for line in lines if not line.startswith("#")]
-    silent = f"{mean(not found(library, subject, 1) for subject in subjects):.2f} of {len(subjects)}"
-    row("absent subjects that give no match", silent, silent)
+    for path in sorted(Path(__file__).parent.glob("absent_subjects*.txt")):
+        subjects = [line for line in path.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
+        silent = f"{mean(not found(library, subject, 1) for subject in subjects):.2f} of {len(subjects)}"
+        row(f"no match for {path.name}", silent, silent)
 
 
 def exclusions(library: Library, truth: Truth) -> None:

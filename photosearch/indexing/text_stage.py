@@ -87,9 +87,16 @@ class TextStage:
         db, seconds = self._db, self._settings.decode_seconds * _LONG_PAGES
         self._reporter.progress(_STAGE, self._done, self._total)
         self._embedder.release()
-        try:
-            with self._embedder.workers.borrow() as worker:
+        workers = self._embedder.workers
+        readers = min(max(2, psutil.virtual_memory().available // 3 // _READER_BYTES), workers.count, len(photos))
+
+        def start(_: int) -> None:
+            with workers.borrow() as worker:
                 worker.call(seconds, load_reader)
+
+        try:
+            with ThreadPoolExecutor(readers) as pool:
+                list(pool.map(start, range(readers)))
         except (MediaError, OSError) as error:
             self._reporter.note(f"Text in pictures cannot be read ({error}). Reinstall rapidocr, or use --no-ocr.")
             return False
@@ -97,7 +104,6 @@ class TextStage:
         def job(worker: Worker, photo: Unread, source: Source) -> tuple[list[str], list[Box]]:
             return worker.call(seconds, transcribe, source, photo.width, photo.height)
 
-        readers = max(2, psutil.virtual_memory().available // 3 // _READER_BYTES)
         with closing(self._each(photos, job, readers)) as results:
             for photo, found in results:
                 with db.writing(durable=False):
@@ -138,7 +144,9 @@ class TextStage:
         encoder = self._embedder.encoder()
         size = encoder.batch_size * encoder.lanes * 4
         for batch in (painted[start : start + size] for start in range(0, len(painted), size)):
-            embedded = encoder.encode(np.stack([pixels for _, pixels in batch]))
+            shares = np.array_split(np.stack([pixels for _, pixels in batch]), min(encoder.lanes, len(batch)))
+            with ThreadPoolExecutor(len(shares)) as pool:
+                embedded = np.concatenate(list(pool.map(encoder.encode, shares)))
             background = space.calibration.background(embedded)
             with db.writing(durable=False):
                 for row, (id, _) in enumerate(batch):
