@@ -25,17 +25,11 @@ class Filters:
         self._photos = snapshot.photos
 
     def mask(self, filter: Filter) -> np.ndarray:
-        # While the user types words, the filters stay the same. A folder may depend on the working directory.
-        if filter.field == "folder":
-            directories = tuple(id for value in filter.values for id in self._lexicon.directories(str(value)))
-            found = self._snapshot.remembered(
-                directories, lambda: self.stacks_of(files.photos_in_directories(self._db, directories))
-            )
-        else:
-            found = self._snapshot.remembered(
-                (filter.field, filter.values),
-                lambda: np.logical_or.reduce([self._matching(filter.field, value) for value in filter.values]),
-            )
+        # While the user types words, the filters stay the same.
+        found = self._snapshot.remembered(
+            (filter.field, filter.values, self._lexicon.cwd),
+            lambda: np.logical_or.reduce([self._matching(filter.field, value) for value in filter.values]),
+        )
         return ~found if filter.negated else found
 
     def _matching(self, field: str, value: Any) -> np.ndarray:
@@ -50,6 +44,8 @@ class Filters:
                 return np.isin(self._photos["place"], [id for id, _ in names.places_named(self._db, value)])
             case "camera":
                 return np.isin(self._photos["camera"], self._lexicon.cameras(value))
+            case "folder":
+                return self.stacks_of(files.photos_in_directories(self._db, self._lexicon.directories(value)))
             case "tag":
                 tag_id = tags.find(self._db, value)
                 return self._among(tags.photos_with(self._db, tag_id) if tag_id else [])

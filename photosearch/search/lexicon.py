@@ -13,7 +13,7 @@ from photosearch.search.query import Field
 
 class LibraryLexicon:
     def __init__(self, db: Database, cwd: Path) -> None:
-        self._db, self._cwd = db, cwd
+        self._db, self.cwd = db, cwd
 
     def place(self, folded_name: str) -> str | None:
         shown = [shown for _, shown in names.places_named(self._db, folded_name)]
@@ -43,7 +43,7 @@ class LibraryLexicon:
         """Those below a path or, for other text, those that hold it in their path from the library folder on."""
         known = folders.paths_by_id(self._db)
         if os.path.isabs(path := os.path.expanduser(text)) or Path(text).parts[:1] in ((), ("..",)) or text[:2] == "./":
-            tops = {os.path.join(to(self._cwd / path), "") for to in (os.path.abspath, os.path.realpath)}
+            tops = {os.path.join(to(self.cwd / path), "") for to in (os.path.abspath, os.path.realpath)}
             starts = tuple(fold(top) for top in tops)
             return [id for id, directory in known if fold(os.path.join(directory, "")).startswith(starts)]
         wanted = fold(text).replace("/", os.sep)
