@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from photosearch.records import Reporter
+from photosearch.records import SILENT, Reporter
 from photosearch.relevance.bank import BACKDROPS, Bank, embed_labels, load_bank, signature, unit
 from photosearch.relevance.rules import evidence_of
 from photosearch.relevance.vocabulary import SHORT, Label, word_count
@@ -30,7 +30,6 @@ _KINDRED, _SYNONYMS = 15.0, 40.0  # how sharply the nearest are preferred
 _TRANSLATION = 0.6  # a word this related to an entry of the bank means about the same
 _ROWS = 2048  # at a time, to bound the memory
 _PROMPTS = 64  # between two reports of progress
-_SILENT = Reporter()
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def _distinctness(related: np.ndarray) -> float:
 class Calibration:
     """Cheap to make. The background vocabulary is embedded on first use, and kept in the model's cache folder."""
 
-    def __init__(self, model: Model, encoder: Callable[[], TextEncoder], reporter: Reporter = _SILENT) -> None:
+    def __init__(self, model: Model, encoder: Callable[[], TextEncoder], reporter: Reporter = SILENT) -> None:
         self.scale = np.array(model.logit_scale, np.float32)
         self._folder = model.folder / "relevance"
         self._encoder, self._reporter = encoder, reporter
