@@ -87,7 +87,7 @@ class Database:
         connection = getattr(self._local, "connection", None)
         if connection is None:
             connection = sqlite3.connect(
-                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
+                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
             )
             connection.executescript(
                 "pragma foreign_keys = on; pragma secure_delete = on; pragma journal_size_limit = 16000000"
