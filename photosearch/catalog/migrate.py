@@ -21,4 +21,4 @@ def migrate(connection: sqlite3.Connection, home: Path) -> None:
         migrations(name=script.name)(apply)
     with FileLock(home / "library.db.lock"):
         connection.execute("pragma journal_mode = wal")
-        migrations.apply(Database(connection, execute_plugins=False))
+        migrations.apply(Database(connection, recursive_triggers=False, execute_plugins=False))

@@ -86,7 +86,8 @@ class Checkpoint:
         if _is_cut_off(path):
             raise self.damaged(path, f"{path.name} is cut off")
         digest = sha256(path)
-        blob = path.resolve().name  # the hub's cache names a large file after its SHA-256
+        # The hub's cache names a large file after its SHA-256. That may link on to a file named by another hash.
+        blob = path.readlink().name if path.is_symlink() else ""
         if self.revision and re.fullmatch("[0-9a-f]{64}", blob) and blob != digest:
             raise self.damaged(path, f"{path.name} does not match its checksum")
         return digest

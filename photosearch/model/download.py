@@ -98,12 +98,14 @@ class _Download:
         )
         with FileLock(self.blobs.parent / "photosearch.lock"):
             for file, found in wanted.items():
-                self._fetch(file, found)
-                self._link(file)
+                blob = self.blobs / Path(found.etag or file).name
+                self._fetch(file, blob, found)
+                if not self._link(file).is_symlink():  # where there are no links, as on Windows, it was copied
+                    blob.unlink(missing_ok=True)
 
-    def _fetch(self, file: str, found: HfFileMetadata) -> None:
+    def _fetch(self, file: str, blob: Path, found: HfFileMetadata) -> None:
         """Puts a file where `hf_hub_download` finds it: that function itself starts afresh after an interruption."""
-        blob, size = self.blobs / Path(found.etag or file).name, found.size or 0
+        size = found.size or 0
         if blob.exists():
             self._advance(size)
             return

@@ -126,6 +126,13 @@ def test_an_interrupted_download_resumes(hub, model):
     assert start > len(hub.files[file]) / 3
 
 
+def test_weights_that_the_hub_moved_to_its_shared_store_are_not_taken_for_damaged(hub, model):
+    load_model(NAME, download=True)
+    blob = (find(NAME, None).folder / "model.safetensors").resolve()
+    blob.symlink_to(blob.rename(blob.with_name("ab" * 32)))
+    assert load_model(NAME).fingerprint == model.fingerprint
+
+
 def test_a_file_spoiled_on_the_way_is_not_kept(hub, model):
     hub.spoil = lambda content: content[::-1] if len(content) > 50_000 else content
     with pytest.raises(ModelError, match="arrived damaged"):
