@@ -75,7 +75,7 @@ class Database:
             raise PhotosearchError(
                 f"Cannot keep a library in {self.home}: {error.strerror}. Set PHOTOSEARCH_HOME to a writable folder."
             ) from None
-        with suppress(OSError):  # a read-only copy can still be searched
+        with suppress(OSError):  # some file systems have no permissions to set
             if self.path.stat().st_mode & 0o077:
                 self.path.chmod(0o600)
             # A folder that also holds other things is not ours to lock.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,13 +11,15 @@ from itertools import accumulate
 import numkong
 import numpy as np
 
+from photosearch.settings import usable_cores
+
 _PIECE = 16384  # rows
 _MOST_THREADS = 4  # they already draw all that the memory gives
 
 
 @cache
 def _threads() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "scan")
+    return ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "scan")
 
 
 def pack(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
