@@ -97,7 +97,9 @@ def test_vectors_are_those_of_transformers(build, tiny_model, tmp_path, photos, 
     assert (texts * expected.text_embeds.numpy()).sum(1).min() > 0.998
     logits = model.logit_scale * expected.image_embeds @ expected.text_embeds.T + model.logit_bias
     assert logits.numpy() == pytest.approx(expected.logits_per_image.numpy(), abs=1e-4)
-    assert ["torch runs it" in note for note in listener.notes] == [True, True] * (build is unknown_activation)
+    # Which precision is exact enough depends on the CPU, so a note about a slower one may or may not come.
+    fallbacks = [note for note in listener.notes if "a slower one is used" not in note]
+    assert ["torch runs it" in note for note in fallbacks] == [True, True] * (build is unknown_activation)
     if build is siglip_1:
         assert read_conversion(model.folder / FOLDER).tokens.file == "tokenizer.model"
 
