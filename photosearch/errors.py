@@ -5,6 +5,15 @@ class PhotosearchError(Exception):
     """Something that the user can mend."""
 
 
+class DamagedLibrary(PhotosearchError):
+    """The database is cut short, overwritten or gone, and `restore` is needed."""
+
+
+class NothingIndexed(PhotosearchError):
+    def __init__(self) -> None:
+        super().__init__("Nothing is indexed yet. Run `photosearch index FOLDER` first.")
+
+
 class QueryError(PhotosearchError):
     """A part of a query makes no sense."""
 

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def fold(text: str) -> str:
@@ -17,4 +18,9 @@ def fold(text: str) -> str:
 
 def printable(text: str) -> str:
     """For a terminal: control codes, direction overrides and undecodable bytes are spelled out."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
+    return UNSAFE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
+
+
+def first_and_more(items: Sequence[object]) -> str:
+    """`a.jpg`, or `a.jpg and 12 more`."""
+    return f"{items[0]}" + f" and {len(items) - 1:,} more" * (len(items) > 1)

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, get_args
 
 from photosearch import client
-from photosearch.catalog import census, files, folders, names, vectors
-from photosearch.catalog.database import Database
-from photosearch.errors import PhotosearchError, QueryError
+from photosearch.catalog import census, files, folders, forgotten, names, user_copy, vectors
+from photosearch.catalog.database import USER_COPY, Database
+from photosearch.errors import NothingIndexed, PhotosearchError, QueryError
 from photosearch.indexing.paths import AnyPath, absolute, as_on_disk, known_as, resolved
 from photosearch.records import (
     SILENT,
@@ -23,11 +23,14 @@ from photosearch.records import (
     Duplicates,
     Facets,
     Folder,
+    FolderCopy,
     IndexReport,
     Photo,
+    Problem,
     Ranking,
     Reporter,
     Request,
+    Restored,
     Sort,
     Status,
 )
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from photosearch.catalog.folders import Directory
+    from photosearch.catalog.results import Location
     from photosearch.indexing.indexer import Indexer
     from photosearch.relevance.space import Spaces
     from photosearch.tagging.tagger import Tagger
@@ -53,11 +57,36 @@ class Library:
         self.settings: Settings = load_settings(home)
         self._reporter = reporter
         self._db = Database(home)
+        try:
+            self.finish_interrupted()
+        except BaseException:
+            self.close()
+            raise
 
     @classmethod
-    def open(cls, home: AnyPath | None = None, *, reporter: Reporter = SILENT) -> Self:
-        """Opens the library in `home`, or the default one, and creates it if need be."""
-        return cls(absolute(home or default_home()), reporter)
+    def open(cls, home: AnyPath | None = None, *, reporter: Reporter = SILENT, repair: bool = False) -> Self:
+        """Opens the library in `home`, or the default one, and creates it if need be.
+
+        With `repair`, a damaged database is set aside, and the user's data comes back from the library's copy of it.
+        """
+        home = absolute(home or default_home())
+        if repair:
+            from photosearch.indexing.restoring import repair_database
+
+            repair_database(home, lambda: client.tell(home, "stop"), reporter)
+        return cls(home, reporter)
+
+    def finish_interrupted(self) -> None:
+        """Completes an erasure, or an update of the copy of the user's data, that a kill or a full disk cut short."""
+        db = self._db
+        if user_copy.is_out_of_step(db):
+            from photosearch.indexing.restoring import reconcile_copy
+
+            reconcile_copy(db, self._reporter)
+        if db.get("erasure_due"):
+            from photosearch.catalog import erasure
+
+            erasure.finish(db, patience=1)
 
     def close(self) -> None:
         self._db.close()
@@ -104,24 +133,54 @@ class Library:
 
         return Indexer(self._db, self.settings, self._spaces, self._tagger, self._reporter, device, jobs)
 
-    def forget(self, path: AnyPath, *, purge: bool = False) -> int:
-        """Erases a folder or file from the library, and keeps scans out of it. The user's tags stay unless `purge`."""
-        from photosearch.indexing.forgetting import forget
+    def forget(self, path: AnyPath, *more: AnyPath, purge: bool = False, offline: bool = False) -> int:
+        """Erases folders or files from the library, and keeps scans out of them. The user's tags stay unless `purge`.
 
-        return forget(self._db, known_as(self._db, path), purge, self._reporter)
+        With `offline`, it erases only what lies there on drives that are absent, and keeps nothing out.
+        """
+        from photosearch.indexing.forgetting import forget, forget_offline
+
+        paths = list(dict.fromkeys(known_as(self._db, each) for each in (path, *more)))
+        return (forget_offline if offline else forget)(self._db, paths, purge, self._reporter)
 
     def forget_missing(self, *, purge: bool = False) -> int:
         from photosearch.indexing.forgetting import forget_missing
 
-        return forget_missing(self._db, purge)
+        return forget_missing(self._db, purge, self._reporter)
 
-    def relocate(self, old: AnyPath, new: AnyPath) -> None:
+    def relocate(self, old: AnyPath, new: AnyPath) -> int:
+        """Returns how many files were not found at the new place. They stay at the old one."""
         from photosearch.indexing.drives import relocate
 
         with closing(self.indexer()) as indexer, indexer.turn():
-            relocate(self._db, known_as(self._db, old), resolved(new))
-            indexer.scan([resolved(new)])
+            left = relocate(self._db, known_as(self._db, old), resolved(new))
+            indexer.scan([known_as(self._db, old), resolved(new)])
             indexer.finish()
+        return left
+
+    # The user's own data
+
+    def backup(self, file: AnyPath) -> None:
+        """Writes all that is the user's own to one small file."""
+        from photosearch.catalog.backups import write_backup
+
+        write_backup(self._db, absolute(file))
+
+    @staticmethod
+    def check_backup(file: AnyPath) -> None:
+        """Raises the error that `restore` would."""
+        from photosearch.catalog.backups import read_backup
+
+        read_backup(absolute(file)).close()
+
+    def restore(self, file: AnyPath | None = None) -> Restored:
+        """Merges a backup into the library. The library's own copy needs no file: it is merged by `open`."""
+        from photosearch.indexing.restoring import restore
+
+        restored = restore(self._db, None if file is None else absolute(file), self._reporter)
+        if census.count_photos(self._db):
+            self.tags.apply_to_others()
+        return restored
 
     # Searching
 
@@ -145,7 +204,7 @@ class Library:
         from photosearch.search.engine import answer
 
         if vectors.active_model(self._db) is None:
-            raise PhotosearchError("Nothing is indexed yet. Run `photosearch index FOLDER` first.")
+            raise NothingIndexed
         with one_blas_thread():
             return answer(self._db, self._spaces, self.settings, request, decode)
 
@@ -187,12 +246,13 @@ class Library:
     def tags(self) -> Tags:
         from photosearch.tagging.tags import Tags
 
-        return Tags(self._db, lambda: self._tagger, self.info, self._all_matches, self._reporter)
+        return Tags(self._db, lambda: self._tagger, self.info, self._matches_among, self._reporter)
 
-    def _all_matches(self, query: str) -> Iterator[Photo]:
+    def _matches_among(self, query: str, photo_ids: set[int]) -> Iterator[tuple[Photo, list[Location]]]:
         ranking, page = self.rank(query, None), 500
+        ranking = ranking.at([at for at, id in enumerate(ranking.ids) if id in photo_ids])
         for start in range(0, len(ranking.ids), page):
-            yield from self.photos(ranking, start, start + page)
+            yield from results.photos_with_files(self._db, ranking, start, start + page)
             self._reporter.progress("Exporting", min(start + page, len(ranking.ids)), len(ranking.ids))
 
     def classify(self, paths: Sequence[AnyPath], labels: Sequence[str]) -> list[Classified]:
@@ -217,17 +277,31 @@ class Library:
     # One photo
 
     def info(self, path: AnyPath) -> Photo:
+        """If the file has changed since the last scan, this is the photo that it held then, and is not `online`."""
         path = absolute(path)
-        file = files.find(self._db, path) or files.find(self._db, as_on_disk(path))
-        if file is None:
+        known = files.at(self._db, path) or files.at(self._db, as_on_disk(path))
+        if not known:
+            if not forgotten.paths(self._db).isdisjoint(map(str, (path, *path.parents))):
+                raise PhotosearchError(
+                    f"{path} is not in the library: it is forgotten. `photosearch status` lists that."
+                )
             remedy = "Run `photosearch index` on its folder." if os.path.isfile(path) else "Check the path."
             raise PhotosearchError(f"{path} is not in the library. {remedy}")
+        file = results.file_present(known)
+        if file.state == "trashed":
+            raise PhotosearchError(
+                f"{path} is ignored, since it lay in the bin. Give its folder to `photosearch index`."
+            )
         if file.missing:
             raise PhotosearchError(f"{path} was gone at the last scan. If it is back, run `photosearch index`.")
         if file.state != "failed" and file.photo_id and (photo := results.photo_at(self._db, file.photo_id, file.path)):
             return photo
         waiting = "it is in the cloud; download it, then run" if file.state == "cloud" else "it is pending; run"
         raise PhotosearchError(f"{path} is not indexed: {file.reason or waiting + ' `photosearch index`'}.")
+
+    def photo_in(self, photo_id: int, path: Path) -> Photo | None:
+        """The photo as one of its files holds it; None if it has no such file any more."""
+        return results.photo_at(self._db, photo_id, path)
 
     def thumbnail(self, photo: Photo) -> Image | None:
         """The stored one, so it is there for offline photos too. Of a video, the frame at `photo.at`."""
@@ -256,6 +330,18 @@ class Library:
         """As the last scan found them."""
         return folders.listed(self._db)
 
+    def absent_folders(self) -> list[Path]:
+        """Where drives were that may come back under another path."""
+        return [each.path for each in self.folders() if not each.online] + [
+            d.path for d in folders.other_drives(self._db)
+        ]
+
+    def is_cache_touched(self) -> bool:
+        """Whether something else has written to the cached vectors, so that indexing should check them."""
+        from photosearch.catalog.snapshot import looks_damaged
+
+        return looks_damaged(self._db)
+
     def roots(self) -> list[Path]:
         """The folders that were given to `index`."""
         return folders.roots(self._db)
@@ -273,11 +359,31 @@ class Library:
     def cameras(self) -> list[str]:
         return sorted(names.cameras(self._db).values())
 
-    def duplicates(self) -> list[Duplicates]:
-        """Groups of copies and near-copies, the most wasteful first. It deletes nothing."""
+    def duplicates(self, folder: AnyPath | None = None) -> list[Duplicates]:
+        """Groups of copies and near-copies, or those with a file in `folder`; the most wasteful first."""
         from photosearch.duplicates.groups import find_duplicates
 
-        return find_duplicates(self._db, self._spaces.snapshot(), self.settings, self._reporter)
+        inside = self._known_folder(folder)
+        groups = find_duplicates(self._db, self._spaces.snapshot(), self.settings, self._reporter)
+        return [group for group in groups if not inside or any(inside in path.parents for path in group.paths)]
+
+    def folder_copies(self, groups: Sequence[Duplicates]) -> list[FolderCopy]:
+        """The folders that these groups show to be copies of others, as a whole."""
+        from photosearch.duplicates.folder_copies import folder_copies
+
+        return folder_copies(self._db, groups)
+
+    def spare_files(self, folder: AnyPath | None = None) -> Iterator[Path]:
+        """Files that can be deleted: each has just been compared, byte for byte, with one that is not listed."""
+        from photosearch.duplicates.spares import spare_files
+
+        return spare_files(self._db, self._known_folder(folder), self._reporter)
+
+    def _known_folder(self, folder: AnyPath | None) -> Path | None:
+        path = None if folder is None else known_as(self._db, folder)
+        if path and not folders.is_known(self._db, path):
+            raise PhotosearchError(f"{path} is not a folder of the library. `photosearch status` lists those.")
+        return path
 
     def status(self) -> Status:
         from photosearch.model.devices import choose_device
@@ -287,15 +393,18 @@ class Library:
             device_name, device_reason = device.name, device.why
         except PhotosearchError as error:
             device_name, device_reason = self.settings.device, str(error)
-        db = self._db
+        db, is_copy_behind = self._db, user_copy.has_failed(self._db)
         with db.reading():
             active, target = vectors.active_model(db), vectors.target_model(db)
+            remedy = "this copy of your tags is out of date; make room on its disk, and check that you may write it"
+            unsaved = [Problem(self.home / USER_COPY, remedy)] * is_copy_behind
             return Status(
                 **census.counts(db),
                 pending=self.pending(),
-                problems=census.problems(db),
+                problems=census.problems(db) + unsaved,
                 folders=results.folders_now(self.folders()),
-                forgotten=sorted(map(Path, folders.forgotten(db))),
+                other_drives=[each for each in folders.other_drives(db) if folders.holds_files(db, each.path, 0)],
+                forgotten=sorted({entry.path for entry in forgotten.entries(db)}),
                 model=active.name if active else self.settings.model or DEFAULT_MODEL,
                 next_model=target.name if target and active and target.id != active.id else None,
                 device=device_name,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from array import array
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -44,6 +45,8 @@ class Metadata:
     keywords: tuple[str, ...] = ()
     content_id: str | None = None  # shared by the two halves of a Live Photo
     screenshot: bool = False
+    trashed: bool = False  # it lay in the bin of the service that it was exported from
+    exported: bool = False  # the sidecar holds tags that photosearch wrote
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,16 @@ class Ranking:
     filtered: int = 0  # how many pass the filters
     understood: tuple[str, ...] = ()  # ("sunset", "Lisbon", "2026-06-01..2026-08-31")
     notes: tuple[str, ...] = ()  # why the answer is empty or partial
+    tags: tuple[str, ...] = ()  # those that the query asks for
+    # Which of a result's files to name, as sorted file ids.
+    refused_files: array[int] = field(default_factory=lambda: array("q"))  # these do not pass the filters
+    last_file: int = 0  # unless 0, files with higher ids came after the filters were applied, and count as refused
+    tagged_files: array[int] = field(default_factory=lambda: array("q"))  # the user named these when giving the tag
+
+    def at(self, positions: Sequence[int]) -> Ranking:
+        """Only these of its results."""
+        scores, moments = (array("f", (of[at] for at in positions if of)) for of in (self.scores, self.moments))
+        return replace(self, ids=array("q", (self.ids[at] for at in positions)), scores=scores, moments=moments)
 
 
 @dataclass(frozen=True)
@@ -159,6 +172,14 @@ class Folder:
 
 
 @dataclass(frozen=True)
+class OtherDrive:
+    """A drive whose path another one has taken. Its photos are offline until it is back."""
+
+    path: Path
+    files: int
+
+
+@dataclass(frozen=True)
 class IndexReport:
     embedded: int = 0  # photos that went through the model
     moved: int = 0
@@ -180,6 +201,7 @@ class Status:
     missing: int
     problems: list[Problem]
     folders: list[Folder]
+    other_drives: list[OtherDrive]
     forgotten: list[Path]  # scans keep out of these
     model: str
     next_model: str | None  # during a change of model
@@ -203,12 +225,32 @@ class Duplicates:
 
 
 @dataclass(frozen=True)
-class Undo:
-    """What the user had said of one tag on some photos, for `Library.tags.undo`."""
+class FolderCopy:
+    """A folder of which each photo is also, byte for byte, in another."""
 
-    tag_id: int
+    path: Path
+    of: Path
+    files: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Undo:
+    """What the user had said of one tag, for `Library.tags.undo`."""
+
+    name: str
+    tag_id: int | None  # None if there was no such tag yet
     photo_ids: tuple[int, ...]
-    before: tuple[tuple[int, ...], ...]
+    before: dict[str, list[Any]]  # the rows of each table
+
+
+@dataclass(frozen=True)
+class Restored:
+    """What the library holds after a restore."""
+
+    folders: int
+    tagged_photos: int
+    saved_searches: int
 
 
 @dataclass(frozen=True)

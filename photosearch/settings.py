@@ -90,4 +90,10 @@ def _checked(path: Path, key: str, value: Any) -> Any:
         right, wanted = isinstance(value, str), "text in quotes"
     if not right:
         raise PhotosearchError(f"{path}: {key} must be {wanted}, not {value!r}.")
+    for text in value if isinstance(value, list) else [value]:
+        if isinstance(text, str) and any(character < " " or character == "\x7f" for character in text):
+            raise PhotosearchError(
+                f'{path}: {key} has a control character in {text!r}. In "double quotes" a backslash starts an escape, '
+                "such as \\t for a tab. Put a Windows path in 'single quotes', or write it with forward slashes."
+            )
     return tuple(value) if isinstance(value, list) else value

@@ -4,7 +4,9 @@ import hashlib
 import os
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -65,3 +67,16 @@ def library(home, tiny_model):
     (home / "config.toml").write_text(f"model = '{tiny_model}'\nocr = false\n")
     with photosearch.Library.open(home) as opened:
         yield opened
+
+
+@pytest.fixture
+def mounts(monkeypatch):
+    """The mount table, for a test to change: each mount point with its type of file system and its device."""
+    table = {"/": ("ext4", "/dev/root")}
+
+    def partitions(all):
+        rows = [(str(point), *facts) for point, facts in table.items()]
+        return [SimpleNamespace(mountpoint=point, fstype=type, device=device, opts="") for point, type, device in rows]
+
+    monkeypatch.setattr(psutil, "disk_partitions", partitions)
+    return table

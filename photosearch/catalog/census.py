@@ -15,11 +15,13 @@ def counts(db: Database) -> dict[str, int]:
     troubled = "(reason is not null or sidecar_problem is not null) and missing_since is null"
     dead = f"""select count(*) from (select id from files where photo_id is null
         union select id from files where missing_since is not null
-        union select id from files where {troubled} and state = 'failed')"""
+        union select id from files where {troubled} and state = 'failed'
+        union select id from files where state = 'trashed')"""
     queries = {
         "failed": f"select count(*) from files where {troubled} and reason is not null",
-        "ignored": "select coalesce(sum(ignored), 0) from directories",
-        "offline": """select count(*) from files where missing_since is null and reason is null
+        "ignored": """select (select coalesce(sum(ignored), 0) from directories) + count(*) from files
+            where state = 'trashed' and missing_since is null""",
+        "offline": """select count(*) from files where missing_since is null and reason is null and state != 'trashed'
             and directory_id in (select id from directories where state = 'offline')""",
         "in_cloud": "select count(*) from files where state = 'cloud' and missing_since is null",
         "missing": "select count(*) from files where missing_since is not null",

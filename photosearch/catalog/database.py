@@ -2,23 +2,38 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from photosearch.errors import PhotosearchError
+from photosearch.errors import DamagedLibrary, PhotosearchError
 
-SCHEMA_VERSION = 1  # the number of files in migrations/
+SCHEMA_VERSION = 2  # the number of files in migrations/
 BUSY_SECONDS = 300
 IDS = "(select value from json_each(?))"  # `x in {IDS}` takes any number of ids, given as `id_list(...)`
 UNDER = "(path = :top or (path >= :low and path < :high))"  # takes `under(...)`
-_OWN_FILES = ("library.db", "config.toml", "vocabulary.toml", "cache", "daemon", "index.lock", "history")
+DATABASE, USER_COPY = "library.db", "user-data.db"
+_OWN_FILES = (
+    DATABASE,
+    USER_COPY,
+    "config.toml",
+    "vocabulary.toml",
+    "cache",
+    "daemon",
+    "index.lock",
+    "export.",
+    "history",
+)
+
+_clock_lock, _last_time = threading.Lock(), 0
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -41,8 +56,33 @@ def as_text(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def digest(*parts: object) -> bytes:
+    """A short hash, by which a name or a place can be recognised but not read. SQL has it too. It is stored."""
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=12).digest()
+
+
+def now() -> int:
+    """The time for a `said_at` column, in nanoseconds. No two are equal, even where the clock is coarse."""
+    global _last_time
+    with _clock_lock:
+        _last_time = max(time.time_ns(), _last_time + 1)
+        return _last_time
+
+
+def uri(path: Path, options: str) -> str:
+    """Unlike `Path.as_uri`, it gives a Windows share the empty host that SQLite demands."""
+    text = path.absolute().as_uri().removeprefix("file://")
+    return f"file://{'' if text.startswith('/') else '//'}{text}?{options}"
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
 class _Connection(sqlite3.Connection):
     """Unlike its base, it can be weakly referenced."""
+
+    logs_changes = False  # whether it has the triggers that note changes to the user's data
 
 
 class Database:
@@ -50,31 +90,37 @@ class Database:
 
     def __init__(self, home: Path) -> None:
         self.home = home
-        self.path = home / "library.db"
+        self.path = home / DATABASE
         self._local = threading.local()
         self._connections: weakref.WeakSet[_Connection] = weakref.WeakSet()
+        self._create_if_new()
         self._make_private()
-        version = self.value("pragma user_version")
-        if version > SCHEMA_VERSION:
+        self._inode = self.path.stat().st_ino
+        try:
+            self._upgrade()
+        except BaseException:
             self.close()
-            raise PhotosearchError(
-                f"{self.path} was made by a newer photosearch. Upgrade photosearch; the library is unchanged."
-            )
-        if version < SCHEMA_VERSION:
-            from photosearch.catalog.migrate import migrate
+            raise
 
-            with self._explained():
-                migrate(self._connection, home)
-
-    def _make_private(self) -> None:
+    def _create_if_new(self) -> None:
+        """A database that was deleted or emptied must not pass for a new library."""
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.path.exists():
-                self.path.touch(mode=0o600)
+                if (self.home / USER_COPY).exists() and not self.path.exists():
+                    raise self._damaged(f"it is gone (to start afresh, delete {USER_COPY} beside it too)")
+                from photosearch.catalog.migrate import create
+
+                with self._explained():
+                    create(self.path)
         except OSError as error:
             raise PhotosearchError(
                 f"Cannot keep a library in {self.home}: {error.strerror}. Set PHOTOSEARCH_HOME to a writable folder."
             ) from None
+        if not self.path.stat().st_size:
+            raise self._damaged("it is empty")
+
+    def _make_private(self) -> None:
         with suppress(OSError):  # some file systems have no permissions to set
             if self.path.stat().st_mode & 0o077:
                 self.path.chmod(0o600)
@@ -82,17 +128,38 @@ class Database:
             if self.home.stat().st_mode & 0o077 and all(n.startswith(_OWN_FILES) for n in os.listdir(self.home)):
                 self.home.chmod(0o700)
 
+    def _upgrade(self) -> None:
+        version = self.value("pragma user_version")
+        if version > SCHEMA_VERSION:
+            raise PhotosearchError(
+                f"{self.path} was made by a newer photosearch. Upgrade photosearch; the library is unchanged."
+            )
+        if version < SCHEMA_VERSION:
+            from photosearch.catalog.migrate import upgrade
+
+            with self._explained():
+                upgrade(self._connection, self.path)
+
+    def _damaged(self, cause: str) -> DamagedLibrary:
+        return DamagedLibrary(
+            f"The library's database {self.path} is damaged: {cause}. Run `photosearch restore`, which brings back "
+            "your folders, tags and saved searches, and then `photosearch index`."
+        )
+
     @property
     def _connection(self) -> _Connection:
         connection = getattr(self._local, "connection", None)
         if connection is None:
             connection = sqlite3.connect(
-                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
-            )
-            connection.executescript(
-                "pragma foreign_keys = on; pragma secure_delete = on; pragma journal_size_limit = 16000000"
-            )
+                uri(self.path, "mode=rw"),  # never creates the file
+                uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection,
+            )  # fmt: skip
             self._connections.add(connection)
+            connection.executescript(
+                """pragma foreign_keys = on; pragma recursive_triggers = on; pragma secure_delete = on;
+                pragma journal_size_limit = 16000000"""
+            )
+            connection.create_function("digest", -1, digest, deterministic=True)
             self._local.connection = connection
         return connection
 
@@ -106,11 +173,11 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                raise self._damaged(str(error)) from error
             match getattr(error, "sqlite_errorcode", 0) & 0xFF:
                 case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                     remedy = "Its disk is full or failing. Free some space and run this again; nothing is lost."
-                case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                    remedy = "It is damaged. Restore it from a backup, or move it away and run `photosearch index`."
                 case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
                     remedy = "Make it and its folder writable, or set PHOTOSEARCH_HOME to another folder."
                 case sqlite3.SQLITE_BUSY:
@@ -155,13 +222,30 @@ class Database:
     @contextmanager
     def writing(self, *, durable: bool = True) -> Iterator[None]:
         """All or nothing. Derived data need not be `durable` against a power cut, which saves a sync."""
-        outermost = not self._connection.in_transaction
-        if outermost:
-            self.run(f"pragma synchronous = {'full' if durable else 'normal'}")
+        from photosearch.catalog import user_copy
+
+        with self._explained():
+            connection = self._connection
+        if connection.in_transaction:
+            yield
+            return
+        if not connection.logs_changes:
+            user_copy.log_changes(self)
+            connection.logs_changes = True
+        with self.locked(durable=durable):
+            self.run("insert into state values ('revision', 1) on conflict do update set value = value + 1")
+            yield
+        if self.value("select 1 from unsaved limit 1"):
+            user_copy.update(self)
+
+    @contextmanager
+    def locked(self, *, durable: bool = False) -> Iterator[None]:
+        """A write transaction that does not count as a change to the library."""
+        if not self.path.exists() or self.path.stat().st_ino != self._inode:
+            raise PhotosearchError(f"{self.path} was deleted or replaced while it was open. Start photosearch again.")
+        self.run(f"pragma synchronous = {'full' if durable else 'normal'}")
         # A deferred transaction that reads first would fail at once, not wait, beside another writer.
         with self._transaction("begin immediate"):
-            if outermost:
-                self.run("insert into state values ('revision', 1) on conflict do update set value = value + 1")
             yield
 
     @contextmanager
@@ -177,6 +261,9 @@ class Database:
         finally:
             if connection.in_transaction:
                 connection.rollback()
+
+    def columns_of(self, table: str) -> list[str]:
+        return self.column("select name from pragma_table_info(?)", [table])
 
     def revision(self) -> int:
         """Grows with each write."""

@@ -17,8 +17,10 @@ class Holder:
     path: Path
     size: int
     mtime_ns: int
+    ctime_ns: int
     inode: int
     online: bool
+    displaced: int  # as its directory is
 
 
 def with_several_files(db: Database) -> list[int]:
@@ -28,12 +30,21 @@ def with_several_files(db: Database) -> list[int]:
 def holders(db: Database, photo_ids: Iterable[int]) -> dict[int, list[Holder]]:
     found = defaultdict(list)
     for photo_id, directory, name, *facts in db.rows(
-        f"""select photo_id, d.path, f.name, size, mtime_ns, inode, d.state = 'online'
+        f"""select photo_id, d.path, f.name, size, mtime_ns, ctime_ns, f.inode, d.state = 'online', displaced
         from live_files f join directories d on d.id = directory_id where photo_id in {IDS} and f.state = 'indexed'""",
         [id_list(photo_ids)],
     ):
         found[photo_id].append(Holder(as_path(directory, name), *facts))
     return found
+
+
+def files_per_directory(db: Database) -> list[tuple[Path, int]]:
+    """How many photos and videos each directory holds, read or not."""
+    rows = db.rows(
+        """select path, count(*) from files join directories d on d.id = directory_id
+        where missing_since is null group by d.id"""
+    )
+    return [(as_path(path), count) for path, count in rows]
 
 
 def hashes(db: Database) -> tuple[list[int], bytes]:

@@ -5,19 +5,21 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from photosearch.catalog import metadata
 from photosearch.catalog.database import IDS, UNDER, Database, as_text, id_list, under
+from photosearch.catalog.folders import Directory
 from photosearch.records import Metadata
 
-State = Literal["pending", "indexed", "failed", "cloud"]
+State = Literal["pending", "indexed", "failed", "cloud", "trashed"]
 SIDECAR_CLOSED = "cannot read its sidecar"
-_SELECT = """select f.id, d.path, f.name, size, mtime_ns, ctime_ns, inode, f.state, reason, missing_since, photo_id,
-    sidecar_names, sidecar_stamp from files f join directories d on d.id = f.directory_id"""
+_SELECT = """select f.id, d.path, f.name, size, mtime_ns, ctime_ns, f.inode, f.state, reason, missing_since, photo_id,
+    sidecar_names, sidecar_stamp, displaced, (select key from photos where id = photo_id)
+    from files f join directories d on d.id = f.directory_id"""
 _PENDING = "f.state = 'pending' and missing_since is null and d.state = 'online'"
 
 
@@ -40,6 +42,8 @@ class File:
     photo_id: int | None  # of a pending or failed file: what it held before
     sidecars: tuple[str, ...]
     sidecar_stamp: bytes | None
+    displaced: int  # as its directory is
+    key: bytes | None  # of `photo_id`
 
     @property
     def path(self) -> Path:
@@ -47,10 +51,10 @@ class File:
 
 
 def _file(row: Any) -> File:
-    id, directory, name, size, mtime, ctime, inode, state, reason, missing, photo_id, sidecars, stamp = row
+    id, directory, name, size, mtime, ctime, inode, state, reason, missing, photo_id, sidecars, *rest = row
     return File(
         id, os.fsdecode(directory), os.fsdecode(name), Stat(size, mtime, ctime), inode, state, reason,
-        missing is not None, photo_id, tuple(json.loads(sidecars)), stamp,
+        missing is not None, photo_id, tuple(json.loads(sidecars)), *rest,
     )  # fmt: skip
 
 
@@ -58,12 +62,23 @@ def _files(db: Database, where: str, parameters: Any = ()) -> list[File]:
     return [_file(row) for row in db.rows(f"{_SELECT} where {where}", parameters)]
 
 
-def find(db: Database, path: Path) -> File | None:
-    """By an absolute path, which may lead through links."""
+def at(db: Database, path: Path) -> list[File]:
+    """What is known at an absolute path, which may lead through links: a file for each drive, the present one first."""
     for form in (path, Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(path))):
-        if found := _files(db, "d.path = ? and f.name = ?", [os.fsencode(form.parent), os.fsencode(form.name)]):
-            return found[0]
-    return None
+        where = "d.path = ? and f.name = ? order by displaced"
+        if found := _files(db, where, [os.fsencode(form.parent), os.fsencode(form.name)]):
+            return found
+    return []
+
+
+def find(db: Database, path: Path) -> File | None:
+    return next(iter(at(db, path)), None)
+
+
+def under_path(db: Database, path: Path) -> list[File]:
+    """The file at this path, or all below it, on any drive."""
+    inside = _files(db, f"directory_id in (select id from directories where {UNDER})", under(path))
+    return inside + _files(db, "d.path = ? and f.name = ?", [os.fsencode(path.parent), os.fsencode(path.name)])
 
 
 def by_id(db: Database, ids: Iterable[int]) -> list[File]:
@@ -74,9 +89,31 @@ def in_directory(db: Database, directory_id: int) -> list[File]:
     return _files(db, "directory_id = ?", [directory_id])
 
 
-def sample(db: Database, top: Path, limit: int) -> list[File]:
-    """Some of the files below `top`, from all over it."""
-    return _files(db, f"{UNDER} order by missing_since is not null, random() limit :n", under(top) | {"n": limit})
+def on_drive(db: Database, top: Directory, limit: int = -1) -> list[File]:
+    """The files below `top` that lay on its own drive, shuffled so that any few come from all over it."""
+    return _files(
+        db,
+        f"""{UNDER} and +displaced = :displaced and coalesce(mount = :mount, 1) and missing_since is null
+        and f.state != 'cloud' order by f.id * 2654435761 % 1000003 limit :n""",
+        under(Path(top.path)) | {"displaced": top.displaced, "mount": top.mount and os.fsencode(top.mount), "n": limit},
+    )
+
+
+def trashed_in(db: Database, directory: Path) -> list[File]:
+    return _files(db, "d.path = ? and f.state = 'trashed'", [os.fsencode(directory)])
+
+
+def with_inodes(db: Database, inodes: Iterable[int]) -> list[File]:
+    return _files(db, f"f.inode in {IDS}", [id_list(inodes)])
+
+
+def sizes_and_times(db: Database, sizes: Iterable[int]) -> set[tuple[int, int]]:
+    """The size and mtime of each known file that has one of these sizes."""
+    return set(db.rows(f"select size, mtime_ns from files where size in {IDS}", [id_list(sizes)]))
+
+
+def missing_namesakes(db: Database, names: Container[str]) -> list[File]:
+    return [file for file in _files(db, "missing_since is not null") if file.name in names]
 
 
 def online_copies(db: Database, photo_id: int) -> list[File]:
@@ -92,14 +129,10 @@ def holding(db: Database, photo_ids: Iterable[int], limit: int) -> list[File]:
 
 
 def pending_ids(db: Database, *, retry: bool) -> list[int]:
-    """What there is to read, newest first. `retry` includes files that a permission or I/O error kept closed.
-
-    Edits of tagged photos go before all, since tags follow only to content that no copy has brought in yet.
-    """
+    """What there is to read, newest first. `retry` includes files that a permission or I/O error kept closed."""
     return db.column(
         f"""select f.id from files f join directories d on d.id = f.directory_id
-        where {_PENDING} and (? or reason is null)
-        order by exists (select 1 from user_tags where photo_id = f.photo_id) desc, mtime_ns desc, f.id desc""",
+        where {_PENDING} and (? or reason is null) order by mtime_ns desc, f.id desc""",
         [retry],
     )
 
@@ -113,17 +146,13 @@ def count_pending(db: Database, *, new_only: bool = False) -> int:
 
 
 def with_stale_sidecars(db: Database, limit: int) -> list[File]:
-    return _files(
-        db, "sidecar_stale and f.state = 'indexed' and missing_since is null and d.state = 'online' limit ?", [limit]
-    )
+    where = "sidecar_stale and f.state in ('indexed', 'trashed') and missing_since is null and d.state = 'online'"
+    return _files(db, f"{where} limit ?", [limit])
 
 
-def renamed_photo(db: Database, inode: int, stat: Stat) -> int | None:
-    """The content of a file that was read under another name."""
-    return db.value(
-        "select photo_id from files where inode = ? and size = ? and mtime_ns = ? and state = 'indexed' limit 1",
-        [inode, stat.size, stat.mtime_ns],
-    )
+def read_before(db: Database, inode: int, stat: Stat) -> list[File]:
+    """The files that were read with this inode, size and mtime."""
+    return _files(db, "f.inode = ? and size = ? and mtime_ns = ? and f.state = 'indexed'", [inode, *stat[:2]])
 
 
 def put(
@@ -153,6 +182,27 @@ def store_sidecars(db: Database, file: File, found: Metadata, problem: str | Non
         where id = ? and sidecar_stamp is ?""",
         [metadata.dump(found), problem and as_text(problem), file.id, file.sidecar_stamp],
     )
+    if found.exported:
+        db.run("insert or ignore into exported select photo_id from live_files where id = ?", [file.id])
+
+
+def set_state(db: Database, file_ids: Iterable[int], state: State) -> None:
+    db.run(f"update files set state = ?, reason = null where id in {IDS}", [state, id_list(file_ids)])
+
+
+def move(db: Database, file: File, directory_id: int) -> bool:
+    """False if that directory has a file of its name already. Then its row is dropped."""
+    if db.run("update or ignore files set directory_id = ? where id = ?", [directory_id, file.id]):
+        return True
+    _drop(db, [file.id])
+    return False
+
+
+def delete(db: Database, file_ids: Iterable[int]) -> list[int]:
+    """Returns the photos that these files hold or once held."""
+    these = [id_list(file_ids)]
+    held = db.column(f"delete from files where id in {IDS} returning photo_id", these)
+    return [id for id in held if id] + db.column(f"select id from photos where former_file_id in {IDS}", these)
 
 
 def retry_sidecars(db: Database) -> None:
@@ -199,14 +249,15 @@ def drop_remounted(db: Database, photo_ids: Iterable[int]) -> list[int]:
     """Drops the offline files of these photos that are online under another path. Returns the photo of each.
 
     A copy has a ctime of its own, so a backup is never taken for the drive that it was made from. A rename changes
-    the ctime too, but stays on its drive.
+    the ctime too, but stays on its drive. Cards that take turns may share both inodes and times, so less counts there.
     """
     ids = db.column(
         f"""select old.id from files old cross join directories was on was.id = old.directory_id
         where old.photo_id in {IDS} and was.state = 'offline' and exists (
             select 1 from files f indexed by files_by_inode join directories d on d.id = f.directory_id
             where d.state = 'online' and f.missing_since is null and (f.inode, f.photo_id) = (old.inode, old.photo_id)
-            and (f.ctime_ns = old.ctime_ns or (d.mount = was.mount and f.mtime_ns = old.mtime_ns and f.inode))
+            and iif(was.displaced, f.ctime_ns = old.ctime_ns and f.ctime_ns != f.mtime_ns,
+                f.ctime_ns = old.ctime_ns or (d.mount = was.mount and f.mtime_ns = old.mtime_ns and f.inode))
         )""",
         [id_list(photo_ids)],
     )
@@ -229,3 +280,16 @@ def _drop(db: Database, ids: list[int]) -> list[int]:
 
 def photos_in_directories(db: Database, directory_ids: Iterable[int]) -> list[int]:
     return db.column(f"select photo_id from live_files where directory_id in {IDS}", [id_list(directory_ids)])
+
+
+def of_results(db: Database, lead_ids: Iterable[int]) -> Iterator[list[tuple[int, int, int, bytes]]]:
+    """In chunks, all files of these results: the result's id, and the file's id, directory and name."""
+    return db.chunks(
+        f"""select lead_id, f.id, directory_id, name from photos p cross join live_files f on f.photo_id = p.id
+        where lead_id in {IDS}""",
+        [id_list(lead_ids)],
+    )
+
+
+def last_id(db: Database) -> int:
+    return db.value("select max(id) from files") or 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from photosearch.catalog.database import Database, as_text
+from photosearch.catalog.database import Database, as_text, now
 from photosearch.folding import fold
 
 
@@ -27,9 +27,9 @@ def saved_searches(db: Database) -> dict[str, str]:
     return dict(db.rows("select name, query from saved_searches order by name"))
 
 
-def save_search(db: Database, name: str, query: str) -> None:
+def save_search(db: Database, name: str, query: str, said_at: int | None = None) -> None:
     remove_search(db, name)
-    db.run("insert into saved_searches values (?, ?)", [as_text(name), as_text(query)])
+    db.run("insert into saved_searches values (?, ?, ?)", [as_text(name), as_text(query), said_at or now()])
 
 
 def remove_search(db: Database, name: str) -> bool:

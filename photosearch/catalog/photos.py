@@ -12,7 +12,7 @@ from photosearch.catalog import metadata
 from photosearch.catalog.database import IDS, Database, as_text, id_list
 from photosearch.records import KINDS, Description, Kind, Media, Metadata, Place
 
-_MOST_COPIES = 50
+MOST_COPIES = 50
 MOST_WITH_ONE_ID = 16  # a Live Photo with its exports has fewer; past this, the id is some tool's constant
 
 
@@ -49,7 +49,14 @@ def id_of(db: Database, key: bytes) -> int | None:
 
 
 def store(db: Database, key: bytes, content: Content, thumbnails: Sequence[tuple[float | None, bytes]]) -> int:
-    photo_id = id_of(db, key) or db.value("insert into photos (key) values (?) returning id", [key])
+    photo_id = reserve(db, key)
+    store_content(db, photo_id, content)
+    db.run("delete from thumbnails where photo_id = ?", [photo_id])
+    db.run_many("insert into thumbnails (photo_id, at, image) values (?, ?, ?)", [(photo_id, *t) for t in thumbnails])
+    return photo_id
+
+
+def store_content(db: Database, photo_id: int, content: Content) -> None:
     db.run(
         """update photos set media = ?, width = ?, height = ?, duration = ?, metadata = ?, content_id = ?,
         perceptual_hash = ?, warning = ? where id = ?""",
@@ -58,9 +65,6 @@ def store(db: Database, key: bytes, content: Content, thumbnails: Sequence[tuple
             _text(content.metadata.content_id), content.perceptual_hash, _text(content.warning), photo_id,
         ],
     )  # fmt: skip
-    db.run("delete from thumbnails where photo_id = ?", [photo_id])
-    db.run_many("insert into thumbnails (photo_id, at, image) values (?, ?, ?)", [(photo_id, *t) for t in thumbnails])
-    return photo_id
 
 
 def contents(db: Database, ids: Iterable[int]) -> dict[int, Content]:
@@ -77,7 +81,7 @@ def copies(db: Database, photo_id: int) -> list[Copy]:
     rows = db.rows(
         """select directory_id, name, stem, mtime_ns, sidecar_metadata from live_files
         where photo_id = ? order by mtime_ns limit ?""",
-        [photo_id, _MOST_COPIES],
+        [photo_id, MOST_COPIES],
     )
     rows.sort(key=lambda row: (row[3], row[1]))
     return [Copy(row[0], os.fsdecode(row[1]), row[2], row[3], metadata.load(row[4])) for row in rows]
@@ -117,6 +121,7 @@ def describe(
     lead_id: int,
     kind: Kind,
     kinds: Iterable[Kind],
+    file_count: int,
     about: Description,
     place: Place | None,
 ) -> None:
@@ -126,10 +131,11 @@ def describe(
         db.run("insert or ignore into cameras (name) values (?)", [camera])
     db.run(
         """update photos set revision = ?, missing_since = null, lead_id = ?, shown = ?, kind = ?, kinds = ?,
+        file_count = ?, compared_up_to = 0,
         taken_at = ?, taken = ?, date_source = ?, lat = ?, lon = ?, place_id = ?,
         camera_id = (select id from cameras where name = ?), lens = ?, rating = ?, caption = ? where id = ?""",
         [
-            db.revision(), lead_id, lead_id == photo_id, kind, sum(map(kind_bit, set(kinds))),
+            db.revision(), lead_id, lead_id == photo_id, kind, sum(map(kind_bit, set(kinds))), file_count,
             about.taken_at.isoformat(timespec="seconds"), timegm(about.taken_at.timetuple()), about.date_source,
             about.lat, about.lon, place and _place_id(db, place), camera, _text(about.lens), about.rating,
             _text(about.caption), photo_id,
@@ -146,8 +152,26 @@ def hide(db: Database, ids: Iterable[int]) -> None:
     )
 
 
-def missing(db: Database, since_before: float) -> list[int]:
-    return db.column("select id from photos where missing_since < ?", [since_before])
+def missing(db: Database) -> list[int]:
+    return db.column("select id from photos where missing_since is not null")
+
+
+def expired(db: Database, since_before: float) -> list[int]:
+    """The photos that have been missing for long. Examples stay, or deleting them would undo a taught tag."""
+    return db.column(
+        """select id from photos where missing_since < ?
+        and not exists (select 1 from user_tags where photo_id = photos.id and example)""",
+        [since_before],
+    )
+
+
+def reserve(db: Database, key: bytes) -> int:
+    """The id for this content, whether or not it has been read."""
+    return id_of(db, key) or db.value("insert into photos (key) values (?) returning id", [key])
+
+
+def keys(db: Database, ids: Iterable[int]) -> dict[int, bytes]:
+    return dict(db.rows(f"select id, key from photos where id in {IDS}", [id_list(ids)]))
 
 
 def mark_replaced(db: Database, photo_id: int, file_id: int) -> None:

@@ -20,12 +20,16 @@ _FIELDS = {
 
 @dataclass(frozen=True)
 class Location:
+    file_id: int
     path: Path
     photo_id: int
+    key: bytes
     media: str
-    size: int
+    stat: tuple[int, int, int]  # size, mtime and ctime at the last scan
     online: bool  # at the last scan
     in_cloud: bool
+    displaced: bool  # another drive was at its path at the last scan
+    tags: tuple[str, ...]  # those that are on this file alone
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,19 @@ def stored(db: Database, ids: Iterable[int]) -> dict[int, Stored]:
         )
         leads = id_list(row[1] for row in rows)
         locations, tags = defaultdict(list), defaultdict(list)
-        for lead, directory, name, photo_id, media, size, online, in_cloud in db.rows(
-            f"""select lead_id, d.path, f.name, p.id, media, size, d.state = 'online', f.state = 'cloud' from photos p
-            cross join live_files f on f.photo_id = p.id join directories d on d.id = f.directory_id
-            where lead_id in {IDS}""",
+        own = defaultdict(list)
+        for file_id, name in db.rows(
+            f"select file_id, name from file_only_tags join tags on id = tag_id where +lead_id in {IDS}", [leads]
+        ):
+            own[file_id].append(name)
+        for lead, id, directory, name, photo_id, key, media, size, mtime, ctime, online, in_cloud, displaced in db.rows(
+            f"""select lead_id, f.id, d.path, f.name, p.id, key, media, size, mtime_ns, ctime_ns, d.state = 'online',
+            f.state = 'cloud', displaced from photos p cross join live_files f on f.photo_id = p.id
+            join directories d on d.id = f.directory_id where lead_id in {IDS}""",
             [leads],
         ):
-            locations[lead].append(Location(as_path(directory, name), photo_id, media, size, online, in_cloud))
+            path, stat, names = as_path(directory, name), (size, mtime, ctime), tuple(own.get(id, ()))
+            locations[lead].append(Location(id, path, photo_id, key, media, stat, online, in_cloud, displaced, names))
         # SQLite pushes a list of plain parameters into the view's branches, but not a subquery.
         for start in range(0, len(rows), 500):
             some = [row[1] for row in rows[start : start + 500]]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
 import mmap
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
+import xxhash
 
 from photosearch.catalog import vectors
 from photosearch.catalog.database import Database
@@ -21,13 +22,16 @@ from photosearch.errors import PhotosearchError
 _NONE = 2**62  # as a photo's first vector: it has none
 _PHOTO_COLUMNS = {
     "shown": "?", "lead": "<i4", "kinds": "u1", "taken": "<i8", "place": "<i4", "camera": "<i4", "rating": "i1",
-    "first_vector": "<i8",
+    "files": "u1", "first_vector": "<i8",
 }  # fmt: skip
 _ROW_COLUMNS = {"vector_id": "<i8", "photo": "<i4", "at": "<f4", "masked": "?", "scale": "<f4"}
 _MOST_BLOCKS = 16
 _MOST_MASKS = 32
 _MOST_UNSAVED = 500
 _ALIGNMENT = 64
+_UNTOUCHED = 1_000_000_000  # the mtime that the file is given once it is checked, so that any later write to it shows
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,10 @@ class Snapshot:
     file: str | None = None  # the cached file that it started from
     unsaved: int = 0  # how many changes that file lacks
     model_id: int | None = None
-    _memo: dict[Hashable, np.ndarray] = field(default_factory=dict, init=False)
+    file_mtime: float | None = None  # when it was read
+    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
-    def remembered(self, key: Hashable, make: Callable[[], np.ndarray]) -> np.ndarray:
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """For masks that take long to make. Any change in the library brings a new snapshot, which has none."""
         found = self._memo.get(key)
         if found is None:
@@ -59,14 +64,25 @@ class Snapshot:
 
     @cached_property
     def current(self) -> np.ndarray:
-        """The rows that no later vectors have replaced."""
+        """The rows that no later vectors have replaced, and that have not been blanked."""
+        is_kept = self.rows["photo"] != 0
         if not self.unsaved:
-            return np.ones(len(self.matrix), bool)
-        return self.rows["vector_id"] >= self.photos["first_vector"].take(self.rows["photo"])
+            return is_kept
+        return is_kept & (self.rows["vector_id"] >= self.photos["first_vector"].take(self.rows["photo"]))
 
     @cached_property
     def searchable(self) -> np.ndarray:
         return self.current & ~self.rows["masked"] & self.photos["shown"].take(self.rows["photo"])
+
+    def nearest(self, photo_id: int, among: np.ndarray, count: int) -> np.ndarray:
+        """The positions in `among` of the photos whose first vectors are nearest to this photo's."""
+        firsts, vector_ids = self.photos["first_vector"], self.rows["vector_id"]
+        rows = np.searchsorted(vector_ids, firsts.take(np.append(among, photo_id), mode="clip"))
+        if rows[-1] == len(vector_ids) or not len(among):
+            return np.zeros(0, np.int64)
+        distinct, places = np.unique(rows[:-1].clip(max=len(vector_ids) - 1), return_inverse=True)
+        (cosines,) = self.matrix.take(distinct).cosines(self.matrix.vectors(rows[-1:]))
+        return np.argsort(-cosines[places], kind="stable")[:count]
 
     def unrounded(self, db: Database, rows: np.ndarray) -> np.ndarray:
         """The vectors of these rows as SQLite holds them, or as the matrix does if they have just been deleted."""
@@ -81,8 +97,11 @@ def refresh(db: Database, previous: Snapshot | None = None) -> Snapshot:
     with db.reading():
         epoch, revision, file = db.get("epoch") or "", db.revision(), db.get("snapshot")
         model = vectors.active_model(db)
-        if previous is None or previous.epoch != epoch or file not in (None, previous.file):
-            previous = _read(db, epoch, file) or _empty(epoch, model.dim if model else 1, file)
+        mtime = _mtime(db, file)
+        is_changed = previous and mtime is not None and (file, mtime) != (previous.file, previous.file_mtime)
+        if previous is None or previous.epoch != epoch or is_changed:
+            start = _read(db, epoch, file, mtime) or _empty(epoch, model.dim if model else 1, file)
+            previous = replace(start, file_mtime=mtime)
         model_id = model.id if model else None
         if (previous.revision, previous.model_id) == (revision, model_id):
             return previous
@@ -100,7 +119,8 @@ def _with_changed_photos(db: Database, old: Snapshot, model_id: int | None) -> S
     photos, changes = old.photos, 0
     for chunk in db.chunks(
         f"""select id, shown, coalesce(lead_id, 0), kinds, taken, coalesce(place_id, 0), coalesce(camera_id, 0),
-            coalesce(rating, 0), coalesce((select min(id) from vectors where photo_id = p.id and model_id = ?), {_NONE})
+            coalesce(rating, 0), min(file_count, 255),
+            coalesce((select min(id) from vectors where photo_id = p.id and model_id = ?), {_NONE})
         from photos p where revision > ?""",
         [model_id, old.revision],
     ):
@@ -140,11 +160,77 @@ def save_if_stale(db: Database) -> None:
         _save(db, refresh(db))
 
 
+def looks_damaged(db: Database) -> bool:
+    """From `stat` alone: whether something has written to the cached file."""
+    return _mtime(db, db.get("snapshot")) not in (None, _UNTOUCHED)
+
+
+def verify(db: Database) -> None:
+    """Reads the whole cached file. If it is not what was written, it is dropped, for `save_if_stale` to replace."""
+    with db.reading():
+        file, checksum = db.get("snapshot"), db.get("snapshot_checksum")
+    if _mtime(db, file) is None:
+        return
+    with suppress(OSError):
+        if _checksum(db, file) == checksum:
+            if looks_damaged(db):
+                os.utime(db.home / "cache" / file, (_UNTOUCHED, _UNTOUCHED))
+            return
+    with db.writing(durable=False):
+        vectors.invalidate_snapshots(db)
+    vectors.delete_unused_snapshots(db)
+
+
+def blank(db: Database, photo_ids: Sequence[int]) -> None:
+    """Overwrites these photos in the cached file, which for a few is far cheaper than writing it anew.
+
+    Call it in the transaction that erases them. If that never commits, the checksum no longer fits the file.
+    """
+    file = db.get("snapshot")
+    vectors.invalidate_snapshots(db)
+    if file is None or len(photo_ids) >= _most_unsaved(db):
+        return
+    with suppress(OSError), open(db.home / "cache" / file, "r+b") as source:
+        if _checksum(db, file) != db.get("snapshot_checksum"):
+            return
+        memory = mmap.mmap(source.fileno(), 0)
+        cached, ids = _mapped(source, memory, "", file), np.array(photo_ids, np.int64)
+        rows = np.flatnonzero(np.isin(cached.rows["photo"], ids))
+        for column in (*cached.blocks, *(column for name, column in cached.rows.items() if name != "vector_id")):
+            column[rows] = 0
+        for column in cached.photos.values():
+            column[ids[ids < len(column)]] = 0
+        memory.flush()
+        _adopt(db, file)
+
+
+def _adopt(db: Database, file: str) -> None:
+    checksum = _checksum(db, file)
+    os.utime(db.home / "cache" / file, (_UNTOUCHED, _UNTOUCHED))
+    db.set("snapshot", file)
+    db.set("snapshot_checksum", checksum)
+
+
+def _checksum(db: Database, file: str) -> bytes:
+    with open(db.home / "cache" / file, "rb") as source:
+        return hashlib.file_digest(source, xxhash.xxh3_128).digest()
+
+
+def _mtime(db: Database, file: str | None) -> float | None:
+    with suppress(OSError):
+        return (db.home / "cache" / file).stat().st_mtime if file else None
+    return None
+
+
+def _most_unsaved(db: Database) -> int:
+    return max(_MOST_UNSAVED, (db.value("select max(id) from photos") or 0) // 100)
+
+
 def _is_stale(db: Database) -> bool:
     """Whether so much has changed since the cached file was written that searches start slowly."""
     file = db.get("snapshot")
     saved = int(file.partition("-")[0]) if file and (db.home / "cache" / file).exists() else -1
-    most = max(_MOST_UNSAVED, (db.value("select max(id) from photos") or 0) // 100)
+    most = _most_unsaved(db)
     return db.value("select count(*) from (select 1 from photos where revision > ? limit ?)", [saved, most]) == most
 
 
@@ -161,17 +247,9 @@ def _save(db: Database, snapshot: Snapshot) -> None:
                 os.fsync(out.fileno())
             with db.writing(durable=False):
                 if (db.get("epoch") or "") == snapshot.epoch:
-                    db.set("snapshot", name)
+                    _adopt(db, name)
         finally:
-            delete_unused(db)
-
-
-def delete_unused(db: Database) -> None:
-    used = db.get("snapshot")
-    for path in (db.home / "cache").glob("*.snapshot"):
-        if path.name != used:
-            with suppress(OSError):  # Windows keeps a file that another process has mapped
-                path.unlink()
+            vectors.delete_unused_snapshots(db)
 
 
 def _write(out: BinaryIO, snapshot: Snapshot) -> None:
@@ -188,24 +266,26 @@ def _write(out: BinaryIO, snapshot: Snapshot) -> None:
             start += len(piece)
 
 
-def _read(db: Database, epoch: str, file: str | None) -> Snapshot | None:
-    if file is None:
-        return None
-    try:
-        with open(Path(db.home, "cache", file), "rb") as source:
-            memory = mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ)
+def _read(db: Database, epoch: str, file: str | None, mtime: float | None) -> Snapshot | None:
+    """A file that something has written to is believed only if its checksum still fits."""
+    # ValueError and TypeError come from a damaged file that has kept its mtime, until `verify` finds it.
+    with suppress(OSError, ValueError, TypeError):
+        if file and (mtime == _UNTOUCHED or _checksum(db, file) == db.get("snapshot_checksum")):
+            with open(db.home / "cache" / file, "rb") as source:
+                return _mapped(source, mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ), epoch, file)
+    return None
 
-            def next_array() -> np.ndarray:
-                np.lib.format.read_magic(source)
-                shape, _, dtype = np.lib.format.read_array_header_1_0(source)
-                array = np.ndarray(shape, dtype, memory, source.tell())
-                source.seek(array.nbytes + -array.nbytes % _ALIGNMENT, os.SEEK_CUR)
-                return array
 
-            revision, dim = next_array().tolist()
-            photos = {name: next_array() for name in _PHOTO_COLUMNS}
-            rows = {name: next_array() for name in [*_ROW_COLUMNS, "background"]}
-            codes: np.ndarray = np.ndarray((len(rows["photo"]), dim), np.int8, memory, source.tell())
-    except (OSError, ValueError, TypeError):  # deleted or cut off
-        return None
+def _mapped(source: BinaryIO, memory: mmap.mmap, epoch: str, file: str) -> Snapshot:
+    def next_array() -> np.ndarray:
+        np.lib.format.read_magic(source)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(source)
+        array = np.ndarray(shape, dtype, memory, source.tell())
+        source.seek(array.nbytes + -array.nbytes % _ALIGNMENT, os.SEEK_CUR)
+        return array
+
+    revision, dim = next_array().tolist()
+    photos = {name: next_array() for name in _PHOTO_COLUMNS}
+    rows = {name: next_array() for name in [*_ROW_COLUMNS, "background"]}
+    codes: np.ndarray = np.ndarray((len(rows["photo"]), dim), np.int8, memory, source.tell())
     return Snapshot(epoch, revision, photos, rows, (codes,), file)

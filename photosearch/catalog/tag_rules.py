@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from photosearch.catalog.database import IDS, Database, id_list
+from photosearch.catalog.database import IDS, Database, id_list, now
 from photosearch.catalog.tags import keep_alias
 
 
@@ -55,9 +55,9 @@ def label_owners(db: Database) -> dict[str, str | None]:
 def define(db: Database, tag_id: int, words: str | None, prompts: Sequence[str] = ()) -> None:
     """Replaces whatever made this tag before, the vocabulary included."""
     db.run("delete from tag_definitions where tag_id = ?", [tag_id])
-    db.run("insert into tag_definitions values (?, ?, ?)", [tag_id, words, json.dumps(list(prompts))])
+    db.run("insert into tag_definitions values (?, ?, ?, ?)", [tag_id, words, json.dumps(list(prompts)), now()])
     keep_alias(db, tag_id)
-    db.run("update tag_aliases set redefined = 1 where tag_id = ?", [tag_id])
+    db.run("update tag_aliases set redefined = 1, said_at = ? where tag_id = ?", [now(), tag_id])
     make_due(db, tag_id)
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Sequence
 
-from photosearch.catalog.database import IDS, Database, as_text, id_list
+from photosearch.catalog.database import IDS, Database, as_text, id_list, now
+from photosearch.catalog.tables import USER_DATA, WORDS_ON_PHOTOS, WORDS_ON_TAGS
 from photosearch.folding import fold
 from photosearch.records import Count, Undo
 
@@ -20,6 +20,10 @@ def find_or_add(db: Database, name: str) -> int:
     )
 
 
+def exists(db: Database, tag_id: int) -> bool:
+    return bool(db.value("select 1 from tags where id = ?", [tag_id]))
+
+
 def names(db: Database) -> list[str]:
     return db.column("select name from tags order by folded")
 
@@ -28,25 +32,31 @@ def counts(db: Database, photo_ids: Iterable[int] | None = None) -> list[Count]:
     """Over these photos, or all that are shown."""
     among = "(select id from photos where shown)" if photo_ids is None else IDS
     rows = db.rows(
-        f"""select name, count(*) from photo_tags join tags on id = tag_id
-        where photo_id in {among} group by tag_id order by 2 desc, folded""",
-        [] if photo_ids is None else [id_list(photo_ids)],
+        f"""select name, sum(photos) from (
+            select tag_id, count(*) as photos from photo_tags where photo_id in {among} group by tag_id
+            union all select tag_id, count(distinct lead_id) from file_only_tags t where +lead_id in {among}
+            and not exists (select 1 from photo_tags where photo_id = lead_id and tag_id = t.tag_id) group by tag_id
+        ) join tags on id = tag_id group by tag_id order by 2 desc, folded""",
+        [] if photo_ids is None else [id_list(photo_ids)] * 2,
     )
     return [Count(*row) for row in rows]
 
 
-def count(db: Database, tag_ids: Iterable[int]) -> int:
+def count(db: Database, tag_ids: Sequence[int]) -> int:
     """How many results have any of these tags."""
     having = {photo_id for tag_id in tag_ids for photo_id in photos_with(db, tag_id)}
+    having.update(db.column(f"select lead_id from file_only_tags where tag_id in {IDS}", [id_list(tag_ids)]))
     return db.value(f"select count(*) from photos where id in {IDS} and shown", [id_list(having)])
 
 
 def count_said(db: Database, tag_id: int | None) -> int:
     """How many stacks the user put the tag on, missing and forgotten ones included."""
     return db.value(
-        """select count(distinct coalesce(lead_id, id)) from user_tags join photos on id = photo_id
-        where tag_id = ? and present""",
-        [tag_id],
+        """select count(distinct coalesce(lead_id, id)) from photos where id in (
+            select photo_id from user_tags where tag_id = :tag and present
+            union select photo_id from tagged_files where tag_id = :tag
+        )""",
+        {"tag": tag_id},
     )
 
 
@@ -58,8 +68,8 @@ def say(db: Database, tag_id: int, photo_ids: Iterable[int], *, present: bool) -
     """Records the user's word."""
     db.run_many(
         """insert into user_tags (photo_id, tag_id, present, said_at) select id, ?, ?, ? from photos where id = ?
-        on conflict do update set present = excluded.present, said_at = excluded.said_at""",
-        [(tag_id, present, time.time_ns(), photo_id) for photo_id in photo_ids],
+        on conflict do update set present = excluded.present, said_at = max(excluded.said_at, said_at + 1)""",
+        [(tag_id, present, now(), photo_id) for photo_id in photo_ids],
     )
 
 
@@ -67,52 +77,63 @@ def mark_examples(db: Database, tag_id: int, photo_ids: Iterable[int]) -> None:
     db.run(f"update user_tags set example = 1 where tag_id = ? and photo_id in {IDS}", [tag_id, id_list(photo_ids)])
 
 
-def remember(db: Database, tag_id: int, photo_ids: Sequence[int]) -> Undo:
-    before = db.rows(
-        f"select photo_id, present, example, said_at from user_tags where tag_id = ? and photo_id in {IDS}",
-        [tag_id, id_list(photo_ids)],
-    )
-    return Undo(tag_id, tuple(photo_ids), tuple(before))
+def remember(db: Database, name: str, photo_ids: Sequence[int], *, with_rule: bool = False) -> Undo:
+    """What the user has said so far of this tag on these photos and, `with_rule`, of what makes the tag."""
+    tag_id = find(db, name)
+    these = {"tag": tag_id, "ids": id_list(photo_ids)}
+    tables = WORDS_ON_TAGS if with_rule else WORDS_ON_PHOTOS
+    before = {table: db.rows(f"select * from {table} where {_scope(table)}", these) for table in tables}
+    return Undo(name, tag_id, tuple(photo_ids), before)
 
 
-def note_export(db: Database) -> None:
-    db.set("exported_at", time.time_ns())
+def _scope(table: str) -> str:
+    return "tag_id = :tag" + " and photo_id in (select value from json_each(:ids))" * (table in WORDS_ON_PHOTOS)
 
 
-def is_exported(db: Database, undo: Undo) -> bool:
+def to_export(db: Database, *, auto: bool) -> set[int]:
+    """The results whose sidecars may have to change: those with tags to write, and those written before."""
+    tables = ["user_tags", "exported", *["auto_tags"] * auto]
+    photos = " union ".join(f"select photo_id from {table}" for table in tables)
+    return set(db.column(f"select lead_id from photos where id in ({photos})"))
+
+
+def note_export(db: Database, photo_ids: Iterable[int]) -> None:
+    db.run(f"insert or ignore into exported select id from photos where id in {IDS}", [id_list(photo_ids)])
+    db.set("exported_at", now())
+
+
+def is_exported(db: Database, tag_id: int, undo: Undo) -> bool:
     """Whether an export may have written a tag that the undo would take off. Its sidecar would bring it back."""
-    added = set(undo.photo_ids).difference(photo_id for photo_id, *_ in undo.before)
+    added = set(undo.photo_ids).difference(photo_id for photo_id, *_ in undo.before["user_tags"])
     return bool(
         db.value(
             f"select 1 from user_tags where tag_id = ? and photo_id in {IDS} and present and said_at < ?",
-            [undo.tag_id, id_list(added), db.get("exported_at")],
+            [tag_id, id_list(added), db.get("exported_at")],
         )
     )
 
 
-def restore(db: Database, undo: Undo) -> bool:
-    """False if the tag is gone."""
-    if not db.value("select 1 from tags where id = ?", [undo.tag_id]):
-        return False
-    db.run(f"delete from user_tags where tag_id = ? and photo_id in {IDS}", [undo.tag_id, id_list(undo.photo_ids)])
-    db.run_many(
-        """insert into user_tags (photo_id, tag_id, present, example, said_at)
-        select id, ?, ?, ?, ? from photos where id = ?""",
-        [(undo.tag_id, *word, photo_id) for photo_id, *word in undo.before],
-    )
-    return True
+def undo(db: Database, tag_id: int, token: Undo) -> None:
+    """Puts the remembered rows back. They count as said now, since they overrule what was said in between."""
+    for table, rows in token.before.items():
+        db.run(f"delete from {table} where {_scope(table)}", {"tag": tag_id, "ids": id_list(token.photo_ids)})
+        columns = db.columns_of(table)
+        # A photo may have been purged since, and a file deleted.
+        values = ", ".join("(select id from files where id = ?)" if name == "file_id" else "?" for name in columns)
+        known = " where exists (select 1 from photos where id = ?1)" * (table in WORDS_ON_PHOTOS)
+        db.run_many(f"insert or replace into {table} select {values}{known}", [(*row[:-1], now()) for row in rows])
 
 
 def rename(db: Database, tag_id: int, name: str) -> int:
     """Returns the tag that has the name afterwards: another one, if the two were merged."""
-    keep_alias(db, tag_id)
+    _retire_names(db, tag_id)
     other = find(db, name)
     if other is None or other == tag_id:
         db.run("update tags set name = ?, folded = ? where id = ?", [name, fold(name), tag_id])
         # A taught tag may be called Daisy without gaining the flowers.
         db.run(
-            "insert or ignore into tag_aliases select ?, tag_id, 1 from tag_definitions where tag_id = ?",
-            [fold(name), tag_id],
+            "insert or ignore into tag_aliases select ?, tag_id, 1, ? from tag_definitions where tag_id = ?",
+            [fold(name), now(), tag_id],
         )
         return tag_id
     db.run(
@@ -122,37 +143,63 @@ def rename(db: Database, tag_id: int, name: str) -> int:
         said_at = max(said_at, excluded.said_at)""",
         [other, tag_id],
     )
-    for table in ("file_tags", "auto_tags", "tag_aliases", "tag_definitions"):
+    for table in ("file_tags", "auto_tags", "tag_aliases", "tag_definitions", "tagged_files"):
         db.run(f"update or ignore {table} set tag_id = ? where tag_id = ?", [other, tag_id])
     db.run("delete from tags where id = ?", [tag_id])
     return other
 
 
 def drop(db: Database, tag_id: int) -> None:
-    keep_alias(db, tag_id)
+    _retire_names(db, tag_id)
     db.run("delete from tags where id = ?", [tag_id])
+
+
+def _retire_names(db: Database, tag_id: int) -> None:
+    """Before a rename or a drop. The time tells a restore that older words under these names must follow."""
+    keep_alias(db, tag_id)
+    db.run("update tag_aliases set said_at = ? where tag_id = ?", [now(), tag_id])
 
 
 def forgotten_with(db: Database, tag_id: int) -> list[int]:
     """The forgotten photos that are still remembered for the user's word on this tag."""
-    return db.column(
-        "select id from user_tags join photos on id = photo_id where tag_id = ? and media is null", [tag_id]
-    )
+    said = " union ".join(f"select photo_id from {table} where tag_id = :tag" for table in WORDS_ON_PHOTOS)
+    return db.column(f"select id from photos where id in ({said}) and media is null", {"tag": tag_id})
 
 
 def keep_alias(db: Database, tag_id: int) -> None:
     """Binds keywords and labels of the tag's present name to it, unless they already stand for something else."""
-    db.run("insert or ignore into tag_aliases (folded, tag_id) select folded, id from tags where id = ?", [tag_id])
+    db.run("insert or ignore into tag_aliases select folded, id, 0, ? from tags where id = ?", [now(), tag_id])
 
 
-def copy_user_tags(db: Database, sources: Iterable[int], photo_id: int) -> None:
-    """Where the user said both yes and no, the later word holds."""
-    db.run(
+def copy_user_tags(db: Database, sources: Iterable[int], photo_id: int) -> list[int]:
+    """Where the user said both yes and no, the later word holds. Returns the tags that changed."""
+    return db.column(
         f"""insert into user_tags (photo_id, tag_id, present, said_at)
         select ?, tag_id, present, said_at from user_tags where photo_id in {IDS}
         on conflict do update set present = excluded.present, said_at = excluded.said_at
-        where excluded.said_at > said_at""",
+        where excluded.said_at > said_at returning tag_id""",
         [photo_id, id_list(sources)],
+    )
+
+
+def said_of(db: Database, photo_ids: Iterable[int]) -> list[int]:
+    """Those of these photos that the user has said anything of."""
+    is_tagged = USER_DATA["photos"].condition.format(row="photos")
+    return db.column(f"select id from photos where id in {IDS} and ({is_tagged})", [id_list(photo_ids)])
+
+
+def count_tagged(db: Database) -> int:
+    return db.value(
+        "select count(*) from (select photo_id from user_tags where present union select photo_id from tagged_files)"
+    )
+
+
+def taught_by(db: Database, photo_ids: Iterable[int]) -> list[tuple[int, str]]:
+    """Those of these photos that are examples, each with the name of its tag."""
+    return db.rows(
+        f"""select photo_id, name from user_tags join tags on id = tag_id
+        where photo_id in {IDS} and example and present""",
+        [id_list(photo_ids)],
     )
 
 
@@ -182,6 +229,6 @@ def set_keywords(db: Database, photo_id: int, keywords: Iterable[str]) -> None:
 
 def delete_unused(db: Database) -> None:
     """Deletes the names that no photo has and that the user has not defined, taught or renamed."""
-    tables = ("user_tags", "file_tags", "auto_tags", "tag_aliases", "tag_definitions")
+    tables = (*WORDS_ON_TAGS, "file_tags", "auto_tags")
     unused = (f"not exists (select 1 from {table} where tag_id = tags.id)" for table in tables)
     db.run(f"delete from tags where {' and '.join(unused)}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -67,6 +68,16 @@ def invalidate_snapshots(db: Database) -> None:
     db.set("snapshot", None)
 
 
+def delete_unused_snapshots(db: Database) -> bool:
+    """Returns whether all are gone. Windows keeps a file that another process has mapped."""
+    used = db.get("snapshot")
+    unused = [path for path in (db.home / "cache").glob("*.snapshot") if path.name != used]
+    for path in unused:
+        with suppress(OSError):
+            path.unlink()
+    return not any(path.exists() for path in unused)
+
+
 def is_embedded(db: Database, key: bytes, model_id: int) -> bool:
     return bool(
         db.value(
@@ -99,6 +110,9 @@ def store(
     if role != "masked":
         db.run("delete from vectors where photo_id = ? and model_id = ?", [photo_id, model_id])
         db.run("update photos set text_done = 0 where id = ?", [photo_id])
+        # It may be an example that was forgotten or restored, and from which a tag can now learn again.
+        relearned = "id in (select tag_id from user_tags where photo_id = ?)"
+        db.run(f"update tags set edition = edition + 1 where {relearned}", [photo_id])
     db.run_many(
         "insert into vectors (photo_id, model_id, role, at, background, vector) values (?, ?, ?, ?, ?, ?)",
         [

@@ -42,6 +42,8 @@ def index(
     for folder in status.folders:
         if not folder.online:
             say(f"{folder.path} is offline. Its photos stay searchable.")
+    for path in dict.fromkeys(drive.path for drive in status.other_drives):
+        say(f"Another drive has been at {path}. Its photos stay searchable, offline.")
     if status.in_cloud:
         say(f"Only in the cloud, and not downloaded: {plural(status.in_cloud, 'file')}.")
     if status.problems:
@@ -51,25 +53,27 @@ def index(
 
 
 @click.command()
-@click.argument("path", required=False, type=_PATH)
+@click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")
 @click.option("--missing", is_flag=True, help="Forget the files that were deleted. Offline ones stay.")
+@click.option("--offline", is_flag=True, help="Forget only what lies at PATH on drives that are not there.")
 @click.option("--purge", is_flag=True, help="Erase your own tags on them too.")
 @json_option
-def forget(path: str | None, missing: bool, purge: bool, as_json: bool) -> None:
-    """Erase a folder or file from the library.
+def forget(paths: tuple[str, ...], missing: bool, offline: bool, purge: bool, as_json: bool) -> None:
+    """Erase folders or files from the library.
 
-    Its thumbnails, vectors and text go at once, and scans keep out of it until you give it to `index` again. The
-    originals are not touched.
+    Their thumbnails, vectors and text go at once. Scans keep out of them, also after a rename or a move, until you
+    give them to `index` again. The originals are not touched.
 
     \b
     Examples:
       photosearch forget ~/Pictures/Private
       photosearch forget --missing
+      photosearch forget --offline /media/me/CARD
     """
-    if (path is None) != missing:
+    if bool(paths) == missing or (offline and missing):
         raise click.UsageError("Give either a PATH or --missing.")
     with open_library() as library:
-        count = library.forget_missing(purge=purge) if path is None else library.forget(path, purge=purge)
+        count = library.forget(*paths, purge=purge, offline=offline) if paths else library.forget_missing(purge=purge)
     if as_json:
         show_json({"forgotten": count})
     say(f"Forgot {plural(count, 'photo')}.")
@@ -86,8 +90,12 @@ def relocate(old: str, new: str) -> None:
       photosearch relocate /media/old-disk/Photos /mnt/nas/Photos
     """
     with open_library() as library:
-        library.relocate(old, new)
+        left = library.relocate(old, new)
         pending = library.pending()
-    say(f"The photos of {old} are now at {new}.")
+    if left:
+        say(f"{new} lacks {plural(left, 'file')} of {old}. Those stay where they were; the others are now at {new}.")
+        say("If they are gone for good, `photosearch forget --offline` on the old folder erases them.")
+    else:
+        say(f"The photos of {old} are now at {new}.")
     if pending:
         say(f"`photosearch index` will check {plural(pending, 'file')}; only changed ones are embedded again.")

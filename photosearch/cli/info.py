@@ -29,7 +29,7 @@ def info(file: str, as_json: bool) -> None:
     if as_json:
         show_json(photo)
     else:
-        files = [("File", link(photo.path) + ("" if photo.online else " (offline)"))]
+        files = [("File", link(photo.path) + ("" if photo.online else " (offline, or changed since the last scan)"))]
         files += [("Also", link(path)) for path in photo.also]
         show(*table(files + [(label, printable(value or "")) for label, value in _facts(photo)]))
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from importlib import import_module
 
 import click
 
 from photosearch import __version__
 from photosearch.errors import PhotosearchError
+from photosearch.folding import printable
 from photosearch.threads import start_no_blas_threads
 
 # Each command is the attribute of its own name in this module of the package.
@@ -24,6 +26,8 @@ COMMANDS = {
     "saved": "saved",
     "forget": "indexing",
     "relocate": "indexing",
+    "backup": "backup",
+    "restore": "backup",
     "daemon": "daemon",
     "completion": "completion",
 }
@@ -58,7 +62,8 @@ def main() -> None:
     start_no_blas_threads()
     try:
         status = cli.main(prog_name="photosearch", standalone_mode=False, windows_expand_args=False)
-    except click.ClickException as error:
+    except click.ClickException as error:  # its message may quote an argument
+        error.format_message = partial(printable, error.format_message())  # type: ignore[method-assign]
         error.show()
         status = error.exit_code
     except (click.Abort, KeyboardInterrupt):

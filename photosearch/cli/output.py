@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from photosearch.folding import printable
+from photosearch.folding import UNSAFE, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+paths_option = click.option("--paths", is_flag=True, help="Print only paths, one a line.")
+nul_option = click.option("-0", "nul", is_flag=True, help="Print only paths, each ended by a NUL, for `xargs -0`.")
 
 
 def say(message: str) -> None:
@@ -47,7 +49,22 @@ def show_json(value: Any) -> None:
         value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None,
         default=lambda each: str(each) if isinstance(each, Path) else vars(each),
     )  # fmt: skip
-    write(re.sub("[\x7f-\x9f\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode() + b"\n")
+    # `json` has escaped the ASCII control codes in strings; those that are left are its own line breaks.
+    write(UNSAFE.sub(lambda found: "\n" if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text).encode() + b"\n")
+
+
+def show_paths(paths: Iterable[Path], nul: bool) -> None:
+    """Each path's exact bytes, ended by a line break or a NUL. A terminal gets them as text."""
+    left_out = 0
+    for path in paths:
+        if sys.stdout.isatty():
+            show(link(path))
+        elif nul or "\n" not in str(path):
+            write(os.fsencode(path) + (b"\0" if nul else b"\n"))
+        else:  # in a list of lines, the pieces of such a name would pass for the paths of other files
+            left_out += 1
+    if left_out:
+        say(f"Left out {plural(left_out, 'path')} with a line break; -0 prints every path.")
 
 
 def link(path: Path) -> str:

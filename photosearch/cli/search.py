@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from photosearch.cli.arguments import QueryCommand
-from photosearch.cli.output import json_option, link, plural, say, show, show_json, style, write
+from photosearch.cli.output import (
+    json_option,
+    link,
+    nul_option,
+    paths_option,
+    plural,
+    say,
+    show,
+    show_json,
+    show_paths,
+    style,
+)
 from photosearch.cli.session import open_library
 from photosearch.folding import printable
 from photosearch.search.words import join_arguments
@@ -26,8 +35,8 @@ if TYPE_CHECKING:
 @click.option("--literal", is_flag=True, help="Send the words to the model as they are.")
 @click.option("--sort", type=click.Choice(["score", "date"]), default="score", help="Best or newest first.")
 @json_option
-@click.option("--paths", is_flag=True, help="Print only paths, one a line.")
-@click.option("-0", "nul", is_flag=True, help="Print only paths, each ended by a NUL, for `xargs -0`.")
+@paths_option
+@nul_option
 @click.option("--preview", is_flag=True, help="Draw thumbnails.")
 @click.option("--copy-to", type=click.Path(file_okay=False), metavar="DIR", help="Copy the results. Never overwrites.")
 def search(
@@ -69,7 +78,7 @@ def search(
         if as_json:
             show_json(photos)
         elif paths or nul:
-            _show_paths([photo for photo in photos if photo.online], nul)
+            show_paths([photo.path for photo in photos if photo.online], nul)
         elif preview:
             from photosearch.cli.preview import show_previews
 
@@ -82,18 +91,7 @@ def search(
         there = f"; {copied.already_there:,} already there" if copied.already_there else ""
         say(f"Copied {plural(len(copied.paths), 'photo')} to {copy_to}{there}.")
     if (paths or nul or copied) and (offline := sum(not photo.online for photo in photos)):
-        say(f"Left out {plural(offline, 'offline photo')}.")
-
-
-def _show_paths(photos: list[Photo], nul: bool) -> None:
-    if not nul and sys.stdout.isatty():
-        show(*(link(photo.path) for photo in photos))
-        return
-    # In a list of lines, the pieces of such a name would pass for the paths of other files.
-    fit = [photo for photo in photos if nul or "\n" not in str(photo.path)]
-    write(b"".join(os.fsencode(photo.path) + (b"\0" if nul else b"\n") for photo in fit))
-    if len(fit) < len(photos):
-        say(f"Left out {plural(len(photos) - len(fit), 'path')} with a line break; -0 prints every path.")
+        say(f"Left out {plural(offline, 'offline photo')}. Files changed since the last scan count too.")
 
 
 def _line(photo: Photo) -> str:

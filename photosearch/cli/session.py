@@ -23,12 +23,12 @@ _LOG_SECONDS = 10  # between the lines of progress where stderr is no terminal
 
 
 @contextmanager
-def open_library() -> Iterator[Library]:
+def open_library(*, repair: bool = False) -> Iterator[Library]:
     from photosearch.library import Library
 
     reporter = _Terminal()
     try:
-        with Library.open(reporter=reporter) as library:
+        with Library.open(reporter=reporter, repair=repair) as library:
             yield library
     finally:
         reporter.clear()

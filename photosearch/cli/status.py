@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from photosearch.cli.output import json_option, link, say, show, show_json, table
+from photosearch.cli.output import json_option, link, plural, say, show, show_json, table
 from photosearch.cli.session import open_library
 from photosearch.folding import printable
 
 if TYPE_CHECKING:
     from photosearch.records import Status
+
+_MOST_FORGOTTEN = 20
 
 
 @click.command()
@@ -43,7 +45,7 @@ def _rows(now: Status) -> list[tuple[str, str]]:
         ("Pending", now.pending, "`photosearch index` reads them"),
         ("Failed", now.failed, "--problems says why"),
         ("Warnings", max(0, len(now.problems) - now.failed), "--problems lists them"),
-        ("Ignored", now.ignored, "other kinds of file, and hidden, ignored or forgotten files and folders"),
+        ("Ignored", now.ignored, "other kinds of file, and hidden, ignored, trashed or forgotten files and folders"),
         ("Offline", now.offline, "still searchable"),
         ("In the cloud", now.in_cloud, "never downloaded"),
         ("Missing", now.missing, "deleted; `photosearch forget --missing` erases their data now"),
@@ -53,7 +55,12 @@ def _rows(now: Status) -> list[tuple[str, str]]:
         ("Photos", f"{now.photos:,}"),
         *((label, f"{count:,} ({meaning})") for label, count, meaning in counts if count),
         *(folders or [("Folder", "none yet; run `photosearch index FOLDER`")]),
-        *(("Forgotten", link(path)) for path in now.forgotten),
+        *(("Other drive", f"{link(each.path)} ({plural(each.files, 'file')}, offline)") for each in now.other_drives),
+        *(("Forgotten", link(path)) for path in now.forgotten[:_MOST_FORGOTTEN]),
+        (
+            "Forgotten",
+            f"and {more:,} more; --json lists all" if (more := len(now.forgotten) - _MOST_FORGOTTEN) > 0 else "",
+        ),
         ("Model", printable(now.model + (f", changing to {now.next_model}" if now.next_model else ""))),
         ("Device", printable(f"{now.device} ({now.device_reason})")),
         ("Daemon", f"running, pid {now.daemon['pid']}" if now.daemon else "not running"),

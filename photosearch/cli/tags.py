@@ -94,15 +94,17 @@ def teach(name: str, files: tuple[str, ...], others: tuple[str, ...]) -> None:
 @tags.command()
 @click.argument("name")
 @_files
-def add(name: str, files: tuple[str, ...]) -> None:
+@click.option("--files-only", is_flag=True, help="Tag just these files, and not their copies, twins or clips.")
+def add(name: str, files: tuple[str, ...], files_only: bool) -> None:
     """Put a tag on photos. An automatic tag learns from it.
 
     \b
-    Example:
+    Examples:
       photosearch tags add "to print" IMG_0001.HEIC IMG_0007.HEIC
+      photosearch tags add "to delete" Backup/IMG_0001.HEIC --files-only
     """
     with open_library() as library:
-        library.tags.add(name, files)
+        library.tags.add(name, files, files_only=files_only)
         _report(name, library.tags.count(name))
 
 
@@ -188,7 +190,7 @@ def export_xmp(query: tuple[str, ...], auto: bool, dry_run: bool) -> None:
         hint = "" if auto else " --auto includes the automatic ones."
         say(f"No {'matching ' if query else ''}photo has tags to export.{hint}")
     if done.offline:
-        say(f"Left out {plural(done.offline, 'offline photo')}.")
+        say(f"Left out {plural(done.offline, 'offline photo')}. Files changed since the last scan count too.")
     if done.problems and not done.written and not done.unchanged:
         raise PhotosearchError("No sidecar could be written. Mend the above and export again.")
 

@@ -11,6 +11,7 @@ from watchdog import events
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
 from photosearch.indexing.ignoring import IgnoreRules
+from photosearch.indexing.listing import NO_MEDIA
 from photosearch.media.formats import is_sidecar, kind_of
 from photosearch.settings import Settings, cache_dir
 
@@ -72,6 +73,8 @@ class Listener(events.FileSystemEventHandler):
         if not names:
             self._hints.directory(path)
             return
+        if names[-1] == NO_MEDIA and not self._ignored.holds(self._top, names[:-1]):
+            self._hints.directory(os.path.dirname(path))
         if self._ignored.holds(self._top, names):
             return
         if is_directory and how == "attrib":

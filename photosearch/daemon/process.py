@@ -13,7 +13,7 @@ from typing import Any
 from filelock import Timeout
 
 from photosearch import __version__, client
-from photosearch.daemon import mounts
+from photosearch.daemon import trees
 from photosearch.daemon.answers import Answers
 from photosearch.daemon.control import lock_of
 from photosearch.daemon.events import Ignored
@@ -26,6 +26,7 @@ from photosearch.errors import PhotosearchError
 from photosearch.library import Library
 from photosearch.records import Folder
 from photosearch.settings import load_settings
+from photosearch.volumes import Mount, mount_table
 
 MINUTE = 60.0
 _TICK_SECONDS = 1
@@ -67,11 +68,13 @@ class _Daemon:
         self._answers = Answers(library)
         self._revision = -1
         self._folders: list[Folder] = []
+        self._absent: list[Path] = []
+        self._is_cache_touched = False
         self._links: list[Path] = []
         self._closed: set[str] = set()
-        self._mounts: tuple[mounts.Mount, ...] = ()
+        self._mounts: tuple[Mount, ...] = ()
         self._planned: object = None
-        self._returns: set[tuple[Path, mounts.Mount]] = set()
+        self._returns: set[tuple[Path, Mount]] = set()
         self._stamps = self._settings_stamps()
         self._polled_at, self._mounts_at = time.monotonic(), -float(_MOUNT_SECONDS)
         self._was_backing_off = False
@@ -139,7 +142,7 @@ class _Daemon:
         revision, is_backing_off = library.revision(), supervisor.is_backing_off()
         self._answers.keep_warm(revision)
         if revision != self._revision:
-            self._folders = library.folders()
+            self._folders, self._absent = library.folders(), library.absent_folders()
             self._hints.roots = roots = library.roots()
             found = [each for root in roots for each in library.directories(root)]
             if any(each.state == "online" and each.path in self._closed for each in found):
@@ -151,13 +154,16 @@ class _Daemon:
             if supervisor.doing() == "idle" and (supervisor.problem or library.pending()):
                 self._hints.chore("pending")  # `photosearch index` was interrupted, or has fetched a missing model
         self._revision, self._was_backing_off = revision, is_backing_off
+        was_touched, self._is_cache_touched = self._is_cache_touched, library.is_cache_touched()
+        if self._is_cache_touched and not was_touched:
+            self._hints.chore("pending")  # each piece of work ends with a check of the cache
 
     def _follow_drives(self) -> None:
         if time.monotonic() - self._mounts_at >= _MOUNT_SECONDS:
-            self._mounts, self._mounts_at = mounts.mount_table(), time.monotonic()
-        if (facts := (self._folders, self._links, self._mounts)) != self._planned:
-            self._watcher.follow(mounts.trees(self._hints.roots, self._links, self._mounts))
-            returns = mounts.possible_returns((each.path for each in self._folders if not each.online), self._mounts)
+            self._mounts, self._mounts_at = mount_table(), time.monotonic()
+        if (facts := (self._folders, self._absent, self._links, self._mounts)) != self._planned:
+            self._watcher.follow(trees.trees(self._hints.roots, self._links, self._mounts))
+            returns = trees.possible_returns(self._absent, self._mounts)
             if returns - self._returns:
                 self._hints.chore("drives")
             self._planned, self._returns = facts, returns

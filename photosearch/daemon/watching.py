@@ -18,7 +18,8 @@ from watchdog.observers.api import BaseObserver, ObservedWatch
 from photosearch.daemon.events import WANTED, Ignored, Listener
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
-from photosearch.daemon.mounts import Mount, Tree
+from photosearch.daemon.trees import Tree
+from photosearch.volumes import Mount
 
 _CHECK_SECONDS = 1
 _HUNG_SECONDS = 30

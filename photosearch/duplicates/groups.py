@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,9 @@ from photosearch.records import Duplicates, Reporter
 from photosearch.settings import Settings
 
 _MOST_REFUSALS = 3  # for one photo; it keeps the work linear among thousands of look-alikes
+_COPY_WORDS = re.compile(
+    r"back-?ups?\b|\b(?:copy|copies|kopie|copie|copia|sicherung|sauvegarde)\b|副本|备份", re.IGNORECASE
+)
 
 
 def find_duplicates(db: Database, snapshot: Snapshot, settings: Settings, reporter: Reporter) -> list[Duplicates]:
@@ -39,6 +43,11 @@ def find_duplicates(db: Database, snapshot: Snapshot, settings: Settings, report
     return sorted(groups, key=lambda group: (-group.wasted, group.paths))
 
 
+def originality(file: Holder) -> tuple[int, int, int, int, Path]:
+    """Sort key for identical files: the likely original comes first. A copy may keep the mtime, but not the ctime."""
+    return len(_COPY_WORDS.findall(str(file.path))), file.mtime_ns, len(file.path.name), file.ctime_ns, file.path
+
+
 def _group(exact: bool, members: Sequence[tuple[int, Holder]]) -> Duplicates:
     sizes = [file.size for _, file in members]
     return Duplicates(exact, [file.path for _, file in members], [id for id, _ in members], sizes, sum(sizes[1:]))
@@ -59,12 +68,12 @@ def _separate_files(holders: Sequence[Holder], roots: Sequence[Path]) -> list[Ho
             seen[holder] = None
         elif identity := _identity(holder):
             seen[holder] = identity
-    ordered = sorted(seen, key=lambda file: (seen[file] is None, file.mtime_ns, len(file.path.name), file.path))
+    ordered = sorted(seen, key=lambda file: (seen[file] is None, originality(file)))
     if len(ordered) > 1:
         ordered.sort(key=lambda file: seen[file] is not None and os.path.realpath(file.path) != str(file.path))
     separate, taken = [], set[object]()
     for holder in ordered:
-        stored = (holder.inode, holder.mtime_ns, "at the scan")
+        stored = (holder.inode or holder.path, holder.mtime_ns, holder.ctime_ns, holder.displaced)
         if (seen[holder] or stored) not in taken:
             separate.append(holder)
         taken |= {seen[holder], stored}

@@ -2,45 +2,158 @@
 
 from __future__ import annotations
 
-import math
 import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from photosearch.catalog import erasure, files, folders, photos, snapshot
-from photosearch.catalog.database import Database
+from photosearch.catalog import erasure, files, folders, forgotten, photos, snapshot, tags
+from photosearch.catalog.database import DATABASE, USER_COPY, Database
+from photosearch.catalog.files import File
+from photosearch.catalog.forgotten import Mark
 from photosearch.errors import PhotosearchError
+from photosearch.indexing.drives import Drives
+from photosearch.indexing.kept_out import KeptOut
+from photosearch.indexing.listing import Found
 from photosearch.indexing.stacks import restack
 from photosearch.records import Reporter
 
 _MOST_NAMED = 3
+_PATIENCE = 30  # seconds to wait for other programs that use the database
 
 
-def forget(db: Database, path: Path, purge: bool, reporter: Reporter) -> int:
+def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter) -> int:
     """Returns how many photos were erased. One that also lies elsewhere in the library stays."""
+    drives = Drives(db)
+    for path in paths:
+        drives.check_down_to(path)
+    kept_out, roots = KeptOut(db, drives.table), folders.roots(db)
+    on_disk = {path: kept_out.contents(path) for path in paths}
+    # A part of something that was forgotten before is found by its marks.
+    marks = [
+        m.mark for found in on_disk.values() if purge for each in kept_out.matches(found).values() for _, m in each
+    ]
     with db.writing():
-        held = erasure.drop_files(db, path)
-        is_covered = any(path.is_relative_to(root) for root in folders.roots(db))
-        if held is None and not (is_covered and os.path.exists(path)):
-            raise PhotosearchError(f"{path} is not in the library. `photosearch status` lists its folders.")
-        folders.keep_out(db, path, held or [])
-        others = files.holding(db, photos.stack_members(db, held or []), _MOST_NAMED + 1)
-        restack(db, held or [])
-        count = erasure.erase(db, held or [], purge=purge)
-    _scrub(db)
+        dropped = {path: _files_meant(db, path, on_disk[path]) for path in paths}
+        for path, held in dropped.items():
+            is_covered = any(path.is_relative_to(root) for root in roots) and os.path.exists(path)
+            was_forgotten = any(each.path.is_relative_to(path) for each in kept_out.entries.values())
+            if not (held or is_covered or was_forgotten or marks or folders.is_known(db, path) or path in roots):
+                raise PhotosearchError(f"{path} is not in the library. `photosearch status` lists its folders.")
+        held_by = {path: files.delete(db, [file.id for file in held]) for path, held in dropped.items()}
+        ids = [id for held in held_by.values() for id in held]
+        others = files.holding(db, photos.stack_members(db, ids), _MOST_NAMED + 1)
+        keys, taught = photos.keys(db, ids), tags.taught_by(db, ids)
+        if purge:
+            ids += [id for path in paths for id in forgotten.photos_under(db, path)]
+            ids += filter(None, (photos.id_of(db, key) for key in marks))
+        restack(db, ids)
+        # A missing file of the same name may be an earlier version, from before a folder was renamed.
+        earlier = files.missing_namesakes(db, {file.name for held in dropped.values() for file in held})
+        erased = set(erasure.erase(db, ids, purge=purge, also=[file.photo_id for file in earlier if file.photo_id]))
+        tagged = set(tags.said_of(db, keys))
+        for path, held in dropped.items():
+            folders.delete(db, path)
+            folders.list_again(db, {path.parent, *(file.directory for file in held)})
+            is_folder = os.path.isdir(path) or any(path in file.path.parents for file in held)
+            entry_id = forgotten.find_or_add(db, path, is_folder)
+            contents = _content_marks(path, (file for file in held if file.photo_id in erased), on_disk[path])
+            forgotten.add_marks(
+                db, entry_id, contents + [Mark("tagged", 0, keys[id]) for id in tagged & {*held_by[path]}]
+            )
+            kept_out.mark(entry_id, path, on_disk[path])
+    finish(db, reporter)
     if others:
         named = ", ".join(str(file.path) for file in others[:_MOST_NAMED]) + " and more" * (len(others) > _MOST_NAMED)
         reporter.note(f"Copies, twins or clips of it stay in the library until you forget them too: {named}")
-    return count
+    if names := sorted({name for id, name in taught if id in erased}):
+        reporter.note(f"These taught tags have lost examples, and learn from the others: {', '.join(names)}.")
+    return len(erased)
 
 
-def forget_missing(db: Database, purge: bool) -> int:
+def _files_meant(db: Database, path: Path, on_disk: Sequence[Found]) -> list[File]:
+    """The catalog's files for a path. Drives that take turns share paths, and only the present one is meant."""
+    known = files.under_path(db, path)
+    inside = {drive.id for drive in folders.displaced_under(db, path)}
+    is_here = os.path.lexists(path) or any(not file.displaced for file in known)
+    meant = [file for file in known if not is_here or not file.displaced or file.displaced in inside]
+    # The path may have been renamed since the last scan, so that the catalog has its files elsewhere.
+    stats = {(each.st_ino % 2**63, each.st_size, each.st_mtime_ns) for _, each in on_disk}
+    same = [
+        file for file in files.with_inodes(db, {s[0] for s in stats} - {0}) if (file.inode, *file.stat[:2]) in stats
+    ]
+    renamed = [f for f in same if not f.displaced and not f.path.is_relative_to(path) and not os.path.lexists(f.path)]
+    return meant + renamed
+
+
+def _content_marks(path: Path, held: Iterable[File], on_disk: Sequence[Found]) -> list[Mark]:
+    """A file that was moved out of a folder before that was forgotten is still wanted, and gets no mark."""
+    is_absent = not os.path.lexists(path)
+    stats = {(status.st_size, status.st_mtime_ns) for _, status in on_disk}
+    return [
+        Mark("content", file.stat.size, file.key)
+        for file in held
+        if file.key and (file.stat[:2] in stats or (not file.missing and (is_absent or file.displaced)))
+    ]
+
+
+def forget_offline(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter) -> int:
+    """For drives that will not come back. It keeps nothing out, so what is at these paths now stays as it is."""
+    drives = Drives(db)
+    for path in paths:
+        drives.check_down_to(path)
     with db.writing():
-        count = erasure.erase(db, photos.missing(db, math.inf), purge=purge)
-        files.drop_moved(db)
-    _scrub(db)
+        ids = []
+        for path in paths:
+            here = folders.directories(db, path if folders.is_known(db, path) else path.parent)
+            gone = [f for f in files.under_path(db, path) if f.displaced or here[f.directory].state == "offline"]
+            if not gone:
+                raise PhotosearchError(f"Nothing in {path} is offline. `photosearch status` lists what is.")
+            ids += files.delete(db, [file.id for file in gone])
+            folders.list_again(db, {file.directory for file in gone})
+            folders.drop_if_emptied(db, path)
+        restack(db, ids)
+        count = len(erasure.erase(db, ids, purge=purge))
+    finish(db, reporter)
     return count
 
 
-def _scrub(db: Database) -> None:
-    erasure.scrub(db)
+def forget_missing(db: Database, purge: bool, reporter: Reporter) -> int:
+    with db.writing():
+        count = len(erasure.erase(db, photos.missing(db), purge=purge))
+        files.drop_moved(db)
+    finish(db, reporter)
+    return count
+
+
+def enforce(db: Database, paths: Sequence[Path] = ()) -> None:
+    """Erases what the library holds though it is forgotten: all below these paths, and forgotten content anywhere.
+
+    That happens when a restore brings forgotten paths to a library that has indexed them. The next scan then finds
+    those files anew, and recognises them. Call it in a write transaction.
+    """
+    held, roots = files.by_id(db, forgotten.indexed_files(db)), folders.roots(db)
+    for path in paths:
+        wanted = [root for root in roots if path in root.parents]  # given to `index` after it was forgotten
+        held += [file for file in files.under_path(db, path) if not any(map(file.path.is_relative_to, wanted))]
+    ids = files.delete(db, [file.id for file in held])
+    for path in paths:
+        folders.delete(db, path, keep_inner_roots=True)
+    if held:
+        folders.list_again(db, {file.directory for file in held})
+        restack(db, ids)
+        erasure.erase(db, ids)
+
+
+def finish(db: Database, reporter: Reporter) -> None:
+    """Removes the traces of what was erased from the library's files."""
+    if not erasure.finish(db, _PATIENCE):
+        reporter.note(
+            "Traces of it are still in the library's files, since the disk is full or another program is reading "
+            "them. The next photosearch command removes them."
+        )
     snapshot.save_if_stale(db)
+    damaged = [path for name in (DATABASE, USER_COPY) for path in db.home.glob(f"{name}.damaged-*")]
+    if damaged:
+        reporter.note(
+            f"{min(damaged)}, which `restore` set aside, may still hold it. Delete that file to be rid of it."
+        )

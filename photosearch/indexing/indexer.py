@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from photosearch.catalog import files, folders, snapshot, texts, vectors
+from photosearch.catalog import files, folders, snapshot, texts, user_copy, vectors
 from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError
 from photosearch.indexing import scanning
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from photosearch.indexing.embedding import Embedder
 
 _LOCK, _NEXT_LOCK = "index.lock", "index.lock.next"
+_VERIFY_SECONDS = (
+    600  # how long a process that keeps indexing trusts the cached vectors and the copy of the user's data
+)
 
 
 def _never(*_: object) -> bool:
@@ -50,6 +54,7 @@ class Indexer:
         self._device = device or settings.device
         self._jobs = jobs or usable_cores()
         self._changes = Changes()
+        self._verify_at = 0.0
         self._warm: Embedder | None = None
 
     def close(self) -> None:
@@ -121,7 +126,7 @@ class Indexer:
             self._embedder().encoder()
 
     def follow_drives(self, added: Sequence[Path] = ()) -> None:
-        scanning.follow_drives(self._db, added, self._reporter)
+        scanning.follow_drives(self._db, added, self._changes, self._reporter)
 
     def scan(self, paths: Iterable[Path], *, deep: bool = True) -> None:
         """Compares these files or folders with the catalog. Paths outside the library's folders are passed over."""
@@ -163,6 +168,10 @@ class Indexer:
         """Tidies up, and reports what happened since the last call."""
         changes, self._changes = self._changes, Changes()
         scanning.tidy(self._db, changes)
+        if time.monotonic() > self._verify_at or snapshot.looks_damaged(self._db):
+            self._verify_at = time.monotonic() + _VERIFY_SECONDS
+            snapshot.verify(self._db)
+            user_copy.mend(self._db)
         snapshot.save_if_stale(self._db)
         moved = (Counter(changes.left) & Counter(changes.arrived)).total()
         return IndexReport(changes.embedded, moved, len(changes.left) - moved, changes.failed)

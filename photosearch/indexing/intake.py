@@ -12,9 +12,10 @@ from pathlib import Path
 from photosearch.catalog import files, photos, vectors
 from photosearch.catalog.database import Database
 from photosearch.catalog.files import File
+from photosearch.catalog.photos import Content
 from photosearch.errors import MediaError
 from photosearch.indexing.reading import Identity, Sight, identify, look
-from photosearch.indexing.scanning import sidecars_of
+from photosearch.indexing.scanning import Trash, sidecars_of
 from photosearch.indexing.workers import Crashed, TimedOut, Worker, Workers
 from photosearch.media.digest import full_key
 from photosearch.records import Metadata
@@ -30,6 +31,8 @@ class Outcome:
     key: bytes | None = None
     sight: Sight | None = None  # None where the content is known, or another file is being decoded for it
     sidecars: tuple[Metadata, str | None] = (Metadata(), None)
+    refreshed: Content | None = None  # of a known video that may have changed where its key does not look
+    is_trashed: bool = False
     problem: str | None = None
     passing: bool = False  # the problem is not with the content, so the file is worth another try
 
@@ -39,6 +42,7 @@ class Intake:
         self._db, self._settings, self._space, self._workers = db, settings, space, workers
         self._claims: dict[bytes, Path] = {}  # the contents on their way to the catalog
         self._broken: dict[tuple[bytes | None, str], str] = {}  # why decoding failed, by content and extension
+        self._trash = Trash(db)
         self._lock = threading.Lock()
         self._turns = [threading.Lock() for _ in range(256)]
         self.needs_model = threading.Event()
@@ -58,17 +62,21 @@ class Intake:
         return replace(outcome, problem=problem) if problem and not outcome.problem else outcome
 
     def read(self, file: File) -> Outcome:
-        key, sight = None, None
+        key, sight, refreshed, sidecars = None, None, None, sidecars_of(file)
+        if self._trash.holds(file, sidecars[0]):
+            return Outcome(file, sidecars=sidecars, is_trashed=True)
         try:
             with self._workers.borrow() as worker:
                 identity = self._identify(worker, file)
                 # Videos that may be copies take turns, so that each is compared with the one that came before.
                 with self._turns[identity.key[0]] if identity.sampled else nullcontext():
-                    key = self._exact_key(worker, file, identity)
+                    key, is_sure = self._exact_key(worker, file, identity)
                     is_new = self._claim(key, file)
                 if is_new:
                     self.needs_model.set()
                     sight = self._look(worker, file)
+                elif not is_sure and vectors.is_embedded(self._db, key, self._space.id):
+                    refreshed = self._look(worker, file).content
         except MediaError as error:  # to a decoder, a drive that leaves looks like a damaged file
             passing = not os.path.exists(file.path)
             if key and not passing:
@@ -76,7 +84,7 @@ class Intake:
             return Outcome(file, key, problem=str(error), passing=passing)
         except OSError as error:
             return Outcome(file, key, problem=f"cannot read it: {error.strerror or error}", passing=True)
-        return Outcome(file, key, sight, sidecars_of(file))
+        return Outcome(file, key, sight, sidecars, refreshed)
 
     def _claim(self, key: bytes, file: File) -> bool:
         """Whether this file is the one to decode for its content."""
@@ -89,7 +97,7 @@ class Intake:
 
     def _identify(self, worker: Worker, file: File) -> Identity:
         try:
-            return worker.insist(self._settings.decode_seconds, identify, file.path, self._settings)
+            return worker.insist(self._settings.decode_seconds, identify, file.path, file.stat[:2], self._settings)
         except (Crashed, TimedOut) as error:  # no decoder has run yet: the disk or the memory is to blame
             raise OSError(str(error)) from None
 
@@ -97,15 +105,23 @@ class Intake:
         preprocess = self._space.model.preprocess
         return worker.insist(self._settings.decode_seconds, look, file.path, preprocess, self._settings)
 
-    def _exact_key(self, worker: Worker, file: File, identity: Identity) -> bytes:
-        """Two videos with one sampled key are the same photo only if all their bytes agree."""
+    def _exact_key(self, worker: Worker, file: File, identity: Identity) -> tuple[bytes, bool]:
+        """The key, and whether all of the file's bytes are known to fit it.
+
+        Two videos with one sampled key are the same photo only if all their bytes agree.
+        """
         if not identity.sampled:
-            return identity.key
+            return identity.key, True
         claimed = self._claims.get(identity.key)  # first: a claim ends only once its photo is in the catalog
         known = photos.id_of(self._db, identity.key)
         others = [copy.path for copy in files.online_copies(self._db, known)] if known else []
         other = next((path for path in [claimed, *others] if path and os.path.exists(path)), None)
         seconds = self._settings.decode_seconds + 2 * file.stat.size // _SLOWEST_READ
-        if other is None or worker.insist(seconds, filecmp.cmp, file.path, other, False):
-            return identity.key
-        return worker.insist(seconds, full_key, file.path)
+        if other is None:
+            is_keyed_in_full = known and file.key not in (None, identity.key)
+            if is_keyed_in_full and worker.insist(seconds, full_key, file.path) == file.key:
+                return file.key or b"", True
+            return identity.key, False
+        if worker.insist(seconds, filecmp.cmp, file.path, other, False):
+            return identity.key, True
+        return worker.insist(seconds, full_key, file.path), True

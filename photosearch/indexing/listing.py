@@ -7,19 +7,22 @@ import marshal
 import os
 import stat
 import sys
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import xxhash
 
 from photosearch.indexing.ignoring import Matcher
+from photosearch.media.digest import is_placeholder
 from photosearch.media.formats import is_sidecar, kind_of
 
 # name, size, mtime_ns, ctime_ns, is a cloud placeholder. A plain tuple, since there is one for each file of each scan.
 Entry = tuple[str, int, int, int, bool]
+Found = tuple[Path, os.stat_result]
 
-_WINDOWS_PLACEHOLDER = 0x1000 | 0x40000 | 0x400000  # OFFLINE, RECALL_ON_OPEN, RECALL_ON_DATA_ACCESS
-_MACOS_PLACEHOLDER = 0x40000000  # SF_DATALESS
+NO_MEDIA = ".nomedia"  # Android's way to say that a folder holds nothing for a gallery
 _HAS_PLACEHOLDERS = sys.platform in ("win32", "darwin")
 _ICLOUD = ".icloud"  # before macOS 14, `.a.jpg.icloud` stands in for `a.jpg`
 _LITTER = {"thumbs.db", "desktop.ini"}
@@ -31,6 +34,8 @@ class Listing:
     sidecars: list[Entry] = field(default_factory=list)
     directories: dict[str, bool] = field(default_factory=dict)  # by path: is it a link?
     ignored: int = 0
+    kept_out: list[str] = field(default_factory=list)  # the paths among `ignored` that are forgotten
+    has_no_media_mark: bool = False
     is_empty: bool = True  # of all but hidden and ignored things
 
     def signature(self) -> bytes:
@@ -38,25 +43,22 @@ class Listing:
         return xxhash.xxh3_128_digest(marshal.dumps([sorted(self.media), sorted(self.sidecars), self.ignored], 2))
 
 
-def is_placeholder(status: os.stat_result) -> bool:
-    """Reading such a file would download it."""
-    return bool(
-        getattr(status, "st_file_attributes", 0) & _WINDOWS_PLACEHOLDER
-        or getattr(status, "st_flags", 0) & _MACOS_PLACEHOLDER
-    )
-
-
 def list_directory(path: str, is_ignored: Matcher, kept_out: Container[str]) -> Listing:
     listing, stubs = Listing(), []
     with os.scandir(path) as entries:
         for entry in entries:
             name = entry.name
+            if name == NO_MEDIA:
+                listing.has_no_media_mark = True
             if name.endswith(_ICLOUD) and name.startswith(".") and kind_of(real := name[1 : -len(_ICLOUD)]):
                 stubs.append(real)
             elif is_ignored(name):
                 listing.ignored += 1
                 continue
-            elif entry.path in kept_out or not _add(listing, entry):
+            elif entry.path in kept_out:
+                listing.kept_out.append(entry.path)
+                listing.ignored += 1
+            elif not _add(listing, entry):
                 listing.ignored += 1
             if listing.is_empty:
                 listing.is_empty = name.lower() in _LITTER
@@ -85,8 +87,25 @@ def _add(listing: Listing, entry: os.DirEntry[str]) -> bool:
     if not stat.S_ISREG(status.st_mode):
         return False
     in_cloud = _HAS_PLACEHOLDERS and is_placeholder(status)
-    group.append((name, status.st_size, _fitting(status.st_mtime_ns), _fitting(status.st_ctime_ns), in_cloud))
+    group.append((name, status.st_size, fitting(status.st_mtime_ns), fitting(status.st_ctime_ns), in_cloud))
     return True
+
+
+def files_below(top: Path, passed_over: Container[str] = ()) -> Iterator[Found]:
+    """The photos and videos at or below a path. It follows no link to a folder, and enters no hidden one."""
+    if kind_of(top.name) and os.path.isfile(top) and (status := stat_of(top)):
+        yield top, status
+    for directory, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if name[0] != "." and os.path.join(directory, name) not in passed_over]
+        for path in (Path(directory, name) for name in names if kind_of(name)):
+            if str(path) not in passed_over and (status := stat_of(path)):
+                yield path, status
+
+
+def stat_of(path: Path) -> os.stat_result | None:
+    with suppress(OSError):
+        return os.stat(path)
+    return None
 
 
 def inode_of(path: str | os.PathLike[str]) -> int:
@@ -97,6 +116,6 @@ def inode_of(path: str | os.PathLike[str]) -> int:
         return 0
 
 
-def _fitting(nanoseconds: int) -> int:
+def fitting(nanoseconds: int) -> int:
     """NTFS's empty time is the year 1601, which SQLite's integers cannot hold."""
     return nanoseconds if -(2**63) <= nanoseconds < 2**63 else 0

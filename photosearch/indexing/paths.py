@@ -7,7 +7,7 @@ import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
-from photosearch.catalog import folders
+from photosearch.catalog import folders, forgotten
 from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError
 
@@ -43,7 +43,7 @@ def known_as(db: Database, path: AnyPath) -> Path:
         raise PhotosearchError("The path is empty. Name a folder, or `.` for the current one.")
     given, roots = as_on_disk(absolute(path)), folders.roots(db)
     for form in (resolved(given.parent) / given.name, given):
-        is_known = folders.is_known(db, form) or str(form) in folders.forgotten(db)
+        is_known = folders.is_known(db, form) or str(form) in forgotten.paths(db)
         if is_known or (not os.path.isdir(form) and any(form.is_relative_to(root) for root in roots)):
             return form
     return resolved(path)

@@ -11,8 +11,8 @@ import numpy as np
 
 from photosearch.catalog.photos import Content
 from photosearch.errors import MediaError
-from photosearch.indexing.listing import is_placeholder
-from photosearch.media.digest import content_key
+from photosearch.indexing.listing import fitting
+from photosearch.media.digest import content_key, is_placeholder
 from photosearch.media.formats import HEAD_BYTES, sniff
 from photosearch.model.preprocess import Preprocess
 from photosearch.settings import Settings
@@ -35,7 +35,8 @@ class Sight:
     pixels: np.ndarray  # the model's input, one for each moment
 
 
-def identify(path: Path, settings: Settings) -> Identity:
+def identify(path: Path, scanned: tuple[int, int], settings: Settings) -> Identity:
+    """`scanned` has the size and mtime that the scan saw. With others it may be another file, on another drive."""
     _read.clear()
     if is_placeholder(path.stat()):
         raise OSError(errno.ENODATA, "it has been moved to the cloud")
@@ -47,7 +48,9 @@ def identify(path: Path, settings: Settings) -> Identity:
                 raise MediaError(f"it is over the limit of {settings.max_file_mb} MB; raise max_file_mb in config.toml")
             file.seek(0)
             data = file.readall()
-        key = content_key(path, data)
+        key, status = content_key(path, data), os.fstat(file.fileno())
+    if scanned != (0, 0) and scanned != (status.st_size, fitting(status.st_mtime_ns)):
+        raise OSError(errno.ESTALE, "it has changed since the scan")
     _read[path] = data
     return Identity(key, data is None)
 

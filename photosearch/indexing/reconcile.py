@@ -1,4 +1,4 @@
-"""The one routine that compares a path with the catalog. It reads no file and deletes no photo."""
+"""The one routine that compares a path with the catalog. It deletes no photo."""
 
 from __future__ import annotations
 
@@ -11,16 +11,20 @@ from typing import NamedTuple
 
 import xxhash
 
-from photosearch.catalog import files, folders
+from photosearch.catalog import files, folders, forgotten, versions
 from photosearch.catalog.database import Database
 from photosearch.catalog.files import File, Stat, State
 from photosearch.catalog.folders import Directory
-from photosearch.indexing.drives import mount_of, mount_points
+from photosearch.indexing import edits
+from photosearch.indexing.drives import Drives
 from photosearch.indexing.ignoring import IgnoreRules
-from photosearch.indexing.listing import Entry, Listing, inode_of, list_directory
+from photosearch.indexing.kept_out import KeptOut
+from photosearch.indexing.listing import Entry, Listing, inode_of, list_directory, stat_of
 from photosearch.indexing.stacks import restack
+from photosearch.media.formats import kind_of
 from photosearch.media.sidecars import match_sidecars, stack_stem
 from photosearch.settings import Settings, cache_dir
+from photosearch.volumes import birth_ns
 
 
 @dataclass
@@ -52,14 +56,21 @@ class Reconciler:
         self._on_progress = on_progress
         self._rules = IgnoreRules((*settings.default_ignore, *settings.ignore))
         self._roots = {str(root) for root in folders.roots(db)}
-        self._kept_out = folders.forgotten(db) | {os.path.realpath(db.home), os.path.realpath(cache_dir())}
-        self._mounts = mount_points()
+        self._drives = Drives(db)
+        self.forgotten = KeptOut(db, self._drives.table)
+        self._own = {os.path.realpath(db.home), os.path.realpath(cache_dir())}
+        self._kept_out = self._own.union(self.forgotten.paths)
+        self._swaps = 0
         self._seen = 0
         self._known: dict[str, Directory] = {}
         self._children: dict[str, list[Directory]] = {}
 
     def reconcile(self, paths: Iterable[Path], *, deep: bool) -> None:
         """Unless `deep`, it goes down only into directories that are new to the catalog."""
+        paths = list(paths)
+        for path in paths:
+            self._drives.check_down_to(path)
+        self.forgotten.refresh([path for path, entry in self.forgotten.paths.items() if entry.marked_mtime_ns is None])
         tops = {top for path in paths if (top := self._start_for(path))}
         if deep:
             tops |= {Path(root) for root in self._roots if any(Path(root).is_relative_to(top) for top in tops)}
@@ -67,13 +78,31 @@ class Reconciler:
         for top in sorted(tops):
             if str(top) not in self._roots and not folders.is_online(self._db, top):
                 continue  # the visit of one above has just found it ignored, or gone
-            self._known = folders.directories(self._db, top)
-            self._children = defaultdict(list)
-            for directory in self._known.values():
-                self._children[os.path.dirname(directory.path)].append(directory)
-            todo = [_Stop(str(top), os.path.realpath(top), os.path.islink(top), mount_of(top, self._mounts))]
+            self._known, self._children = {}, defaultdict(list)
+            self._load(top)
+            mount = str(self._drives.mount_of(top).point)
+            todo = [_Stop(str(top), os.path.realpath(top), os.path.islink(top), mount)]
             while todo:
                 todo += self._visit(todo.pop(), deep)
+        self._changes.stranded += self._drives.stranded
+
+    def _load(self, top: Path) -> None:
+        """Reads what the catalog has at and below this path."""
+        for path in [path for path in self._known if Path(path).is_relative_to(top)]:
+            del self._known[path]
+            self._children.pop(path, None)
+        found = folders.directories(self._db, top)
+        self._known |= found
+        for directory in found.values():
+            if directory.path != str(top):
+                self._children[os.path.dirname(directory.path)].append(directory)
+        if self._swaps != self._drives.swaps:
+            self._swaps = self._drives.swaps
+            self._follow_forgotten()
+
+    def _follow_forgotten(self) -> None:
+        self.forgotten.reload()
+        self._kept_out = self._own.union(self.forgotten.paths)
 
     def _start_for(self, path: Path) -> Path | None:
         """The nearest directory that is known to be scanned, so that the rules for the ones above it hold."""
@@ -86,8 +115,11 @@ class Reconciler:
     def _visit(self, stop: _Stop, deep: bool) -> list[_Stop]:
         """Returns the directories to visit next."""
         path, real, is_link, mount = stop
+        drive = self._drives.check(path, is_link=is_link)
+        if self._swaps != self._drives.swaps:
+            self._load(Path(path))
         known = self._known.get(path)
-        mount = path if path in self._mounts else mount
+        mount = path if path in self._drives.mount_points else mount
         try:
             listing = list_directory(path, self._rules.inside(path), self._kept_out)
         except OSError as error:
@@ -100,6 +132,9 @@ class Reconciler:
                 self._changes.stranded += files.photos_in_directories(self._db, [each.id for each in inside])
             self._set_offline(path, None)
             return []
+        if listing.has_no_media_mark and path not in self._roots:
+            listing = Listing(ignored=1)
+        self.forgotten.refresh(listing.kept_out)
         below = [
             _Stop(child, os.path.realpath(child) if link else os.path.join(real, os.path.basename(child)), link, mount)
             for child, link in listing.directories.items()
@@ -108,14 +143,28 @@ class Reconciler:
             del listing.directories[twice.path]
             listing.ignored += 1
         signature = listing.signature()
-        if not known or (known.state, known.signature, known.mount) != ("online", signature, mount):
+        is_same = known and (known.state, known.signature, known.mount, known.drive) == (
+            "online",
+            signature,
+            mount,
+            drive,
+        )
+        if not (is_same and known and known.inode is not None):
+            inode = inode_of(path)
+            if self.forgotten.entries and self._finds_forgotten(path, known, inode, listing):
+                if known:
+                    self._vanished(known)
+                return []
             with self._db.writing(durable=False):
-                # `forget` may have run since this pass began.
-                forgotten = folders.forgotten(self._db)
-                if not self._is_wanted(Path(path), forgotten):
+                kept_out = forgotten.paths(self._db)  # `forget` may have run since this pass began
+                if not self._is_wanted(Path(path), kept_out):
                     return []
-                directory_id = folders.mark_online(self._db, path, signature, mount, is_link, listing.ignored)
-                self._compare(directory_id, path, listing, forgotten)
+                id = folders.mark_online(
+                    self._db, path, listing.signature(), mount, inode, drive, is_link, listing.ignored
+                )
+                self._compare(id, path, listing, kept_out)
+                if known and known.inode != inode:
+                    versions.remember_places(self._db, files.photos_in_directories(self._db, [id]))
         for child in self._below(path):
             if child.path not in listing.directories:
                 self._vanished(child)
@@ -128,6 +177,24 @@ class Reconciler:
             if deep or child.path not in self._known or self._known[child.path].state != "online"
         ]
 
+    def _finds_forgotten(self, path: str, known: Directory | None, inode: int, listing: Listing) -> bool:
+        """Whether this directory is a forgotten one. If it is not, its forgotten files are taken off the listing."""
+        stored = {file.name: file for file in files.in_directory(self._db, known.id)} if known else {}
+        unchanged = {(file.name, *file.stat) for file in stored.values() if not file.missing}
+        new = [Path(path, entry[0]) for entry in listing.media if entry[:4] not in unchanged and not entry[4]]
+        is_new = not known or known.state == "gone" or known.inode not in (None, inode) or not self._holds_files(path)
+        if is_new and path not in self._roots and self.forgotten.keeps_folder(Path(path), new):
+            self._follow_forgotten()
+            return True
+        if names := {file.name for file in self.forgotten.keeps_files(new)}:
+            self._follow_forgotten()
+            listing.media = [entry for entry in listing.media if entry[0] not in names]
+            listing.ignored += len(names)
+        return False
+
+    def _holds_files(self, path: str) -> bool:
+        return folders.holds_files(self._db, Path(path), displaced=0)
+
     def _is_wanted(self, path: Path, forgotten: set[str]) -> bool:
         roots = set(folders.roots(self._db))
         return next(
@@ -135,18 +202,8 @@ class Reconciler:
         )
 
     def _is_unplugged(self, path: str, known: Directory | None, listing: Listing) -> bool:
-        if known is None or known.state == "gone" or (known.signature is None and known.mount is None):
-            return False
-        if listing.is_empty and (path in self._roots or known.is_link):
-            return bool(files.sample(self._db, Path(path), 1))
-        if known.mount is None or known.mount in self._mounts or known.mount == Path(path).anchor:
-            return False
-        # Its drive is not mounted. Stray files may lie in the bare mount point; its own mean that it was copied here.
-        names = {file.name for file in files.in_directory(self._db, known.id)}
-        children = {child.path for child in self._children.get(path, ())}
-        return bool(names or children) and (
-            names.isdisjoint(entry[0] for entry in listing.media) and children.isdisjoint(listing.directories)
-        )
+        """A library folder or a link that has lost all it held counts as offline, even on the same drive."""
+        return bool(known and listing.is_empty and (path in self._roots or known.is_link) and self._holds_files(path))
 
     def _is_reached_otherwise(self, stop: _Stop) -> bool:
         """Whether links have led to something that is scanned anyway, or kept out, or round in a circle."""
@@ -165,7 +222,7 @@ class Reconciler:
 
     def _below(self, path: str) -> list[Directory]:
         """The known directories directly below, but for other library folders, which get a visit of their own."""
-        return [d for d in self._children.get(path, ()) if d.path != path and d.path not in self._roots]
+        return [d for d in self._children.get(path, ()) if d.path not in self._roots]
 
     def _set_offline(self, path: str, problem: str | None) -> None:
         todo, changed = self._below(path), []
@@ -211,6 +268,7 @@ class Reconciler:
         sidecars = {entry[0]: entry for entry in listing.sidecars if not entry[4]}
         matched = match_sidecars([*(entry[0] for entry in listing.media), *sidecars]) if sidecars else {}
         touched: list[int | None] = []
+        moved_here = []
         for entry in listing.media:
             name = entry[0]
             if os.path.join(path, name) in forgotten:
@@ -221,20 +279,42 @@ class Reconciler:
             else:
                 file_id, photo_id = self._record(directory_id, path, entry, old)
                 touched += [photo_id, old.photo_id if old else None]
+                moved_here += [file_id] if photo_id and not old else []
             names = matched.get(name, ())
             stamp = xxhash.xxh3_64_digest(ascii([sidecars[each] for each in names]).encode()) if names else None
             if stamp != (old and old.sidecar_stamp):
                 files.expect_sidecars(self._db, file_id, names, stamp)
         restack(self._db, touched + self._lose(stored.values()))
+        if moved_here:
+            edits.follow_places(self._db, moved_here)
 
     def _record(self, directory_id: int, path: str, entry: Entry, old: File | None) -> tuple[int, int | None]:
         name, stat, in_cloud = entry[0], Stat(*entry[1:4]), entry[4]
         inode = inode_of(os.path.join(path, name))
         state: State = "cloud" if in_cloud else "pending"
         photo_id = old.photo_id if old else None
-        if old and not in_cloud and old.stat == stat and old.state == "indexed":  # it was missing, and is back
+        if (
+            old and not in_cloud and (old.stat, old.inode, old.state) == (stat, inode, "indexed")
+        ):  # it was missing, and is back
             state = "indexed"
-        elif inode and not old and not in_cloud and (renamed := files.renamed_photo(self._db, inode, stat)):
+        elif inode and not old and not in_cloud and (renamed := self._renamed(Path(path, name), inode, stat)):
             state, photo_id = "indexed", renamed
             self._changes.arrived.append(renamed)
         return files.put(self._db, directory_id, name, stack_stem(name)[0], stat, inode, state, photo_id), photo_id
+
+    def _renamed(self, path: Path, inode: int, stat: Stat) -> int | None:
+        """The content of this very file, if it was read under another path. A new file can reuse an inode."""
+        for known in files.read_before(self._db, inode, stat):
+            if known.displaced and not self._drives.mount_of(path).keeps_inodes:
+                continue
+            if known.stat == stat:  # renaming a folder leaves the ctime of its files as it is
+                return known.photo_id
+            # Renaming a file changes its ctime, but it was born before it was last seen. A video is cheap to check.
+            status = stat_of(path) if kind_of(path.name) != "video" else None
+            if (
+                status
+                and self._drives.mount_of(path).keeps_inodes
+                and 0 < birth_ns(path, status) <= known.stat.ctime_ns
+            ):
+                return known.photo_id
+        return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from photosearch.catalog import photos, tags, words
+from photosearch.catalog import photos, tagged_files, tags, versions, words
 from photosearch.catalog.database import Database
 from photosearch.catalog.photos import Content, Copy
 from photosearch.media.describe import describe
@@ -65,6 +65,9 @@ def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
     ]
     for stack in _stacks(members):
         _store(db, sorted(stack, key=lambda member: member.precedence))
+    if tagged := tags.said_of(db, copies):
+        versions.remember_places(db, tagged)
+        tagged_files.relink(db, tagged)
 
 
 def _trusted(db: Database, content: Content) -> Content:
@@ -133,13 +136,13 @@ def _same_moment(a: Description, b: Description) -> bool | None:
 def _store(db: Database, stack: list[_Member]) -> None:
     lead = stack[0]
     for member in stack:
-        about, kinds = member.about, [member.kind]
+        about, kinds, file_count = member.about, [member.kind], len(member.copies)
         if member is lead and len(stack) > 1:
-            about = _merged([each.about for each in stack])
+            about, file_count = _merged([each.about for each in stack]), sum(len(each.copies) for each in stack)
             kinds += [each.kind for each in stack if each.kind == "raw"]
             tags.copy_user_tags(db, [each.id for each in stack[1:]], lead.id)
         place = None if about.lat is None or about.lon is None else locate(about.lat, about.lon)
-        photos.describe(db, member.id, lead.id, member.kind, kinds, about, place)
+        photos.describe(db, member.id, lead.id, member.kind, kinds, file_count, about, place)
         tags.set_keywords(db, member.id, about.keywords)
         words.store(db, member.id, "name", sorted({copy.name for copy in member.copies}))
         words.store(db, member.id, "caption", [about.caption or ""])

@@ -14,8 +14,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from photosearch.catalog.texts import Box
-from photosearch.indexing.listing import is_placeholder
-from photosearch.media.digest import content_key
+from photosearch.media.digest import content_key, is_placeholder
 from photosearch.model.preprocess import Preprocess
 from photosearch.settings import Settings
 

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from photosearch.catalog import files, photos, tags, vectors
+from photosearch.catalog import files, photos, vectors
 from photosearch.catalog.database import Database
-from photosearch.catalog.photos import Content
+from photosearch.indexing import edits
 from photosearch.indexing.intake import Outcome
 from photosearch.indexing.reconcile import Changes
 from photosearch.indexing.stacks import restack
 from photosearch.relevance.space import Space
-
-_OTHER_PICTURE = 0.25  # the share of a perceptual hash's bits that differ
 
 
 @dataclass(frozen=True)
@@ -34,16 +32,16 @@ def write(
         backgrounds = np.split(space.calibration.background(np.concatenate([i.vectors for i in embedded])), ends)
     touched: list[int | None] = []
     with db.writing(durable=False):
-        fresh = set()
+        fresh, held = set(), {}
         for item, background in zip(embedded, backgrounds, strict=True):
             outcome, sight = item.outcome, item.outcome.sight
             assert outcome.key and sight
             if files.is_current(db, outcome.file):
-                if photos.id_of(db, outcome.key) is None:
-                    fresh.add(outcome.key)
+                is_new = not photos.contents(db, [photos.id_of(db, outcome.key) or 0])
                 thumbnails = list(zip(sight.moments, sight.thumbnails, strict=True))
                 photo_id = photos.store(db, outcome.key, sight.content, thumbnails)
                 vectors.store(db, photo_id, space.id, "picture", sight.moments, item.vectors, background)
+                fresh |= {photo_id} if is_new else set()
         for outcome in [*(item.outcome for item in embedded), *others]:
             file = outcome.file
             if not files.is_current(db, file):
@@ -51,31 +49,21 @@ def write(
             touched.append(file.photo_id)
             if outcome.problem:
                 files.mark_failed(db, file.id, outcome.problem, passing=outcome.passing)
+            elif outcome.is_trashed:
+                files.set_state(db, [file.id], "trashed")
+                files.store_sidecars(db, file, *outcome.sidecars)
             elif outcome.key and vectors.is_embedded(db, outcome.key, space.id):
                 holds = photos.id_of(db, outcome.key)
                 assert holds
                 files.mark_indexed(db, file.id, holds)
                 files.store_sidecars(db, file, *outcome.sidecars)
                 touched.append(holds)
-                if file.photo_id != holds and not outcome.sight:
-                    changes.arrived.append(holds)
-                if file.photo_id not in (None, holds):
-                    _replace(db, file, holds, is_fresh=outcome.key in fresh)
+                if outcome.refreshed:
+                    photos.store_content(db, holds, outcome.refreshed)
+                if file.photo_id != holds:
+                    held[file.id] = file.photo_id
+                    changes.arrived += [] if outcome.sight else [holds]
+                    if file.photo_id:
+                        photos.mark_replaced(db, file.photo_id, file.id)
         restack(db, touched)
-
-
-def _replace(db: Database, file: files.File, new: int, *, is_fresh: bool) -> None:
-    """A file was edited in place: the user's tags follow, unless it now holds a photo with a history of its own."""
-    assert file.photo_id
-    photos.mark_replaced(db, file.photo_id, file.id)
-    contents = photos.contents(db, [file.photo_id, new])
-    if is_fresh and not (len(contents) == 2 and _is_another_photo(*contents.values())):
-        tags.copy_user_tags(db, [file.photo_id], new)
-
-
-def _is_another_photo(a: Content, b: Content) -> bool:
-    """A camera has reused a name if both the time of capture and the picture differ."""
-    times = [content.metadata.clock or content.metadata.instant for content in (a, b)]
-    clocks = {time.replace(tzinfo=None) for time in times if time}
-    differing = (int.from_bytes(a.perceptual_hash) ^ int.from_bytes(b.perceptual_hash)).bit_count()
-    return len(clocks) == 2 and differing > _OTHER_PICTURE * 8 * len(a.perceptual_hash)
+        edits.follow_places(db, held, fresh, held)

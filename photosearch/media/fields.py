@@ -134,5 +134,6 @@ def merge(*sources: Metadata) -> Metadata:
             (s.clock for s in sources if s.clock and s.clock.tzinfo and wall(s.clock) == clock), clock
         )
     values["keywords"] = keywords(word for source in sources for word in source.keywords)
-    values["screenshot"] = any(source.screenshot for source in sources)
+    for flag in ("screenshot", "trashed", "exported"):
+        values[flag] = any(getattr(source, flag) for source in sources)
     return Metadata(**values)  # type: ignore[arg-type]

@@ -158,7 +158,8 @@ def _read_takeout(data: bytes) -> Metadata:
         raise MediaError(f"it is not valid JSON ({error})") from None
     if not isinstance(record, dict) or "photoTakenTime" not in record:
         return Metadata()
-    stated = Metadata(instant=_takeout_time(record), caption=fields.caption(record.get("description")))
+    caption, is_trashed = fields.caption(record.get("description")), record.get("trashed") is True
+    stated = Metadata(instant=_takeout_time(record), caption=caption, trashed=is_trashed)
     return fields.merge(stated, _takeout_position(record, "geoData"), _takeout_position(record, "geoDataExif"))
 
 

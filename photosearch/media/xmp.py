@@ -76,6 +76,7 @@ class Packet:
             caption=fields.caption(*self.all(DC, "description"), *self.all(DC, "title")),
             keywords=self._keywords(),
             screenshot=fields.says_screenshot(*self.all(EXIF, "UserComment"), *self.all(DC, "description")),
+            exported=bool(self.all(PHOTOSEARCH, USER_TAGS) or self.all(PHOTOSEARCH, AUTO_TAGS)),
         )
         created = Metadata(clock=fields.time(self.first(PHOTOSHOP, "DateCreated")))
         return fields.merge(stated, created, fields.position(self._degrees("Latitude"), self._degrees("Longitude")))

@@ -8,7 +8,7 @@ from photosearch.catalog import snapshot, vectors
 from photosearch.catalog.database import Database
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.catalog.vectors import ModelRecord
-from photosearch.errors import PhotosearchError
+from photosearch.errors import NothingIndexed
 from photosearch.model.encoders import TextEncoder, open_text_encoder
 from photosearch.model.store import load_model
 from photosearch.records import Reporter
@@ -60,7 +60,7 @@ class Spaces:
 
     def _of(self, record: ModelRecord | None) -> Space:
         if record is None:
-            raise PhotosearchError("Nothing is indexed yet. Run `photosearch index FOLDER` first.")
+            raise NothingIndexed
         with self._space_lock:
             if record.id not in self._spaces:
                 self._spaces[record.id] = Space(self._db, record, self._reporter)

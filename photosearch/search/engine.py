@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,7 +19,7 @@ from photosearch.search.examples import vectors_of
 from photosearch.search.filters import Filters
 from photosearch.search.lexicon import LibraryLexicon
 from photosearch.search.parse import parse
-from photosearch.search.query import Query
+from photosearch.search.query import Filter, Query
 from photosearch.search.ranking import Embedded, rank
 from photosearch.search.written import Written
 from photosearch.settings import Settings
@@ -38,17 +39,13 @@ class _Hits:
 def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, decode: bool = True) -> Ranking:
     lexicon = LibraryLexicon(db, request.cwd)
     query = parse(request.query, lexicon, today=request.today, cwd=request.cwd, literal=request.literal)
+    last_file = files.last_id(db)
     space, snapshot = spaces.current() if query.parts or query.excluded else (None, spaces.snapshot())
     filters = Filters(db, snapshot, lexicon)
-    notes = []
-    passing = snapshot.photos["shown"]
-    for number, filter in enumerate(query.filters):
-        mask = filters.mask(filter)
-        if passing.any() and not (passing & mask).any():
-            alone = not (mask & snapshot.photos["shown"]).any()
-            earlier = "" if alone else " together with " + " and ".join(f.label for f in query.filters[:number])
-            notes.append(f"No photo matches {filter.label}{earlier}.")
-        passing = passing & mask
+    found = filters.passing(query.filters)
+    passing = found.photos
+    notes = [] if passing.any() or not snapshot.photos["shown"].any() else [_why_none(filters, query.filters)]
+    asked_tags = tuple(str(each.values[0]) for each in query.filters if each.field == "tag" and not each.negated)
     if space and passing.any():
         hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request, decode)
     else:
@@ -70,7 +67,20 @@ def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, d
         filtered=int(passing.sum()),
         understood=query.understood,
         notes=tuple(notes),
+        tags=asked_tags,
+        refused_files=array("q", found.refused_files.tobytes()),
+        last_file=last_file if found.is_about_files else 0,
+        tagged_files=array("q", filters.tagged_files(asked_tags)),
     )
+
+
+def _why_none(filters: Filters, wanted: Sequence[Filter]) -> str:
+    """Names the first filter that leaves no photo."""
+    count = next(count for count in range(1, len(wanted) + 1) if not filters.passing(wanted[:count]).photos.any())
+    *earlier, last = wanted[:count]
+    if not filters.passing([last]).photos.any():
+        return f"No photo matches {last.label}."
+    return f"No photo matches {last.label} together with {' and '.join(each.label for each in earlier)}."
 
 
 def _ranked(

@@ -12,6 +12,7 @@ from photosearch.catalog.database import Database
 from photosearch.errors import MediaError, QueryError
 from photosearch.model.store import Model
 from photosearch.relevance.space import Space
+from photosearch.search.results import file_present
 from photosearch.settings import Settings
 
 
@@ -28,7 +29,7 @@ def vectors_of(
 
 
 def _stored(db: Database, space: Space, path: Path) -> np.ndarray | None:
-    file = files.find(db, path)
+    file = file_present(known) if (known := files.at(db, path)) else None
     if not file or not file.photo_id:
         return None
     try:

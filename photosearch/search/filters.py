@@ -1,22 +1,38 @@
-"""A filter becomes a mask over photo ids."""
+"""A filter becomes a mask over photo ids.
+
+Folders, names and some tags belong to files, not to photos. A result passes those filters if one and the same file of
+it passes them all, and only such a file is named as its path.
+"""
 
 from __future__ import annotations
 
+import os
 from calendar import timegm
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import numpy as np
 
-from photosearch.catalog import files, names, tags, words
+from photosearch.catalog import files, names, tagged_files, tags, words
 from photosearch.catalog.database import Database
-from photosearch.catalog.photos import kind_bit
+from photosearch.catalog.photos import MOST_COPIES, kind_bit
 from photosearch.catalog.snapshot import Snapshot
+from photosearch.folding import fold
 from photosearch.search.lexicon import LibraryLexicon
 from photosearch.search.query import Days, Filter
 
 _DAY = 86400
+
+_FileTest = Callable[[int, int, int, bytes], bool]  # takes a row of `files.of_results`
+
+
+@dataclass(frozen=True)
+class Passing:
+    photos: np.ndarray  # a mask over photo ids
+    refused_files: np.ndarray  # of the results that have several files, the ids of those that do not pass; sorted
+    is_about_files: bool
 
 
 class Filters:
@@ -24,13 +40,60 @@ class Filters:
         self._db, self._snapshot, self._lexicon = db, snapshot, lexicon
         self._photos = snapshot.photos
 
-    def mask(self, filter: Filter) -> np.ndarray:
+    def passing(self, filters: Sequence[Filter]) -> Passing:
         # While the user types words, the filters stay the same.
-        found = self._snapshot.remembered(
+        return self._snapshot.remembered((tuple(filters), self._lexicon.cwd), lambda: self._passing(filters))
+
+    def _passing(self, filters: Sequence[Filter]) -> Passing:
+        passing, touched = self._photos["shown"], np.zeros(len(self._photos["shown"]), bool)
+        is_single, tests = self._photos["files"] <= 1, []
+        for filter in filters:
+            found, test = self._mask(filter), self._file_test(filter)
+            if test:
+                tests.append((test, filter.negated))
+                # Only the names of a photo's oldest copies are in the index.
+                touched |= found | (self._photos["files"] >= MOST_COPIES)
+            is_undecided = touched & ~is_single if test else False
+            passing = passing & ((~found if filter.negated else found) | is_undecided)
+        fit, refused = set(), []
+        doubtful = np.flatnonzero(passing & touched & ~is_single)
+        for chunk in files.of_results(self._db, doubtful.tolist()) if len(doubtful) else ():
+            for row in chunk:
+                if all(test(*row) != negated for test, negated in tests):
+                    fit.add(row[0])
+                else:
+                    refused.append(row[1])
+        if len(doubtful):
+            passing[doubtful] = np.isin(doubtful, list(fit))
+        return Passing(passing, np.sort(np.array(refused, np.int64)), bool(tests))
+
+    def _mask(self, filter: Filter) -> np.ndarray:
+        """The results that have what the filter names, in any of their files."""
+        return self._snapshot.remembered(
             (filter.field, filter.values, self._lexicon.cwd),
             lambda: np.logical_or.reduce([self._matching(filter.field, value) for value in filter.values]),
         )
-        return ~found if filter.negated else found
+
+    def _file_test(self, filter: Filter) -> _FileTest | None:
+        """None for a filter that holds for all files of a result, or for none."""
+        value = str(filter.values[0])
+        if filter.field == "folder":
+            directories = set(self._lexicon.directories(value))
+            return lambda result, file, directory, name: directory in directories
+        if filter.field == "name":
+            folded = fold(value)
+            return lambda result, file, directory, name: folded in fold(os.fsdecode(name))
+        if filter.field == "tag" and (alone := tagged_files.alone_with(self._db, tag_id := self._tag_id(value))):
+            whole, own = set(tags.photos_with(self._db, tag_id)), {file for _, file in alone}
+            return lambda result, file, directory, name: result in whole or file in own
+        return None
+
+    def tagged_files(self, names: Sequence[str]) -> list[int]:
+        """The files that the user named when giving these tags, sorted."""
+        return sorted({file for name in names for file in tagged_files.named(self._db, self._tag_id(name))})
+
+    def _tag_id(self, name: str) -> int:
+        return tags.find(self._db, name) or 0
 
     def _matching(self, field: str, value: Any) -> np.ndarray:
         match field:
@@ -47,8 +110,8 @@ class Filters:
             case "folder":
                 return self.stacks_of(files.photos_in_directories(self._db, self._lexicon.directories(value)))
             case "tag":
-                tag_id = tags.find(self._db, value)
-                return self._among(tags.photos_with(self._db, tag_id) if tag_id else [])
+                alone = tagged_files.alone_with(self._db, tag_id := self._tag_id(value))
+                return self._among(tags.photos_with(self._db, tag_id) + [result for result, _ in alone])
         return self.stacks_of(words.containing(self._db, value, ["name"] if field == "name" else words.COLUMNS))
 
     def _among(self, ids: Sequence[int] | np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from photosearch.search.locations import take_bare_places, take_led_places
 from photosearch.search.query import Filter, Lexicon, Part, Query
 from photosearch.search.sentence import GAP, Sentence
 from photosearch.search.subject import alternatives, take_medium
-from photosearch.search.words import FILTER_NAMES, QUOTES
+from photosearch.search.words import FILTER_NAMES, QUOTES, quote
 
 MAX_LENGTH = 4000
 _MOST_SAVED = 50  # saved searches that one query may draw in, however deeply
@@ -49,6 +49,15 @@ def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool 
     return Query(tuple(parts), excluded, tuple(filters), understood)
 
 
+def with_absolute_paths(text: str, lexicon: Lexicon, *, today: date, cwd: Path) -> str:
+    """The same query, written so that it means the same from any directory."""
+    reader = _Reader(Context(lexicon, today, cwd))
+    reader.read(text, inside=())
+    for start, end, path in reversed(reader.paths):
+        text = text[:start] + quote(path) + text[end:]
+    return text
+
+
 @dataclass
 class _Draft:
     """One side of a ` + `, while it is read."""
@@ -64,6 +73,7 @@ class _Reader:
         self.context = context
         self.filters: list[Filter] = []
         self.excluded: list[str] = []
+        self.paths: list[tuple[int, int, str]] = []  # where the text has a path, and that path made absolute
         self._saved_count = 0
 
     def read(self, text: str, inside: tuple[str, ...]) -> list[Part]:
@@ -128,12 +138,17 @@ class _Reader:
             raise QueryError(f"{name}: needs a value right after the colon, as in {name}:{_EXAMPLES[name]}.")
         if negated and name in ("like", "saved"):
             raise QueryError(f"-{name}:{value} cannot be excluded. Exclude a word or a filter, as in -dog or -tag:dog.")
+        path = value
         if name == "like":
             draft.like.append(read_picture(value, self.context))
+            path = str(draft.like[-1])
         elif name == "saved":
             draft.saved += self._saved(value, inside)
         else:
             self.filters += read_filters(name, value, self.context, negated=negated)
+            path = str(self.filters[-1].values[0]) if name == "folder" else value
+        if path != value and not inside and not value.startswith("~"):
+            self.paths.append((start, end, path))
         return end
 
     def _saved(self, value: str, inside: tuple[str, ...]) -> list[Part]:

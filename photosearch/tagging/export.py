@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from filelock import FileLock
+
 from photosearch.catalog import tags
 from photosearch.catalog.database import Database
+from photosearch.catalog.results import Location
 from photosearch.errors import MediaError
 from photosearch.folding import fold
+from photosearch.media.digest import holds
 from photosearch.media.formats import kind_of
 from photosearch.media.sidecars import MAX_SIDECAR_MB, match_sidecars
 from photosearch.media.xmp import PHOTOSEARCH
@@ -21,6 +27,7 @@ from photosearch.records import Exported, Photo, Problem
 from photosearch.tagging.sidecar import EMPTY, Sidecar
 
 _MARK = PHOTOSEARCH.encode()
+_DRAFT = re.compile(r"\.photosearch-[0-9a-f]{12}\.tmp")
 
 
 class _Directory:
@@ -28,6 +35,7 @@ class _Directory:
 
     def __init__(self, path: Path) -> None:
         self.path, names = path, os.listdir(path)
+        self.drafts = [path / name for name in names if _DRAFT.fullmatch(name)]
         self._by_stem = defaultdict(list)
         for name in names:
             self._by_stem[fold(name.partition(".")[0])].append(name)
@@ -57,39 +65,71 @@ class _Directory:
 class Export:
     def __init__(self, db: Database, auto: bool, dry_run: bool) -> None:
         self._db, self._auto, self._dry_run = db, auto, dry_run
-        self._directory = lru_cache(1024)(_Directory)
+        self._directory = lru_cache(1024)(self._list)
+        self._last_draft = db.home / "export.draft"  # names the file that is being written, for the case of a kill
 
-    def run(self, photos: Iterable[Photo]) -> Exported:
-        """One photo's problem does not stop the others."""
-        written, problems, unchanged, offline = [], [], 0, 0
-        for photo in photos:
+    def run(self, matches: Iterable[tuple[Photo, list[Location]]]) -> Exported:
+        """Takes each photo with its files that the query asks for. One photo's problem does not stop the others."""
+        if self._dry_run:
+            return self._export(matches)
+        with FileLock(self._db.home / "export.lock"):  # so that no draft that is found belongs to a running export
+            with suppress(OSError):
+                if _DRAFT.fullmatch((draft := Path(os.fsdecode(self._last_draft.read_bytes()))).name):
+                    draft.unlink()
+            try:
+                return self._export(matches)
+            finally:
+                self._last_draft.unlink(missing_ok=True)
+
+    def _export(self, matches: Iterable[tuple[Photo, list[Location]]]) -> Exported:
+        written, problems, unchanged, offline, changed = [], [], 0, 0, []
+        for photo, files in matches:
+            # A sidecar speaks for the photo, so a tag that is on one of its files only stays out.
+            photo = replace(photo, tags=[tag for tag in photo.tags if tag.name not in files[0].tags])
             has_tags = any(tag.source == "user" or (self._auto and tag.source == "auto") for tag in photo.tags)
-            if not photo.online:
+            paths = [file.path for file in files if photo.online and self._holds_it(file)]
+            if not paths:
                 offline += has_tags
                 continue
-            path = photo.path
+            path = paths[0]
             try:
-                for number, path in enumerate(self._sidecars(photo)):
+                for number, path in enumerate(self._sidecars(photo, paths)):
                     is_first = number == 0
                     if self._merge(photo, path, has_tags and is_first):
                         written.append(path)
+                        changed.append(photo.id)
                     else:
                         unchanged += has_tags and is_first
             except MediaError as error:
                 problems.append(Problem(path, f"{error}; mend or remove it"))
             except OSError as error:
                 problems.append(Problem(path, f"{error.strerror}; check that it and its folder are writable"))
-        if written and not self._dry_run:
+        if changed and not self._dry_run:
             with self._db.writing():
-                tags.note_export(self._db)
+                tags.note_export(self._db, changed)
         return Exported(written, unchanged, offline, problems)
 
-    def _sidecars(self, photo: Photo) -> list[Path]:
+    def _holds_it(self, file: Location) -> bool:
+        """Another drive may have a file of this name. On a card, even its size and times can be the same."""
+        with suppress(OSError):
+            status = file.path.stat()
+            has_own_ctime = os.name != "nt" and status.st_ctime_ns != status.st_mtime_ns
+            is_untouched = file.stat == (status.st_size, status.st_mtime_ns, status.st_ctime_ns) and not file.displaced
+            return (has_own_ctime and is_untouched) or holds(file.path, file.key, file.stat[0])
+        return False
+
+    def _list(self, path: Path) -> _Directory:
+        directory = _Directory(path)
+        for draft in [] if self._dry_run else directory.drafts:
+            with suppress(OSError):
+                draft.unlink()
+        return directory
+
+    def _sidecars(self, photo: Photo, paths: list[Path]) -> list[Path]:
         """The photo's one sidecar first, then the others of its stack, which only an earlier export can involve."""
         stack = {photo.path, *photo.also}
-        online = [path for path in photo.also if path.exists()]
         # The RAW file is the one that photo editors work on.
-        paths = sorted([photo.path, *online], key=lambda path: kind_of(path.name) != "raw")
+        paths = sorted(paths, key=lambda path: kind_of(path.name) != "raw")
         found = dict.fromkeys(
             each for path in paths for each in self._directory(path.parent).existing(path.name, stack)
         )
@@ -107,7 +147,9 @@ class Export:
             target = Path(os.path.realpath(path))
             _check_writable(target)
             if not self._dry_run:
-                _replace(target, before, sidecar.to_bytes())
+                draft = target.with_name(f".photosearch-{os.urandom(6).hex()}.tmp")
+                self._last_draft.write_bytes(os.fsencode(draft))
+                _replace(target, draft, before, sidecar.to_bytes())
         return sidecar.is_changed
 
     def _wanted(self, photo: Photo, sidecar: Sidecar) -> tuple[list[str], list[str]]:
@@ -139,9 +181,8 @@ def _check_writable(path: Path) -> None:
             raise PermissionError(0, "it is read-only" if each is path else "its folder is read-only")
 
 
-def _replace(path: Path, before: bytes | None, after: bytes) -> None:
+def _replace(path: Path, draft: Path, before: bytes | None, after: bytes) -> None:
     """All or nothing, with the old file's permissions and, where we may set it, its owner."""
-    draft = path.with_name(f".photosearch-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb") as out:
             if before is not None:

@@ -6,13 +6,16 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from photosearch.catalog import erasure, files, tag_rules, tagged_files, tags, vectors, versions
 from photosearch.catalog import photos as catalog_photos
-from photosearch.catalog import tag_rules, tags, vectors
 from photosearch.catalog.database import Database
+from photosearch.catalog.results import Location
 from photosearch.errors import PhotosearchError
-from photosearch.folding import fold
+from photosearch.folding import first_and_more, fold
 from photosearch.records import Count, Exported, Photo, Reporter, Undo
 
 if TYPE_CHECKING:
@@ -31,7 +34,7 @@ class Tags:
         db: Database,
         tagger: Callable[[], Tagger],
         info: Callable[[str | os.PathLike[str]], Photo],
-        matches: Callable[[str], Iterable[Photo]],
+        matches: Callable[[str, set[int]], Iterable[tuple[Photo, list[Location]]]],
         reporter: Reporter,
     ) -> None:
         self._db, self._tagger, self._info, self._matches, self._reporter = db, tagger, info, matches, reporter
@@ -47,7 +50,7 @@ class Tags:
 
     def count(self, *names: str) -> int:
         """How many photos have any of these tags."""
-        return tags.count(self._db, filter(None, (tags.find(self._db, name) for name in names)))
+        return tags.count(self._db, [id for name in names if (id := tags.find(self._db, name))])
 
     def said(self, name: str) -> int:
         """How many photos the user put this tag on."""
@@ -71,7 +74,11 @@ class Tags:
 
     def teach(self, name: str, examples: Iterable[AnyPhoto], counter_examples: Iterable[AnyPhoto] = ()) -> int:
         """Learns a tag from these and its earlier examples, whatever its name. Returns how many photos have it."""
-        db, name, yes, no = self._db, _checked(name), self._ids(examples), self._ids(counter_examples)
+        db, name, yes, no = (
+            self._db,
+            _checked(name),
+            *(self._ids(self._photos(side)) for side in (examples, counter_examples)),
+        )
         with db.writing():
             if both := set(self._stacks(yes)).intersection(no):
                 raise PhotosearchError(
@@ -81,41 +88,88 @@ class Tags:
             for ids, present in ((yes, True), (no, False)):
                 tags.say(db, tag_id, self._stacks(ids), present=present)
                 tags.mark_examples(db, tag_id, ids)
+                versions.remember_places(db, self._stacks(ids))
             if not tag_rules.examples(db, tag_id, db.get("target_model"), present=True) and not yes:
                 raise PhotosearchError(f"{name!r} has no example. Give at least one photo that shows it.")
             tag_rules.define(db, tag_id, None)
         self._tagger().apply_rules()
         return self.count(name)
 
-    def add(self, name: str, photos: Iterable[AnyPhoto]) -> Undo:
-        return self._say(_checked(name), self._ids(photos), present=True)
+    def add(self, name: str, photos: Iterable[AnyPhoto], *, files_only: bool = False) -> Undo:
+        """The tag holds for each photo's copies, twins and clips too, unless `files_only`."""
+        db, name, found = self._db, _checked(name), self._photos(photos)
+        with db.writing():
+            token = tags.remember(db, name, self._stacks(self._ids(found)))
+            tag_id = tags.find_or_add(db, name)
+            if not files_only:
+                tags.say(db, tag_id, token.photo_ids, present=True)
+                tag_rules.make_due(db, tag_id)
+            tagged_files.add(db, tag_id, self._file_ids(found, required=files_only), exclusive=files_only)
+            versions.remember_places(db, token.photo_ids)
+        named = {photo.path for photo in found}
+        if not files_only and (twins := [path for photo in found for path in photo.also if path not in named]):
+            self._reporter.note(
+                f"A tag is on the photo, so it also holds for {first_and_more(twins)}. "
+                "To tag single files, such as copies to delete, use `tags add --files-only`."
+            )
+        self.apply_to_others()
+        return token
 
-    def remove(self, name: str, photos: Iterable[AnyPhoto]) -> Undo:
-        """Also rejects an auto tag or a file's keyword, for good."""
-        return self._say(name, self._ids(photos), present=False)
+    def remove(self, name: str, photos: Iterable[AnyPhoto], *, files_only: bool = False) -> Undo:
+        """Also rejects an auto tag or a file's keyword, for good. `files_only` leaves the photos' other files alone."""
+        db, found = self._db, self._photos(photos)
+        with db.writing():
+            tag_id = self._existing(name)
+            token, own = tags.remember(db, name, self._stacks(self._ids(found))), tagged_files.alone_with(db, tag_id)
+            alone = {file_id for _, file_id in own}
+            file_ids = [self._file_ids([photo], required=False) if alone else [] for photo in found]
+            whole = [photo for photo, ids in zip(found, file_ids, strict=True) if alone.isdisjoint(ids)]
+            having = [photo for photo in whole if photo.also and any(fold(t.name) == fold(name) for t in photo.tags)]
+            if files_only and having:
+                raise PhotosearchError(
+                    f"{name!r} is on the photo in {having[0].path.name}, and so on all its copies. "
+                    "Take it off in the search results."
+                )
+            ids = self._stacks(self._ids(photo for photo in whole if not (files_only and photo.also)))
+            tagged_files.remove(db, tag_id, [id for some in file_ids for id in some])
+            tagged_files.remove_from_photos(db, tag_id, ids)
+            tags.say(db, tag_id, ids, present=False)
+            versions.remember_places(db, ids)
+            tag_rules.make_due(db, tag_id)
+        self.apply_to_others()
+        return token
+
+    def checkpoint(self, name: str, photos: Iterable[AnyPhoto] = ()) -> Undo:
+        """Take it before a `define`, or a `teach` with these photos, to be able to undo that."""
+        with self._db.reading():
+            return tags.remember(
+                self._db, _checked(name), self._stacks(self._ids(self._photos(photos))), with_rule=True
+            )
 
     def undo(self, token: Undo) -> None:
-        """Takes back an `add` or a `remove`."""
-        with self._db.writing():
-            if tags.is_exported(self._db, token):
-                raise PhotosearchError("That cannot be undone after an export. Remove the tag, and export again.")
-            if not tags.restore(self._db, token):
+        """Takes back an `add` or a `remove`, or goes back to a `checkpoint`. A tag that was new leaves no trace."""
+        db = self._db
+        with db.writing():
+            tag_id = tags.find(db, token.name) if token.tag_id is None else token.tag_id
+            if tag_id is None or not tags.exists(db, tag_id):
                 raise PhotosearchError("That cannot be undone: the tag has since been dropped or merged.")
-            tag_rules.make_due(self._db, token.tag_id)
-            tags.delete_unused(self._db)
-        self._improve()
+            if tags.is_exported(db, tag_id, token):
+                raise PhotosearchError("That cannot be undone after an export. Remove the tag, and export again.")
+            tags.undo(db, tag_id, token)
+            tag_rules.make_due(db, tag_id)
+        self.apply_to_others()
+        with db.writing():
+            tags.delete_unused(db)
 
     def rename(self, old: str, new: str) -> None:
         """Onto a name that exists, it merges the two."""
         new = _checked(new)
         with self._db.writing():
             tag_rules.make_due(self._db, tags.rename(self._db, self._existing(old), new))
-        self._improve()
+        self.apply_to_others()
 
     def drop(self, name: str) -> None:
         """Takes a tag off all photos. Neither the vocabulary nor a file's keyword brings it back."""
-        from photosearch.catalog import erasure, snapshot
-
         db = self._db
         with db.writing():
             tag_id = self._existing(name)
@@ -125,35 +179,21 @@ class Tags:
             if forgotten:
                 erasure.erase(db, forgotten)
         if forgotten:
-            erasure.scrub(db)
-            snapshot.save_if_stale(db)
+            erasure.finish(db, patience=1)
 
     def export_xmp(self, query: str = "", *, auto: bool = False, dry_run: bool = False) -> Exported:
         """Merges the user's tags, and with `auto` the model's, into the sidecars of all photos or of the matches."""
         from photosearch.tagging.export import Export
 
-        return Export(self._db, auto, dry_run).run(self._matches(query))
+        return Export(self._db, auto, dry_run).run(self._matches(query, tags.to_export(self._db, auto=auto)))
 
-    def _say(self, name: str, ids: list[int], *, present: bool) -> Undo:
-        db = self._db
-        with db.writing():
-            tag_id, ids = tags.find_or_add(db, name) if present else self._existing(name), self._stacks(ids)
-            token = tags.remember(db, tag_id, ids)
-            tags.say(db, tag_id, ids, present=present)
-            tag_rules.make_due(db, tag_id)
-        self._improve()
-        return token
-
-    def _improve(self) -> None:
+    def apply_to_others(self) -> None:
         """The user's word is already kept, so a model that cannot be loaded only delays its effect on other photos."""
         try:
             if vectors.active_model(self._db):
                 self._tagger().apply_rules()
         except (PhotosearchError, OSError) as error:
             self._reporter.note(f"Saved. Other photos' tags will follow at the next `photosearch index`. {error}")
-
-    def exists(self, name: str) -> bool:
-        return self._spelling(name) is not None
 
     def _existing(self, name: str) -> int:
         if (spelling := self._spelling(name)) is None:
@@ -169,9 +209,36 @@ class Tags:
         folded = fold(_checked(name))
         return next((recipe.tag for recipe in recipes(self._db) if fold(recipe.tag) == folded), None)
 
-    def _ids(self, photos: Iterable[AnyPhoto]) -> list[int]:
+    def _photos(self, photos: Iterable[AnyPhoto]) -> list[Photo]:
         given = [photos] if isinstance(photos, str | os.PathLike | Photo) else photos
-        return [(photo if isinstance(photo, Photo) else self._info(photo)).id for photo in given]
+        return [photo if isinstance(photo, Photo) else self._as_on_disk(self._info(photo)) for photo in given]
+
+    def _as_on_disk(self, photo: Photo) -> Photo:
+        """A path means what the file holds now, even if it was edited or its drive was swapped since the last scan."""
+        from photosearch.media.digest import key_of
+
+        with suppress(OSError):  # it is offline, and so the user means what the library shows
+            if not photo.online and (key := key_of(photo.path)):
+                with self._db.writing():
+                    id = catalog_photos.reserve(self._db, key)
+                self._reporter.note(f"{photo.path} has changed. The tag shows after the next `photosearch index`.")
+                return replace(photo, id=id, also=[], tags=[])
+        return photo
+
+    def _ids(self, photos: Iterable[Photo]) -> list[int]:
+        return [photo.id for photo in photos]
+
+    def _file_ids(self, photos: Iterable[Photo], *, required: bool) -> list[int]:
+        """The file that each photo names. Unless `required`, photos that have no need of it are left out."""
+        ids = []
+        for photo in photos:
+            if required or photo.also or any(tag.source == "user" for tag in photo.tags):
+                stack = self._stacks([photo.id])
+                found = [file.id for file in files.at(self._db, photo.path) if file.photo_id in stack]
+                if required and not found:
+                    raise PhotosearchError(f"{photo.path} has changed or gone. Run `photosearch index` first.")
+                ids += found[:1]
+        return ids
 
     def _stacks(self, ids: list[int]) -> list[int]:
         return sorted({*ids, *catalog_photos.stack_members(self._db, ids)})

@@ -87,8 +87,9 @@ class PhotoScreen(Page):
                 return photos
             raise PhotosearchError("That photo has left the library. Its file was deleted or forgotten.")
 
+        noun = "file" if listing.is_of_files else "photo"
         is_named = indexes == [self.grid.cursor] and self.grid.photo
-        return fetch, self.grid.photo.path.name if is_named and self.grid.photo else counted(len(indexes), "photo")
+        return fetch, self.grid.photo.path.name if is_named and self.grid.photo else counted(len(indexes), noun)
 
     def start(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Runs `work` for the app, so that it outlives this screen. Its error goes to the status line."""
@@ -139,7 +140,9 @@ class PhotoScreen(Page):
         def hand_over() -> None:
             photos = targets()
             if offline := [photo.path for photo in photos if not photo.online]:
-                raise PhotosearchError(f"{short_path(offline[0])} is offline or gone. Connect its drive.")
+                raise PhotosearchError(
+                    f"{short_path(offline[0])} is offline, gone or changed. Connect its drive, or index it."
+                )
             self.session.activity.note(done.format(what))
             for photo in photos:
                 how(photo.path)
@@ -176,10 +179,10 @@ class PhotoScreen(Page):
         )
 
     def ask_for_name(
-        self, question: str, hint: str, names: Callable[[], list[str]], then: Callable[[str], object]
+        self, question: str, hint: str, names: Callable[[], list[str]], then: Callable[[str], object], default: str = ""
     ) -> None:
         known = cache(lambda: Names(names()))
-        self.prompt.ask(question, then, hint=hint, complete=lambda text: known().choices(text))
+        self.prompt.ask(question, then, hint=hint, default=default, complete=lambda text: known().choices(text))
 
     def _ask_for_tag(self, question: str, hint: str, names: Callable[[], list[str]], do: Callable[[str], str]) -> None:
         self.ask_for_name(question, hint, names, lambda name: self.job(partial(do, name), "Tagging"))
@@ -192,41 +195,51 @@ class PhotoScreen(Page):
         return f"{done}. Press u to undo."
 
     def action_add_tag(self) -> None:
-        (targets, what), tags = self.targets(), self.library.tags
+        (targets, what), tags, files_only = self.targets(), self.library.tags, self.grid.listing.is_of_files
 
         def add(name: str) -> str:
-            return self._undoable(f"Tagged {what} as “{name}”", partial(tags.undo, tags.add(name, targets())))
+            photos = targets()
+            token = tags.add(name, photos, files_only=files_only)
+            twins = 0 if files_only else sum(len(photo.also) for photo in photos)
+            also = f", with {counted(twins, 'other file')} of the same" * bool(twins)
+            return self._undoable(f"Tagged {what} as “{name}”{also}", partial(tags.undo, token))
 
-        self._ask_for_tag(f"Tag {what} as", "Any name will do.", self.all_tags, add)
+        hint = "Only these files get it, and not their copies." if files_only else "Any name will do."
+        self._ask_for_tag(f"Tag {what} as", hint, self.all_tags, add)
 
     def action_remove_tag(self) -> None:
-        (targets, what), tags = self.targets(), self.library.tags
+        (targets, what), tags, listing = self.targets(), self.library.tags, self.grid.listing
+        searched = listing.ranking.tags
 
         def present() -> list[str]:
-            return list(dict.fromkeys(tag.name for photo in targets() for tag in photo.tags))
+            return list(dict.fromkeys([*searched, *(tag.name for photo in targets() for tag in photo.tags)]))
 
         def remove(name: str) -> str:
-            return self._undoable(f"Took “{name}” off {what}", partial(tags.undo, tags.remove(name, targets())))
+            token = tags.remove(name, targets(), files_only=listing.is_of_files)
+            return self._undoable(f"Took “{name}” off {what}", partial(tags.undo, token))
 
-        self._ask_for_tag(f"Take a tag off {what}", "An auto tag that you take off stays off.", present, remove)
+        self.ask_for_name(
+            f"Take a tag off {what}",
+            "An auto tag that you take off stays off.",
+            present,
+            lambda name: self.job(partial(remove, name), "Tagging"),
+            default=searched[0] if searched else "",
+        )
 
     def action_teach(self) -> None:
         targets, what = self.targets()
-        teach = partial(self._make_tag, "Taught", lambda name: self.library.tags.teach(name, targets()))
+        teach = partial(self._make_tag, "Taught", targets, self.library.tags.teach)
         hint = "Photos that look like these get the tag. Five examples or more work best."
         self._ask_for_tag(f"Teach a tag from {what}", hint, list, teach)
 
     def action_define(self) -> None:
-        define = partial(self._make_tag, "Defined", self.library.tags.define)
+        define = partial(self._make_tag, "Defined", list, lambda name, _: self.library.tags.define(name))
         self._ask_for_tag("Define a new tag", "Every photo that shows what you name gets it.", list, define)
 
-    def _make_tag(self, verb: str, make: Callable[[str], int], name: str) -> str:
-        is_new = not self.library.tags.exists(name)
-        done = f"{verb} “{name}”: {counted(make(name), 'photo')}"
-        if is_new:
-            return self._undoable(done, partial(self.library.tags.drop, name))
-        self.session.undo.clear()  # or the next undo would take back something earlier
-        return f"{done}."
+    def _make_tag(self, verb: str, targets: Targets, make: Callable[[str, list[Photo]], int], name: str) -> str:
+        tags, photos = self.library.tags, targets()
+        way_back = partial(tags.undo, tags.checkpoint(name, photos))
+        return self._undoable(f"{verb} “{name}”: {counted(make(name, photos), 'photo')}", way_back)
 
     def action_undo(self) -> None:
         def undo() -> str:

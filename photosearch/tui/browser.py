@@ -207,9 +207,11 @@ class Browser(PhotoScreen):
             return notices.indexing(self.session.activity.message)
         if not self._has_answered and self.is_searching:
             return []
+        if self._hint:
+            return notices.failure(self._hint)
         if not self._has_folders:
             return notices.welcome(is_asking=self.prompt.display)
-        return notices.no_photos([self._hint] if self._hint else self.grid.listing.ranking.notes, self.box.value)
+        return notices.no_photos(self.grid.listing.ranking.notes, self.box.value)
 
     # Actions
 

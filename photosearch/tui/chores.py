@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -25,6 +26,8 @@ class Chores:
             "Remove a saved search": self._remove_search,
             "Forget a folder or file": self._forget,
             "Relocate a folder": self._relocate,
+            "Back up your tags and folders": self._backup,
+            "Restore from a backup": self._restore,
             "Status of the library": partial(job, self._status),
             "Start the daemon": partial(job, self._start_daemon, "Starting the daemon"),
             "Stop the daemon": partial(job, self._stop_daemon, "Stopping the daemon"),
@@ -114,7 +117,8 @@ class Chores:
 
     def _relocate(self) -> None:
         def relocate(old: str, new: str) -> str:
-            self._library.relocate(old, new)
+            if left := self._library.relocate(old, new):
+                return f"{new} lacks {counted(left, 'file')} of {old}. Those stay where they were."
             return f"The photos of {old} are now at {new}."
 
         def ask_for_new(old: str) -> None:
@@ -122,6 +126,26 @@ class Chores:
             self._screen.prompt.ask("It now lies at", then, complete=complete_folder)
 
         self._screen.ask_for_name("The folder that moved", "", lambda: [*map(str, self._library.roots())], ask_for_new)
+
+    def _backup(self) -> None:
+        def backup(file: str) -> str:
+            self._library.backup(file)
+            return f"Wrote {file}."
+
+        hint = "One small file, best kept on another drive."
+        value = os.path.join("~", "photosearch.backup")
+        self._screen.prompt.ask(
+            "Back up to the file", self._then(backup), value=value, hint=hint, complete=complete_folder
+        )
+
+    def _restore(self) -> None:
+        def restore(file: str) -> str:
+            return f"Restored. {counted(self._library.restore(file).tagged_photos, 'photo')} have tags of yours."
+
+        hint = "It is merged with the library. Nothing that you have changed since is undone."
+        self._screen.prompt.ask(
+            "Restore the file", self._then(restore, "Restoring"), hint=hint, complete=complete_folder
+        )
 
     def _status(self) -> str:
         now = self._library.status()

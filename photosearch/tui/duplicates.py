@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from array import array
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import ClassVar
 
@@ -31,22 +32,28 @@ class _Files(Listing):
     """One tile for each file, where a search has one for each photo."""
 
     paths: tuple[Path, ...] = ()
-    best: frozenset[Path] = frozenset()
+    places: tuple[str, ...] = ()  # for each file, the part of its folder's path that tells it from its twins
+    best: frozenset[int] = frozenset()
     caption_lines = 3
+    is_of_files = True
 
     def photos(self, library: Library, indexes: Sequence[int]) -> dict[int, Photo]:
-        found = {}
-        for index in indexes:
-            with suppress(PhotosearchError):  # deleted since
-                found[index] = library.info(self.paths[index])
-        return found
+        found = {index: library.photo_in(self.ranking.ids[index], self.paths[index]) for index in indexes}
+        return {index: photo for index, photo in found.items() if photo}
 
     def caption(self, photo: Photo, index: int) -> list[tuple[str, str]]:
         return [
-            (photo.path.name, "★ best" if self.paths[index] in self.best else ""),
+            (photo.path.name, "★ best" if index in self.best else ""),
             (f"{photo.width} × {photo.height} · {decimal(photo.size)}", ""),
-            (f"in {photo.path.parent.name}", "" if photo.online else "offline"),
+            (self.places[index], "" if photo.online else "offline"),
         ]
+
+
+def _places(paths: Sequence[Path]) -> list[str]:
+    """Each file's folder, from where the folders differ. A tile cuts off the end, which backups have in common."""
+    columns = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, columns))
+    return [os.path.join(*(path.parent.parts[shared:] or path.parent.parts[-1:])) for path in paths]
 
 
 def _listing(groups: list[Duplicates]) -> _Files:
@@ -60,7 +67,9 @@ def _listing(groups: list[Duplicates]) -> _Files:
         for group in groups
     )
     paths = tuple(path for group in groups for path in group.paths)
-    return _Files(Ranking(ids, good=len(ids)), sections, paths=paths, best=frozenset(each.paths[0] for each in groups))
+    places = tuple(place for group in groups for place in _places(group.paths))
+    best = frozenset(accumulate((len(group.paths) for group in groups), initial=0))
+    return _Files(Ranking(ids, good=len(ids)), sections, paths=paths, places=places, best=best)
 
 
 class DuplicatesScreen(PhotoScreen):

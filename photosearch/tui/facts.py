@@ -33,7 +33,7 @@ def facts(photo: Photo, width: int) -> Content:
                     decimal(photo.size),
                 )
             ),
-            _line("" if photo.online else "Offline: this is its thumbnail.", "$text-warning"),
+            _line("" if photo.online else "Offline or changed: this is its thumbnail.", "$text-warning"),
             _line("★" * (photo.rating or 0), "$text-accent"),
             _line(" ".join((photo.caption or "").split()), "italic"),
         ],

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import calendar
 import time
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from photosearch.errors import PhotosearchError
+from photosearch.errors import NothingIndexed
 from photosearch.library import Library
 from photosearch.records import Photo, Ranking, Sort
 from photosearch.tui.wording import clock, counted
@@ -31,19 +30,16 @@ class Listing:
     query: str = ""
     seconds: float = 0
     caption_lines = 1
+    is_of_files = False  # whether a tile stands for one file, and not for a photo with all its files
 
     def __len__(self) -> int:
         return len(self.ranking.ids)
 
     def photos(self, library: Library, indexes: Sequence[int]) -> dict[int, Photo]:
         """Leaves out those that have left the library."""
-        ids = array("q", (self.ranking.ids[index] for index in indexes))
-        scores, moments = (
-            array("f", (column[index] for index in indexes if column))
-            for column in (self.ranking.scores, self.ranking.moments)
-        )
-        found = {photo.id: photo for photo in library.photos(Ranking(ids, scores, moments))}
-        return {index: found[id] for index, id in zip(indexes, ids, strict=True) if id in found}
+        some = self.ranking.at(indexes)
+        found = {photo.id: photo for photo in library.photos(some)}
+        return {index: found[id] for index, id in zip(indexes, some.ids, strict=True) if id in found}
 
     def caption(self, photo: Photo, index: int) -> list[tuple[str, str]]:
         """For each line, the text on the left and the marks on the right."""
@@ -61,10 +57,8 @@ def search(library: Library, query: str, sort: Sort) -> Listing:
     started = time.perf_counter()
     try:
         ranking = library.rank(query, None, weak=True, sort="match" if sort == "score" else sort)
-    except PhotosearchError:
-        if library.folders() and query.strip():
-            raise
-        return Listing(query=query)  # nothing is indexed yet
+    except NothingIndexed:
+        return Listing(query=query)
     good, weak = ranking.good, len(ranking.ids) - ranking.good
     sections = []
     if good and (sort == "date" or not ranking.scores):

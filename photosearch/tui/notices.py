@@ -32,3 +32,7 @@ def indexing(message: Message | None) -> Notice:
 def no_photos(reasons: Sequence[str], query: str) -> Notice:
     advice = "Change the search." if query else "Press Enter, then i, to index a folder."
     return [("No photos", "title"), *((printable(reason), "muted") for reason in reasons or [advice])]
+
+
+def failure(error: str) -> Notice:
+    return [("Photos cannot be shown", "title"), (printable(error), "warning")]

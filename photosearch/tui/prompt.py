@@ -28,7 +28,7 @@ class Prompt(VerticalGroup):
         super().__init__()
         self._field, self._below = _Answer(self._submit), Static()
         self._then: Callable[[str], object] = str
-        self._hint = ""
+        self._hint = self._default = ""
         self._came_from: Widget | None = None
         self.display = False
 
@@ -43,11 +43,13 @@ class Prompt(VerticalGroup):
         *,
         value: str = "",
         hint: str = "",
+        default: str = "",
         complete: Callable[[str], list[Choice]] = lambda text: [],
     ) -> None:
-        """Calls `then` with the answer, unless the user gives none."""
+        """Calls `then` with the answer, or with `default` if the user gives none and there is one."""
         self._came_from = self._came_from if self.display else self.screen.focused
         self._then, self._hint, self.display = then, hint, True
+        self._default, self._field.placeholder = default, printable(default)
         self.border_title = Content(printable(question))
         self._field.complete, self._field.choices, self._field.text = complete, [], value
         self._field.offer()
@@ -63,7 +65,7 @@ class Prompt(VerticalGroup):
 
     def _submit(self) -> None:
         self.action_cancel()
-        if answer := self._field.text.strip():
+        if answer := self._field.text.strip() or self._default:
             self._then(answer)
 
     def on_descendant_blur(self) -> None:

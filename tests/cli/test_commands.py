@@ -169,6 +169,19 @@ def test_a_damaged_library_is_named(home):
     assert "damaged" in run("status", expect=1).stderr
 
 
+@pytest.mark.parametrize("arguments", [["info", "a.jpg"], [], ["status"], ["search", "dog", "--sort"], ["tags"]])
+def test_an_argument_that_is_refused_stays_text(arguments):
+    shown = run(*arguments, "\x1b]0;title\x07\u202e", expect=2).stderr
+    assert ("title" in shown, set(shown) & set("\x1b\x07\u202e")) == (True, set())
+
+
+def test_json_spells_out_what_would_turn_a_terminals_text_around(library, pictures):
+    path = photo(pictures / "a\u202egpj\u200f.jpg")
+    library.index(pictures)
+    printed = run("info", path, "--json").stdout
+    assert (printed.isascii(), json.loads(printed)["path"]) == (True, str(path))
+
+
 def test_the_completion_script_completes_commands():
     assert "_PHOTOSEARCH_COMPLETE=bash_complete" in run("completion", "bash").stdout
     asking = {"_PHOTOSEARCH_COMPLETE": "bash_complete", "COMP_WORDS": "photosearch search dog --we", "COMP_CWORD": "3"}

@@ -1,43 +1,55 @@
-"""Whatever happens to the files, in any order, a scan ends with the catalog equal to the disk and every tag kept."""
+"""Whatever happens to files, drives and the database, in any order: after a scan the catalog equals the disk, no tag is
+lost, none is on a wrong picture, and nothing forgotten has come back.
+"""
 
 import io
 import itertools
+import os
 import shutil
-from contextlib import closing
+from collections import defaultdict
 
+import xxhash
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
-from samples import picture
+from PIL import Image
+from samples import scene
 
 from photosearch import Library
 
-PLACES = st.tuples(st.sampled_from(["one", "two"]), st.sampled_from(["", "a", "a/b", "c"]))
+ROOTS = st.sampled_from(["one", "two"])
+PLACES = st.tuples(ROOTS, st.sampled_from(["", "a", "a/b", "c"]))
 NAMES = st.sampled_from(["x.png", "y.png", "z.png"])
 PICK = st.integers(0, 50)
 
 
 class Disk(RuleBasedStateMachine):
-    """The model: `known` is what the library should hold, path by path, and `tags` what it should say of a content."""
+    """The model. A content is a file's bytes; a picture is a scene, with all its edited versions."""
 
     def __init__(self, base, tiny_model):
         super().__init__()
-        self.base = base
+        self.base, self.counter = base, itertools.count()
         self.roots = [base / "one", base / "two"]
-        self.seeds, self.known, self.former, self.tags = itertools.count(), {}, {}, {}
+        self.picture_of = {}  # by content
+        self.earlier = {}  # by content: the one that it was edited from
+        self.tags = defaultdict(set)  # by content: what it must have
+        self.allowed = defaultdict(set)  # by picture: what it may have
+        self.scanned = {}  # by path: the content at the last scan, and now at that place or in its renamed folder
+        self.away = {}  # the contents of the drives that are unplugged or swapped out, as they were last scanned
+        self.drive_in = {root: root.name for root in self.roots}
+        self.forgotten = set()  # contents
         for root in self.roots:
-            root.mkdir()
-            self.write(root / "x.png")
+            self.create((root.name, ""), "x.png")
         self.library = Library.open(base / "home")
         self.library.index(*self.roots, model=tiny_model, ocr=False, jobs=1)
         self.indexer = self.library.indexer(jobs=1)
         self.scan(deep=True)
 
-    def write(self, path):
-        content = io.BytesIO()
-        picture(seed=next(self.seeds), size=(16, 16)).save(content, "png")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.getvalue())
+    def encoded(self, image, picture):
+        image.putpixel((0, 0), tuple(next(self.counter).to_bytes(3)))
+        image.save(content := io.BytesIO(), "png")
+        self.picture_of[content.getvalue()] = picture
+        return content.getvalue()
 
     def files(self):
         return sorted(path for root in self.roots for path in root.rglob("*.png"))
@@ -47,15 +59,39 @@ class Disk(RuleBasedStateMachine):
 
     def directory(self, place):
         """None on an unplugged drive."""
-        if not (self.base / f"{place[0]}.away").exists():
+        if self.drive_in[self.base / place[0]]:
             self.base.joinpath(*place).mkdir(parents=True, exist_ok=True)
             return self.base.joinpath(*place)
         return None
 
     @rule(place=PLACES, name=NAMES)
-    def create_or_edit(self, place, name):
+    def create(self, place, name):
+        """Perhaps over another picture."""
         if directory := self.directory(place):
-            self.write(directory / name)
+            picture = next(self.counter)
+            (directory / name).write_bytes(self.encoded(scene(picture, (128, 96)), picture))
+
+    @precondition(files)
+    @rule(number=PICK, how=st.sampled_from(["in place", "renamed over", "scanned elsewhere first"]), place=PLACES)
+    def edit(self, number, how, place):
+        path = self.pick(number)
+        old = path.read_bytes()
+        if old in self.forgotten:
+            return
+        new = self.encoded(Image.open(io.BytesIO(old)).rotate(90, expand=True), self.picture_of[old])
+        self.earlier[new] = old
+        second = (how == "scanned elsewhere first" and self.directory(place)) or path.parent
+        second = path if how == "in place" else second / "second.png"
+        second.write_bytes(new)
+        if how == "scanned elsewhere first":
+            self.scan(deep=False)
+        second.replace(path)
+
+    @precondition(files)
+    @rule(number=PICK)
+    def revert(self, number):
+        if old := self.earlier.get(self.pick(number).read_bytes()):
+            self.pick(number).write_bytes(old)
 
     @precondition(files)
     @rule(number=PICK, place=PLACES, name=NAMES, how=st.sampled_from([shutil.move, shutil.copy, shutil.copy2]))
@@ -71,29 +107,70 @@ class Disk(RuleBasedStateMachine):
     @rule(old=PLACES, new=PLACES, delete=st.booleans())
     def move_or_delete_folder(self, old, new, delete):
         source, target = self.base.joinpath(*old), self.base.joinpath(*new)
-        if old[1] and source.exists():
-            if delete:
-                shutil.rmtree(source)
-            elif new[1] and target.parent.exists() and not target.exists() and not target.is_relative_to(source):
-                source.rename(target)
+        if not (old[1] and source.exists()):
+            return
+        inside = [path for path in self.scanned if source in path.parents]
+        is_free = new[1] and target.parent.exists() and not target.exists()
+        if delete:
+            shutil.rmtree(source)
+            self.scanned = {path: content for path, content in self.scanned.items() if path not in inside}
+        elif is_free and self.drive_in[self.base / new[0]] and not target.is_relative_to(source):
+            source.rename(target)
+            self.scanned |= {target / path.relative_to(source): self.scanned.pop(path) for path in inside}
 
-    @rule(name=st.sampled_from(["one", "two"]), leaves_mount_point=st.booleans())
-    def unplug_or_plug(self, name, leaves_mount_point):
-        root, away = self.base / name, self.base / f"{name}.away"
-        if away.exists():
-            shutil.rmtree(root, ignore_errors=True)
-            away.rename(root)
-        else:
-            root.rename(away)
-            if leaves_mount_point:
-                root.mkdir()
+    @rule(name=ROOTS, drive=st.sampled_from([None, "first", "second"]), leaves_mount_point=st.booleans())
+    def unplug_or_swap(self, name, drive, leaves_mount_point):
+        self.scan(deep=False)
+        root, drive = self.base / name, {"first": name, "second": f"{name} too"}.get(drive)
+        if self.drive_in[root]:
+            here = [path for path in self.scanned if root in path.parents]
+            self.away[self.drive_in[root]] = {self.scanned.pop(path) for path in here}
+            root.rename(self.base / f"{self.drive_in[root]}.away")
+        elif root.exists():
+            root.rmdir()
+        self.drive_in[root] = drive
+        if (self.base / f"{drive}.away").exists():
+            (self.base / f"{drive}.away").rename(root)
+            del self.away[drive]
+        elif drive or leaves_mount_point:
+            root.mkdir()
+            self.create((name, ""), "x.png")
 
-    @precondition(lambda self: self.known)
-    @rule(number=PICK, name=st.sampled_from(["mine", "hers"]))
+    @rule(number=PICK, name=st.sampled_from(["mine", "hers", "ours"]))
     def tag(self, number, name):
-        path = sorted(self.known)[number % len(self.known)]
-        self.library.tags.add(name, [path])
-        self.tags[self.known[path]].add(name)
+        self.scan(deep=False)
+        if self.scanned:
+            path = sorted(self.scanned)[number % len(self.scanned)]
+            self.library.tags.add(name, [path])
+            self.tags[self.scanned[path]].add(name)
+            self.allowed[self.picture_of[self.scanned[path]]].add(name)
+
+    @rule(number=PICK, whole_folder=st.booleans(), rename=st.sampled_from(["it", "its parent", "nothing"]))
+    def forget_and_rename(self, number, whole_folder, rename):
+        self.scan(deep=True)
+        if not self.scanned:
+            return
+        path = sorted(self.scanned)[number % len(self.scanned)]
+        path = path.parent if whole_folder and path.parent not in self.roots else path
+        self.library.forget(path)
+        inside = {self.scanned.pop(each) for each in list(self.scanned) if each.is_relative_to(path)}
+        shown = {self.content_of[match.id] for match in self.library.search("", limit=None)}
+        assert shown & inside <= set(self.scanned.values()).union(*self.away.values(), self.stranded)
+        self.forgotten |= inside - shown
+        renamed = path.parent if rename == "its parent" else path
+        if rename != "nothing" and renamed not in self.roots:
+            renamed.rename(renamed.with_stem(f"renamed {next(self.counter)}"))
+            self.scanned = {each: content for each, content in self.scanned.items() if each.exists()}
+
+    @rule(damage=st.sampled_from([0, -4096, None]))
+    def damage_and_restore(self, damage):
+        self.indexer.close()
+        self.library.close()
+        path = self.base / "home" / "library.db"
+        path.unlink() if damage is None else os.truncate(path, damage % path.stat().st_size)
+        self.library = Library.open(path.parent, repair=True)
+        self.indexer = self.library.indexer(jobs=1)
+        self.away = {drive: set() for drive in self.away}  # their photos come back when the drives do
 
     @rule(deep=st.booleans())
     def scan(self, deep):
@@ -102,34 +179,48 @@ class Disk(RuleBasedStateMachine):
         self.indexer.scan(self.roots + directories, deep=deep)
         self.indexer.embed()
         self.indexer.finish()
-
-        offline = [root for root in self.roots if not root.exists() or not any(root.iterdir())]
-        on_disk = {path: path.read_bytes() for path in self.files()}
-        for content in set(on_disk.values()) - self.tags.keys():
-            earlier = [self.known[path] for path in on_disk if on_disk[path] == content and path in self.known]
-            self.tags[content] = set().union(*(self.tags[each] for each in earlier))
-        kept = {path: content for path, content in self.known.items() if not set(offline).isdisjoint(path.parents)}
-        matches = self.library.search("", limit=None)
-        found = {path: match for match in matches for path in (match.path, *match.also)}
-        # An offline file may be dropped only once it has turned up elsewhere.
-        assert all(content in on_disk.values() for path, content in kept.items() if path not in found)
-        self.known = on_disk | {path: content for path, content in kept.items() if path in found}
-        assert found.keys() == self.known.keys()
-        assert len(matches) == len(set(self.known.values()))
-        for path, content in self.known.items():
-            match = found[path]
-            assert self.known[match.path] == content
-            assert match.online == (content in on_disk.values())
-            assert {tag.name for tag in match.tags if tag.source == "user"} >= self.tags[content]
         assert self.library.pending() == 0
 
+        kept_out = set(self.library.status().forgotten) if self.library._db.value("select 1 from forgotten") else set()
+        on_disk = {path: path.read_bytes() for path in self.files()}
+        matches = self.library.search("", limit=None)
+        keys = dict(self.library._db.rows("select id, key from photos"))
+        by_key = {xxhash.xxh3_128_digest(content): content for content in self.picture_of}
+        self.content_of = {match.id: by_key[keys[match.id]] for match in matches}
+        shown = {self.content_of[match.id]: match for match in matches}
+        assert shown.keys().isdisjoint(self.forgotten)
+        assert shown.keys() >= set().union(*self.away.values())
+
+        now = {}
+        for path, content in on_disk.items():
+            if content in shown and path in (shown[content].path, *shown[content].also):
+                now[path] = content
+                assert shown[content].online
+            else:
+                assert not kept_out.isdisjoint((path, *path.parents)), "it was skipped silently"
+        for path, content in now.items():
+            if (before := self.scanned.get(path)) and self.picture_of[before] == self.picture_of[content]:
+                self.tags[content] |= self.tags[before]
+        # A library folder that was emptied looks like an unplugged drive.
+        self.stranded = shown.keys() - on_disk.values() - set().union(*self.away.values())
+        if self.stranded:
+            assert any(not list(root.rglob("*.png")) or self.away for root in self.roots)
+        for content, match in shown.items():
+            assert not match.online or on_disk[match.path] == content
+            names = {tag.name for tag in match.tags if tag.source == "user"}
+            assert self.tags[content] <= names <= self.allowed[self.picture_of[content]]
+        self.scanned = now
+
     def teardown(self):
-        with closing(self.library), closing(self.indexer):
+        try:
             self.scan(deep=True)
+        finally:
+            self.indexer.close()
+            self.library.close()
 
 
-def test_the_catalog_ends_equal_to_the_disk_with_every_tag_kept(tmp_path_factory, tiny_model):
+def test_no_tag_is_lost_or_misplaced_and_nothing_forgotten_comes_back(tmp_path_factory, tiny_model):
     run_state_machine_as_test(
         lambda: Disk(tmp_path_factory.mktemp("disk"), tiny_model),
-        settings=settings(max_examples=12, stateful_step_count=60),
+        settings=settings(max_examples=int(os.environ.get("PHOTOSEARCH_TEST_EXAMPLES", 12)), stateful_step_count=50),
     )

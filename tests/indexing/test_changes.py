@@ -4,25 +4,21 @@ import errno
 import os
 import shutil
 import time
-from pathlib import Path
+from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
+from media.specimens import video
 from PIL import Image
-from samples import photo, picture
+from samples import photo, picture, user_tags
 
 from photosearch import PhotosearchError
-from photosearch.catalog import folders
-from photosearch.indexing import drives, listing, pipeline, reconcile
+from photosearch.indexing import listing, pipeline
 from photosearch.records import Folder, IndexReport
 
 
 def listed(library, query=""):
     return sorted(match.path.name for match in library.search(query, limit=None))
-
-
-def user_tags(library, path):
-    return [tag.name for tag in library.info(path).tags if tag.source == "user"]
 
 
 def test_a_second_run_embeds_only_what_is_new_or_changed(library, pictures):
@@ -115,21 +111,13 @@ def test_an_unplugged_folder_stays_searchable(library, pictures, tmp_path, leave
     assert user_tags(library, red) == ["mine"]
 
 
-@pytest.fixture
-def mounts(monkeypatch):
-    points = {"/"}
-    monkeypatch.setattr(drives, "mount_points", lambda: set(points))
-    monkeypatch.setattr(reconcile, "mount_points", lambda: set(points))
-    return points
-
-
 @pytest.mark.parametrize("leaves", ["nothing", "an empty folder", "a stray file"])
 def test_an_unmounted_drive_below_a_folder_is_offline(library, pictures, tmp_path, mounts, leaves):
     photo(pictures / "blue.jpg", "blue")
     photo(pictures / "nas" / "2019" / "red.jpg")
-    mounts.add(str(pictures / "nas"))
+    mounts[pictures / "nas"] = "nfs", "nas:/photos"
     library.index(pictures)
-    mounts.remove(str(pictures / "nas"))
+    del mounts[pictures / "nas"]
     (pictures / "nas").rename(tmp_path / "away")
     if leaves != "nothing":
         (pictures / "nas").mkdir()
@@ -143,10 +131,10 @@ def test_an_unmounted_drive_below_a_folder_is_offline(library, pictures, tmp_pat
 def test_a_drive_is_recognised_on_another_mount_point(library, tmp_path, mounts):
     old, new = tmp_path / "media" / "DISK", tmp_path / "media" / "DISK1"
     photo(old / "Photos" / "red.jpg")
-    mounts.add(str(old))
+    mounts[old] = "ext4", "/dev/sdb1"
     library.index(old / "Photos")
     old.rename(new)
-    mounts ^= {str(old), str(new)}
+    mounts[new] = mounts.pop(old)
     assert library.index().embedded == 0
     assert library.status().folders == [Folder(new / "Photos", True)]
     assert [(match.path, match.also) for match in library.search("red")] == [(new / "Photos/red.jpg", [])]
@@ -397,7 +385,7 @@ def test_tags_follow_an_edit_that_was_also_copied_before_the_next_scan(library, 
     edited = photo(pictures / "a.jpg")
     library.index(pictures)
     library.tags.add("mine", [edited])
-    os.utime(photo(edited, seed=1), (0, 1e9))
+    os.utime(photo(edited, "blue"), (0, 1e9))
     for seed in range(2, 60):
         os.utime(photo(pictures / f"{seed}.jpg", seed=seed), (0, 1.1e9))
     shutil.copy(edited, pictures / "backup.jpg")
@@ -409,21 +397,23 @@ def test_tags_follow_an_edit_that_was_also_copied_before_the_next_scan(library, 
 def test_a_backup_is_not_taken_for_its_source_where_files_have_no_ctime(library, tmp_path, mounts, name, is_the_drive):
     old, new = tmp_path / "media" / "DISK", tmp_path / "media" / name
     photo(old / "red.jpg")
-    mounts.add(str(old))
+    mounts[old] = "exfat", "/dev/sdb1"
     library.index(old)
     time_ns = photo(new / "red.jpg").stat().st_mtime_ns
     library._db.run("update files set mtime_ns = ?, ctime_ns = ?", [time_ns, time_ns])  # as on exFAT
     shutil.rmtree(old)
-    mounts ^= {str(old), str(new)}
+    mounts[new] = mounts.pop(old)
     library.index()
     assert library.status().folders == [Folder(new, True) if is_the_drive else Folder(old, False)]
 
 
-def test_the_top_of_a_drive_can_move_into_a_folder(library, pictures, tmp_path):
+def test_a_folder_is_not_relocated_into_itself(library, pictures, tmp_path):
     library.index(photo(pictures / "red.jpg").parent)
-    with library._db.writing():
-        folders.move(library._db, Path(pictures.anchor), tmp_path / "disk")
-    assert library.roots() == [tmp_path / "disk" / pictures.relative_to(pictures.anchor)]
+    moved = shutil.copytree(pictures, tmp_path / "disk" / pictures.relative_to(pictures.anchor))
+    with pytest.raises(PhotosearchError, match="lie inside each other"):
+        library.relocate(pictures.anchor, tmp_path / "disk")
+    library.relocate(pictures, moved)
+    assert library.roots() == [moved]
 
 
 @pytest.mark.parametrize("way", ["Pictures/link", "nas"])
@@ -435,3 +425,48 @@ def test_a_linked_folder_stays_when_a_part_of_it_is_added(library, pictures, tmp
     assert library.index(tmp_path / way / "2019") == IndexReport(embedded=1)
     assert library.index() == IndexReport()
     assert [match.also for match in library.search("")] == [[], []]
+
+
+def test_a_new_file_that_reuses_an_inode_is_read(library, pictures):
+    old, new = pictures / "a.tif", pictures / "b.tif"
+    picture("red").save(old)
+    photo(pictures / "other.jpg", "green")
+    library.index(pictures)
+    library.tags.add("mine", [old])
+    status = old.stat()
+    time.sleep(0.02)
+    old.unlink()
+    picture("blue", 1).save(new)
+    os.utime(new, ns=(status.st_atime_ns, status.st_mtime_ns))
+    library._db.run("update files set inode = ? where name = ?", [new.stat().st_ino, b"a.tif"])  # if it was not reused
+    assert new.stat().st_size == status.st_size
+    assert library.index() == IndexReport(embedded=1, missing=1)
+    assert (listed(library, "blue"), user_tags(library, new), library.duplicates()) == (["b.tif"], [], [])
+
+
+@pytest.mark.parametrize("also", ["nothing", "a rename", "a copy"])
+def test_a_video_whose_dates_change_is_read_again(library, pictures, also):
+    path = pictures / "clip.mp4"
+    video(path, [picture("red"), picture("blue")] * 3)
+    padding = (3 << 20).to_bytes(4) + b"free" + bytes((3 << 20) - 8)
+    data = path.read_bytes()
+    moov = data.index(b"moov") - 4
+    data = bytearray(data[:moov] + padding + data[moov:] + padding)  # its dates lie between the sampled blocks
+
+    def date(year):
+        for box in (b"mvhd", b"tkhd", b"mdhd"):
+            seconds = int((datetime(year, 6, 1) - datetime(1904, 1, 1)).total_seconds())
+            data[data.index(box) + 8 : data.index(box) + 16] = seconds.to_bytes(4) * 2
+        path.write_bytes(data)
+
+    date(2015)
+    if also == "a copy":
+        shutil.copy(path, pictures / "copy.mp4")
+    library.index(pictures)
+    library.tags.add("mine", [path])
+    date(2021)
+    if also == "a rename":
+        path = path.rename(pictures / "renamed.mp4")
+    library.index()
+    assert (library.info(path).taken_at[:4], user_tags(library, path)) == ("2021", ["mine"])
+    assert also != "a copy" or library.info(pictures / "copy.mp4").taken_at[:4] == "2015"

@@ -1,15 +1,18 @@
 import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from random import Random
 
 import pytest
-from samples import photo
+from samples import everything_in, photo, run, user_tags
 
 from photosearch import Library, PhotosearchError
 from photosearch.catalog import snapshot
 from photosearch.records import IndexReport, Reporter
-
-
-def everything_in(home):
-    return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
 
 
 def test_what_is_forgotten_is_gone_from_the_librarys_files(library, pictures, home, monkeypatch):
@@ -95,7 +98,8 @@ def test_the_earlier_version_of_a_file_is_forgotten_under_its_new_name(library, 
 def test_a_path_is_forgotten_in_any_spelling_that_its_disk_takes(library, pictures, monkeypatch, typed):
     red = photo(pictures / "Cafe\u0301" / "red.jpg")
     library.index(pictures)
-    monkeypatch.setattr(os.path, "lexists", lambda _: True)  # as on a Mac, or an exFAT drive
+    lexists = os.path.lexists  # a Mac or an exFAT drive takes any spelling
+    monkeypatch.setattr(os.path, "lexists", lambda path: str(pictures) in str(path) or lexists(path))
     assert library.info(pictures / "CAF\u00c9" / "Red.JPG").path == red
     assert library.forget(pictures / typed) == 1
     assert library.index() == IndexReport()
@@ -111,3 +115,183 @@ def test_forget_names_the_files_that_still_show_the_photo(library, pictures, hom
         told.forget(secret)
         told.forget(other)
     assert [str(other) in note for note in notes] == [True]
+
+
+def names(library):
+    return sorted(path.name for match in library.search("", limit=None) for path in (match.path, *match.also))
+
+
+def copy_and_delete(old, new):
+    """As a move to another drive does it, here even without keeping the mtimes."""
+    shutil.copytree(old, new, copy_function=shutil.copy) if old.is_dir() else shutil.copy(old, new)
+    shutil.rmtree(old) if old.is_dir() else old.unlink()
+
+
+@pytest.fixture
+def holiday(library, pictures):
+    photo(pictures / "Holiday" / "beach.jpg", "blue")
+    for seed, name in enumerate(["zqxjk.jpg", "b.jpg", "deep/c.jpg"]):
+        photo(pictures / "Holiday" / "Private" / name, seed=seed)
+    library.index(pictures)
+    assert library.forget(pictures / "Holiday" / "Private") == 3
+    return pictures / "Holiday"
+
+
+@pytest.mark.parametrize("move", [os.rename, copy_and_delete])
+@pytest.mark.parametrize(
+    ("old", "new", "then"),
+    [("", "Trip", "Trip/Private"), ("Private", "Holiday/Secret", "Holiday/Secret"), ("Private", "Private", "Private")],
+)
+def test_a_forgotten_folder_stays_out_wherever_it_goes(library, pictures, home, holiday, move, old, new, then):
+    move(holiday / old, pictures / new)
+    photo(pictures / then / "added since.jpg", seed=9)
+    assert library.index(pictures).embedded == 0
+    assert names(library) == ["beach.jpg"]
+    assert pictures / then in library.status().forgotten
+    assert b"zqxjk" not in everything_in(home)
+    with pytest.raises(PhotosearchError, match="it is forgotten"):
+        library.info(pictures / then / "b.jpg")
+    assert library.index(pictures / then).embedded == 4
+    assert (library.index(), len(names(library))) == (IndexReport(), 5)
+
+
+def test_a_renamed_folder_is_let_in_without_a_scan_in_between_but_its_parent_is_not_enough(library, tmp_path, holiday):
+    moved = holiday.rename(tmp_path / "Elsewhere")
+    assert library.index(moved).embedded == 0
+    again = moved.rename(tmp_path / "Further")
+    assert library.index(again / "Private").embedded == 3
+    assert library.status().forgotten == []
+
+
+@pytest.mark.parametrize("move", [os.rename, copy_and_delete])
+def test_a_forgotten_file_stays_out_under_a_new_name(library, pictures, move):
+    secret, _ = photo(pictures / "a.jpg"), photo(pictures / "blue.jpg", "blue")
+    library.index(pictures)
+    library.forget(secret)
+    move(secret, pictures / "b.jpg")
+    assert (library.index(), library.status().forgotten) == (IndexReport(), [pictures / "b.jpg"])
+    photo(secret, "green", 1)
+    assert library.index().embedded == 1
+    assert library.index(pictures / "b.jpg").embedded == 1
+
+
+def test_a_photo_taken_out_of_a_forgotten_folder_stays_out_and_the_user_is_told(library, pictures, holiday):
+    (holiday / "Private" / "b.jpg").rename(holiday / "b.jpg")
+    assert "left out, because you forgot" in run("index").stderr
+    assert names(library) == ["beach.jpg"]
+    assert library.index(holiday / "b.jpg").embedded == 1
+
+
+def test_what_was_never_forgotten_is_not_kept_out(library, pictures, holiday):
+    download = photo(holiday / "Private" / "new download.jpg", seed=7)
+    library.index()
+    (pictures / "Album").mkdir()
+    download.rename(pictures / "Album" / download.name)
+    shutil.rmtree(holiday / "Private")
+    photo(pictures / "Private" / "same name and perhaps inode.jpg", seed=8)
+    assert library.index().embedded == 2
+
+
+def test_a_photo_rescued_just_before_its_folder_is_forgotten_is_still_wanted(library, pictures):
+    wanted, _ = photo(pictures / "Private" / "a.jpg"), photo(pictures / "Private" / "b.jpg", seed=1)
+    library.index(pictures)
+    wanted.rename(pictures / "a.jpg")
+    library.forget(pictures / "Private")
+    library.index()
+    assert names(library) == ["a.jpg"]
+
+
+@pytest.mark.parametrize("copy", [shutil.copy2, os.link])
+def test_forgetting_a_backup_never_keeps_out_the_originals(library, pictures, tmp_path, copy):
+    for seed in range(3):
+        photo(pictures / "All" / "2019" / f"{seed}.jpg", seed=seed)
+    backup = shutil.copytree(pictures / "All" / "2019", pictures / "Backup" / "2019", copy_function=copy)
+    library.index(pictures)
+    library.forget(backup)
+    backup.rename(tmp_path / "unplugged")
+    (pictures / "All").rename(pictures / "Renamed")
+    library.index()
+    assert names(library) == ["0.jpg", "1.jpg", "2.jpg"]
+
+
+def test_a_folder_is_known_by_what_it_holds_now(library, pictures, holiday):
+    for path in list((holiday / "Private").rglob("*.jpg")):
+        path.unlink()
+    photo(holiday / "Private" / "later.jpg", seed=5)
+    library.index()
+    (holiday / "Private").rename(holiday / "Secret")
+    assert library.index().embedded == 0
+
+
+def test_a_folder_that_was_renamed_since_the_last_scan_is_erased_all_the_same(library, pictures, home):
+    photo(pictures / "Old" / "zqxjk.jpg")
+    photo(pictures / "blue.jpg", "blue")
+    library.index(pictures)
+    assert library.forget((pictures / "Old").rename(pictures / "New")) == 1
+    assert b"zqxjk" not in everything_in(home)
+
+
+def test_several_paths_are_forgotten_together_or_not_at_all(library, pictures):
+    paths = [photo(pictures / f"{seed}.jpg", seed=seed) for seed in range(3)]
+    library.index(pictures)
+    run("forget", paths[0], pictures.with_name("typo"), expect=1)
+    assert len(names(library)) == 3
+    run("forget", *paths[:2])
+    assert names(library) == ["2.jpg"]
+
+
+def test_purging_reaches_the_copy_of_the_users_data(library, pictures, home):
+    secret, _ = photo(pictures / "Private" / "a.jpg"), photo(pictures / "blue.jpg", "blue")
+    library.index(pictures)
+    library.tags.add("zqxjk", [secret])
+    library.forget(secret.parent)
+    assert b"zqxjk" in everything_in(home)
+    library.forget(secret, purge=True)
+    assert b"zqxjk" not in everything_in(home)
+    library.index(secret.parent, secret)
+    assert user_tags(library, secret) == []
+
+
+@pytest.mark.parametrize("trouble", ["a kill", "a reader"])
+def test_the_next_command_finishes_an_erasure_that_was_cut_short(library, pictures, home, trouble):
+    secret, _ = photo(pictures / "zqxjk.jpg", camera="Spycam"), photo(pictures / "blue.jpg", "blue")
+    library.index(pictures)
+    # It dies, or gives up waiting, right after the commit that makes `status` say forgotten.
+    script = """if True:
+        import os, sys
+        from photosearch import Library
+        from photosearch.indexing import forgetting
+        if sys.argv[2] == "a kill":
+            forgetting.finish = forgetting._scrub = lambda *_: os._exit(0)
+        forgetting._PATIENCE = 0.1
+        Library.open().forget(sys.argv[1])
+    """
+    with closing(sqlite3.connect(home / "library.db")) as reader:
+        if trouble == "a reader":
+            reader.executescript("begin; select * from files")
+        subprocess.run([sys.executable, "-c", script, secret, trouble], check=True)
+    assert b"Spycam" in everything_in(home)
+    assert str(secret) in run("status").stdout
+    assert [trace for trace in (b"Spycam", b"qxj\x01") if trace in everything_in(home)] == []
+    assert library._db.column("select term from word_trigrams where term = 'qxj'") == []
+
+
+def test_no_row_lingers_in_the_unused_part_of_a_page(library, pictures, home):
+    """SQLite leaves old copies of rows there when it moves them, even with `secure_delete`."""
+    library.index(photo(pictures / "a.jpg").parent)
+    db, random = library._db, Random(1)
+    ids = random.sample(range(20_000), 20_000)
+    with db.writing():
+        db.run("create table scratch (id integer primary key, name unique, extra)")
+        db.run_many("insert into scratch values (?, ?, null)", [(n, f"{ids[n]:x}SECRET{n:05}") for n in range(20_000)])
+        db.run_many("update scratch set extra = ? where id = ?", [("x" * random.randrange(300), n) for n in ids])
+        db.run_many("delete from scratch where id = ?", [[n] for n in ids[:4000]])
+    db.rows("pragma wal_checkpoint(truncate)")
+
+    def lingering():
+        return {int(n) for n in re.findall(rb"SECRET(\d{5})", everything_in(home))} & set(ids[:4000])
+
+    assert lingering() or sqlite3.sqlite_version_info > (3, 40, 1), "this test no longer shows anything"
+    library.forget(pictures / "a.jpg")
+    assert (lingering(), db.value("pragma integrity_check")) == (set(), "ok")
+    assert db.value("select count(*) from scratch") == 16_000

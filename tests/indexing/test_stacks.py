@@ -79,7 +79,7 @@ def test_a_tag_on_any_file_of_a_stack_outlives_the_others(library, pictures):
     library.index()
     library.tags.add("second", [original])
     assert results(library) == [["a.jpg", "a-edited.jpg"]]
-    assert [match.path for match in library.search("tag:first name:edited")] == [original]
+    assert [match.path for match in library.search("tag:first name:edited")] == [pictures / "a-edited.jpg"]
     original.unlink()
     library.index()
     assert [match.path for match in library.search("tag:first tag:second")] == [edited]

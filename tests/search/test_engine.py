@@ -1,6 +1,7 @@
 """Queries against a real catalog."""
 
 import os
+import shutil
 import time
 from dataclasses import replace
 from datetime import date
@@ -174,3 +175,21 @@ def test_sqlite_is_the_truth_whatever_happens_to_the_cached_matrix(library, pict
     with Library.open(home) as cold:
         assert cold.search("red") == warm
     assert sorted(match.path.stem for match in warm) == ["2", "3", "4", "5", "6"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "like:a.jpg", "like:../Trip/a.jpg", "like:'a.jpg'", "LIKE:./a.jpg", 'like:"a.jpg', "like:a.jpg like:a.jpg.jpg",
+        "folder:.", "folder:../Trip red",
+    ],
+)  # fmt: skip
+def test_a_saved_path_is_found_from_any_directory(library, pictures, monkeypatch, query):
+    wanted = photo(pictures / "Trip" / "a.jpg")
+    shutil.copy(wanted, pictures / "Trip" / "a.jpg.jpg")
+    photo(pictures / "Other" / "b.jpg", "blue")
+    library.index(pictures)
+    monkeypatch.chdir(wanted.parent)
+    library.save_search("mine", query)
+    monkeypatch.chdir(pictures.parent)
+    assert [match.path for match in library.search("saved:mine")] == [wanted]

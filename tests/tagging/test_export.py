@@ -1,6 +1,7 @@
 """`export-xmp` adds tags to sidecars, and disturbs nothing else."""
 
 import os
+import subprocess
 import sys
 from xml.etree.ElementTree import canonicalize
 
@@ -246,3 +247,13 @@ def test_any_names_are_read_back_as_written(data, first, second):
         again = Sidecar(data)
         again.set_tags(names[::2], names[1::2])
         assert not again.is_changed
+
+
+@pytest.mark.parametrize("query", ["", "name:nothing"])
+def test_the_next_export_removes_the_draft_of_a_killed_one(library, edited, pictures, query):
+    script = "import os, photosearch; os.replace = lambda *_: os._exit(0); photosearch.Library.open().tags.export_xmp()"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert len(list(pictures.glob(".*.tmp"))) == 1
+    (theirs := pictures / ".photosearch-notes.tmp").touch()
+    library.tags.export_xmp(query)
+    assert list(pictures.glob(".*.tmp")) == [theirs]

@@ -1,6 +1,7 @@
 """The user's word on tags, and what it survives."""
 
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -8,6 +9,7 @@ from samples import photo
 
 from photosearch.errors import ModelError, PhotosearchError
 from photosearch.records import Count
+from photosearch.tagging.sidecar import EMPTY, Sidecar
 
 REDS, GREENS, BLUES = ({f"{colour}{n}" for n in range(3)} for colour in ("red", "green", "blue"))
 VOCABULARY = 'replace = true\n[groups.colours]\nprompts = ["{}"]\nlabels = ["red", "green"]\n'
@@ -120,7 +122,7 @@ def test_the_users_word_survives_a_move_a_new_vocabulary_and_a_new_model(library
 def test_auto_tags_follow_new_pixels_and_the_users_stay(library, album, having):
     library.tags.define("red", "blue")
     library.tags.add("mine", [album["red0"]])
-    photo(album["red0"], "blue", 7)
+    photo(album["red0"], "blue", 0)
     library.index()
     assert {(tag.name, tag.source) for tag in library.info(album["red0"]).tags} == {("mine", "user"), ("blue", "auto")}
 
@@ -192,17 +194,50 @@ def test_a_label_can_be_dropped_before_any_photo_has_it(library, home, pictures)
     assert library.tags.counts() == []
 
 
-def test_forgotten_examples_still_teach_even_a_new_model(library, album, home, having, other_model):
-    library.tags.define("nowhere", prompts=["yellow"])
+def test_a_forgotten_example_leaves_nothing_and_teaches_again_when_it_is_back(library, album, home, having):
     library.tags.teach("zq", [album["green0"]])
-    library.tags.add("mine", [album["red0"]])
     library.forget(album["green0"])
-    library.forget(album["red0"])
-    assert rows(home, "thumbnails") == len(album) - 1
+    assert rows(home, "thumbnails") == rows(home, "vectors") == len(album) - 1
+    library.index()
+    assert having("zq") == set()
+    library.index(album["green0"])
+    assert having("zq") == GREENS
+
+
+def test_a_deleted_example_still_teaches_even_a_new_model(library, album, home, other_model, monkeypatch):
+    library.tags.teach("zq", [album["green0"]])
+    album["green0"].unlink()
+    library.index()
+    later = time.time() + 31 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    library.index()
     library.index(model=other_model)
-    assert library.tags.counts() == [Count("zq", 2), Count("nowhere", 0)]
-    library.tags.drop("zq")
-    assert rows(home, "thumbnails") == rows(home, "vectors") == len(album) - 2
+    assert library.tags.count("zq") == 2
+    library.forget_missing()
+    assert rows(home, "thumbnails") == rows(home, "vectors") == len(album) - 1
+
+
+@pytest.mark.parametrize("how", ["define", "teach"])
+def test_undoing_a_new_tag_leaves_no_trace(library, album, pictures, how):
+    token = library.tags.checkpoint("Oma", [album["red0"]])
+    library.tags.define("Oma", prompts=["red"]) if how == "define" else library.tags.teach("Oma", [album["red0"]])
+    library.tags.undo(token)
+    assert "Oma" not in library.tags.names()
+    with_keyword = photo(pictures / "new.jpg", "yellow")
+    sidecar = Sidecar(EMPTY)
+    sidecar.set_tags(["Oma"], [])
+    (pictures / "new.jpg.xmp").write_bytes(sidecar.to_bytes())
+    library.index()
+    assert [tag.source for tag in library.info(with_keyword).tags if tag.name == "Oma"] == ["file"]
+    assert library.tags.count("Oma") == 1
+
+
+def test_undoing_a_new_definition_brings_back_the_old_one(library, album, having):
+    library.tags.define("zq", prompts=["green"])
+    token = library.tags.checkpoint("zq")
+    library.tags.define("zq", prompts=["blue"])
+    library.tags.undo(token)
+    assert having("zq") == GREENS
 
 
 def test_purged_examples_leave_nothing_learned_behind(library, album, home):

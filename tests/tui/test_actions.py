@@ -4,11 +4,12 @@ import sys
 import threading
 
 import pytest
-from samples import photo
+from PIL import ExifTags, Image
+from samples import photo, picture
 from textual import events
 from tui.driving import browsing
 
-from photosearch import Library
+from photosearch import Library, PhotosearchError
 
 
 def tags_of(library, path):
@@ -128,6 +129,55 @@ async def test_duplicates_lie_side_by_side(library, home, pictures):
         assert "2 of 2" in user.screen
         await user.press("escape", "escape")
         assert user.app.screen is user.browser
+
+
+async def test_the_duplicates_screen_tells_a_backup_from_its_original_and_acts_on_files(library, home, pictures):
+    for seed in range(2):
+        photo(pictures / "Originals" / "2019" / "Trip" / f"{seed}.jpg", seed=seed)
+    backup = shutil.copytree(pictures / "Originals", pictures / "Backup")
+    library.index(pictures)
+    async with browsing(home, size=(120, 50), grid=True) as user:
+        await user.press("d")
+        assert all(os.path.join(top, "2019", "Trip") in user.screen for top in ("Originals", "Backup"))
+        await user.press("right", "space", "right", "right", "space")
+        await user.answer("t", "to delete")
+        assert "Tagged 2 files" in user.screen
+    found = [match.path for match in library.search('tag:"to delete"')]
+    assert sorted(found) == sorted(backup.rglob("*.jpg"))
+    shutil.rmtree(backup)
+    library.index()
+    assert library.search('tag:"to delete"') == []
+
+
+@pytest.mark.parametrize("keys", [("x", "tab", "enter"), ("x", "enter")])
+async def test_the_tag_that_is_searched_for_is_the_one_to_take_off(album, home, keys):
+    with Library.open(home) as library:
+        for name in ("Anna", "Luna"):
+            library.tags.add(name, [album / "red1.jpg"])
+    async with browsing(home, "tag:Luna", grid=True) as user:
+        await user.press(*keys)
+        assert {"Anna", "Luna"} & set(tags_of(user.library, album / "red1.jpg")) == {"Anna"}
+
+
+async def test_a_keyword_still_counts_after_a_tag_of_its_name_was_defined_and_undone(library, home, pictures):
+    library.index(photo(pictures / "a.jpg").parent)
+    async with browsing(home, grid=True) as user:
+        await user.answer("n", "Oma")
+        await user.press("u")
+    exif = Image.Exif()
+    exif[ExifTags.Base.XPKeywords] = "Oma".encode("utf-16-le")
+    picture("blue").save(pictures / "b.jpg", exif=exif)
+    library.index()
+    assert tags_of(library, pictures / "b.jpg")["Oma"] == "file"
+
+
+async def test_a_failing_database_is_shown_as_its_error(album, home, monkeypatch):
+    def fail(*arguments, **options):
+        raise PhotosearchError("Cannot use library.db: disk I/O error.")
+
+    monkeypatch.setattr(Library, "rank", fail)
+    async with browsing(home) as user:
+        assert ("disk I/O error" in user.screen, "No photos" in user.screen) == (True, False)
 
 
 async def test_an_empty_library_offers_to_index_a_folder(library, home, pictures, monkeypatch):

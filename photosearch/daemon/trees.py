@@ -1,4 +1,4 @@
-"""Which drive each folder lies on, from the mount table alone: reading it wakes no disk and no NAS."""
+"""The folders to watch, each with the drive that it lies on, from the mount table alone."""
 
 from __future__ import annotations
 
@@ -8,22 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
-# Changes made by other computers bring no events on these.
-_NETWORK = {
-    "nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "davfs", "ftp", "9p", "drvfs", "virtiofs", "vboxsf",
-    "prl_fs", "afs", "ceph", "lustre", "gpfs", "beegfs", "autofs", "fuse", "macfuse", "osxfuse",
-}  # fmt: skip
-_LOCAL_FUSE = {"mergerfs", "bindfs", "gocryptfs", "encfs", "cryfs", "fuse-overlayfs", "exfat", "ntfs", "ntfs-3g"}
-
-
-@dataclass(frozen=True)
-class Mount:
-    point: Path
-    device: str
-    type: str
-    is_remote: bool
+from photosearch.volumes import Mount, mounts_above
 
 
 @dataclass(frozen=True)
@@ -33,18 +18,6 @@ class Tree:
     path: str  # as the catalog knows it
     mount: Mount
     inner: tuple[Mount, ...] = ()  # the local drives mounted below it
-
-
-def mount_table() -> tuple[Mount, ...]:
-    return tuple(
-        Mount(Path(each.mountpoint), each.device, each.fstype, _is_network(each.fstype, each.opts))
-        for each in psutil.disk_partitions(all=True)
-    )
-
-
-def _is_network(type: str, options: str) -> bool:
-    family, _, name = type.partition(".")
-    return (family in _NETWORK and name not in _LOCAL_FUSE) or "remote" in options.split(",")
 
 
 def trees(roots: Iterable[Path], links: Iterable[Path], table: Sequence[Mount]) -> set[Tree]:
@@ -67,10 +40,7 @@ def trees(roots: Iterable[Path], links: Iterable[Path], table: Sequence[Mount]) 
 
 
 def _mount_of(path: Path, table: Sequence[Mount]) -> Mount:
-    above = sorted((each for each in table if path.is_relative_to(each.point)), key=lambda each: len(each.point.parts))
-    if not above:
-        is_share = path.anchor.startswith("\\\\")
-        return Mount(Path(path.anchor), "", "smb" if is_share else "", is_share)
+    above = mounts_above(path, table)
     # An idle share gets unmounted. If that counted as a change, the scan would mount it again, for ever.
     return next((each for each in above if each.type == "autofs" and above[-1].is_remote), above[-1])
 

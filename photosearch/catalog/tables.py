@@ -1,0 +1,72 @@
+"""What becomes of each table in a backup, and when a photo is erased.
+
+A new table goes into `USER_DATA`, `ERASURE` or both; a test fails for one that is in neither.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Saved:
+    """How a table goes into backups, and into the library's own copy of the user's data."""
+
+    key: str  # when a row changes, all rows with the same value in this column are copied again
+    condition: str = "1"  # which rows are the user's; `{row}` stands for the row
+    columns: tuple[str, ...] = ()  # if only some are the user's; such a table is copied for the rows that refer to it
+    rewritten: Mapping[str, str] = field(default_factory=dict)  # SQL for columns whose value is not copied as it is
+
+
+def _referred_to(column: str, *tables: str) -> str:
+    return " or ".join(f"exists (select 1 from {table} where {column} = {{row}}.id)" for table in tables)
+
+
+WORDS_ON_PHOTOS = ("user_tags", "tagged_files")  # what `forget` keeps under a photo's hash, and `--purge` erases
+WORDS_ON_TAGS = (*WORDS_ON_PHOTOS, "tag_aliases", "tag_definitions")
+
+USER_DATA = {
+    "state": Saved("key", "{row}.key in ('target_model', 'configured_model', 'exported_at')"),
+    "models": Saved("id"),
+    "folders": Saved("path"),
+    # A directory's id means nothing to another library, so it is only kept that the drive was not there.
+    "forgotten": Saved("id", rewritten={"displaced": "-(displaced != 0)"}),
+    "forgotten_marks": Saved("forgotten_id"),
+    "saved_searches": Saved("name"),
+    # The perceptual hash and the time of capture let a tag follow an edit that no scan had seen yet.
+    "photos": Saved(
+        "id",
+        _referred_to("photo_id", *WORDS_ON_PHOTOS),
+        ("id", "key", "perceptual_hash", "metadata"),
+        {"metadata": "json_patch('{}', json_object('clock', json_extract(metadata, '$.clock')))"},
+    ),
+    "tags": Saved("id", _referred_to("tag_id", *WORDS_ON_TAGS), ("id", "name", "folded")),
+    "tag_aliases": Saved("folded"),
+    "tag_definitions": Saved("tag_id"),
+    "user_tags": Saved("photo_id"),
+    "tagged_files": Saved("photo_id", rewritten={"file_id": "null"}),
+    "tagged_places": Saved("photo_id"),
+    "retracted": Saved("said_at"),
+}
+
+_ERASED = "(select value from json_each(:ids))"
+_OF_ERASED = f"photo_id in {_ERASED}"
+
+# For each table, the rows to delete along with the photos whose ids are in `:ids`. They are deleted in this order.
+ERASURE = {
+    "files": f"{_OF_ERASED} and missing_since is not null",
+    "words": f"rowid in {_ERASED}",
+    "whole_words": f"rowid in {_ERASED}",
+    **dict.fromkeys(("vectors", "thumbnails", "texts", "auto_tags", "file_tags", "tagged_places"), _OF_ERASED),
+    "exported": _OF_ERASED,
+    "photos": f"id in {_ERASED} and not ({USER_DATA['photos'].condition.format(row='photos')})",
+    "concepts": "1",  # what was learned holds vectors of photos; it is learned again from those that remain
+    "directories": """state = 'gone' and not exists (select 1 from files where directory_id = directories.id)
+        or displaced and not exists (
+            select 1 from directories d join files on directory_id = d.id where d.displaced = directories.displaced
+        )""",
+    "places": "id not in (select place_id from photos where place_id is not null)",
+    "place_names": "place_id not in (select id from places)",
+    "cameras": "id not in (select camera_id from photos where camera_id is not null)",
+}

@@ -1,0 +1,68 @@
+"""Which of a photo's identical files the user named when tagging it, so that a search for the tag names that file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from photosearch.catalog.database import IDS, Database, id_list, now
+
+_PLACES = """select f.id, f.photo_id, f.inode, digest('path', d.path, f.name) as place
+    from live_files f join directories d on d.id = directory_id"""
+
+
+def add(db: Database, tag_id: int, file_ids: Iterable[int], *, exclusive: bool) -> None:
+    """If `exclusive`, the tag is on these files alone. Otherwise it is enough to note those that have a twin."""
+    ids = db.column(
+        f"""select id from live_files f where id in {IDS}
+        and (? or exists (select 1 from live_files where photo_id = f.photo_id and id != f.id))""",
+        [id_list(file_ids), exclusive],
+    )
+    remove(db, tag_id, ids)
+    db.run_many(
+        f"insert into tagged_files select photo_id, ?, id, place, inode, ?, ? from ({_PLACES} where f.id = ?)",
+        [(tag_id, exclusive, now(), id) for id in ids],
+    )
+
+
+def remove(db: Database, tag_id: int, file_ids: Iterable[int]) -> None:
+    db.run(f"delete from tagged_files where tag_id = ? and file_id in {IDS}", [tag_id, id_list(file_ids)])
+
+
+def remove_from_photos(db: Database, tag_id: int, photo_ids: Iterable[int]) -> None:
+    db.run(f"delete from tagged_files where tag_id = ? and photo_id in {IDS}", [tag_id, id_list(photo_ids)])
+
+
+def named(db: Database, tag_id: int) -> list[int]:
+    return db.column("select file_id from tagged_files where tag_id = ? and file_id is not null", [tag_id])
+
+
+def alone_with(db: Database, tag_id: int) -> list[tuple[int, int]]:
+    """The files that have this tag while their twins do not, each after the photo that stands for it in results."""
+    return db.rows("select lead_id, file_id from file_only_tags where tag_id = ?", [tag_id])
+
+
+def relink(db: Database, photo_ids: Iterable[int]) -> None:
+    """Follows the named files of these photos through a rename, a change of mount point or a restore."""
+    for photo_id, tag_id, said_at, *old in db.rows(
+        f"select photo_id, tag_id, said_at, file_id, inode, place from tagged_files where photo_id in {IDS}",
+        [id_list(photo_ids)],
+    ):
+        files = db.rows(f"select id, inode, place from ({_PLACES} where photo_id = ?)", [photo_id])
+        same = (file for part in range(3) for file in files if old[part] and file[part] == old[part])
+        if (found := next(same, None)) and list(found) != old:
+            db.run(
+                """update tagged_files set file_id = ?, inode = ?, place = ?
+                where photo_id = ? and tag_id = ? and said_at = ?""",
+                [*found, photo_id, tag_id, said_at],
+            )
+
+
+def follow_edit(db: Database, old_photo: int, new_photo: int, file_id: int) -> None:
+    db.run(
+        """insert or ignore into tagged_files select :new, tag_id, :file, place, inode, is_exclusive, said_at
+        from tagged_files where photo_id = :old and (file_id = :file or is_exclusive and place = (
+            select digest('path', d.path, f.name) from files f join directories d on d.id = directory_id
+            where f.id = :file
+        ))""",
+        {"old": old_photo, "new": new_photo, "file": file_id},
+    )

@@ -1,0 +1,103 @@
+"""What the library keeps in order to tell that a file is an edited version of a tagged photo."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from photosearch.catalog import metadata, photos, tags
+from photosearch.catalog.database import IDS, Database, id_list
+
+_FILES = "live_files f cross join directories d on d.id = f.directory_id"
+# The three ways to be at the same place: by path, by name in a directory that may have been renamed, and by inode.
+_PATH = "digest('path', d.path, f.name)"
+_NAME = "iif(d.inode, digest('name', d.inode, f.name), null)"
+_INODE = "iif(f.inode, digest('inode', f.inode), null)"
+_MOST_FRAMES = 4
+
+
+@dataclass(frozen=True)
+class Version:
+    """What is known of how a photo looks. After a restore there is only its hash and its time."""
+
+    id: int
+    frames: list[bytes]  # thumbnails
+    perceptual_hash: bytes | None
+    taken: datetime | None  # by the file's own metadata
+    named: str | None  # the time in its name, if it has no other
+    shape: tuple[int | None, int | None]
+    is_screenshot: bool
+    has_files: bool
+
+
+def version(db: Database, photo_id: int) -> Version:
+    ((hashed, stored, named, width, height, kind, has_files),) = db.rows(
+        """select perceptual_hash, metadata, iif(date_source = 'name', taken_at, null), width, height, kind,
+        exists (select 1 from live_files where photo_id = photos.id) from photos where id = ?""",
+        [photo_id],
+    )
+    own, frames = metadata.load(stored), [image for _, image in photos.thumbnails(db, photo_id)[:_MOST_FRAMES]]
+    taken = own.clock or own.instant
+    clock = taken and taken.replace(tzinfo=None)
+    return Version(photo_id, frames, hashed, clock, named, (width, height), kind == "screenshot", bool(has_files))
+
+
+def remember_places(db: Database, photo_ids: Iterable[int]) -> None:
+    """Notes where these photos lie now, if the user has said anything of them."""
+    if tagged := tags.said_of(db, photo_ids):
+        for place in (_PATH, _NAME, _INODE):
+            db.run(
+                f"insert or ignore into tagged_places select photo_id, {place} from {_FILES} where photo_id in {IDS}",
+                [id_list(tagged)],
+            )
+
+
+def remember_paths(db: Database, places: Sequence[tuple[int, Path]]) -> None:
+    """Notes that each of these photos, if it is tagged, belongs at that path."""
+    tagged = set(tags.said_of(db, [id for id, _ in places]))
+    db.run_many(
+        "insert or ignore into tagged_places values (?, digest('path', ?, ?))",
+        [(id, os.fsencode(path.parent), os.fsencode(path.name)) for id, path in places if id in tagged],
+    )
+
+
+def predecessors(db: Database, file_ids: Iterable[int]) -> list[tuple[int, int, int, bool]]:
+    """The other tagged photos that have lain where these files lie, the latest first.
+
+    Each row has a file, its photo, the earlier photo, and whether their names agree and not just their inodes.
+    """
+    if not db.value("select 1 from tagged_places limit 1"):
+        return []
+    return db.rows(
+        f"""select f.id, f.photo_id, t.photo_id, max(place is not {_INODE}) from {_FILES}
+        cross join tagged_places t on place in ({_PATH}, {_NAME}, {_INODE})
+        where f.id in {IDS} and t.photo_id != f.photo_id group by f.id, t.photo_id order by t.photo_id desc""",
+        [id_list(file_ids)],
+    )
+
+
+def vanished(db: Database) -> list[tuple[int, int, int]]:
+    """The missing photos that the user has tagged, and that newer photos are still to be compared with.
+
+    Each comes with the last photo that it was compared with, and the time of the user's last word on it.
+    """
+    return db.rows(
+        """select id, max(id, compared_up_to), max(said_at) from photos cross join user_tags on photo_id = id
+        where missing_since is not null and max(id, compared_up_to) < (select max(id) from photos) group by id"""
+    )
+
+
+def saved_since(db: Database, after_photo: int, after_ns: int) -> list[tuple[int, int, int]]:
+    """The photos that were indexed after that one, and first saved after that time: id, mtime and a file's id."""
+    return db.rows(
+        """select photo_id, min(mtime_ns), id from live_files where photo_id > ? and state = 'indexed'
+        group by photo_id having min(mtime_ns) > ?""",
+        [after_photo, after_ns],
+    )
+
+
+def note_compared(db: Database, photo_ids: Iterable[int]) -> None:
+    db.run(f"update photos set compared_up_to = (select max(id) from photos) where id in {IDS}", [id_list(photo_ids)])

@@ -1,0 +1,50 @@
+"""`backup` and `restore`."""
+
+from __future__ import annotations
+
+import click
+
+from photosearch.cli.output import plural, say
+from photosearch.cli.session import open_library
+
+_FILE = click.Path(readable=False)
+
+
+@click.command()
+@click.argument("file", type=_FILE)
+def backup(file: str) -> None:
+    """Write your folders, tags, examples and saved searches to one small file.
+
+    Everything else comes back from the photos themselves. It replaces an earlier backup, but no other file.
+
+    \b
+    Example:
+      photosearch backup /mnt/nas/photosearch.backup
+    """
+    with open_library() as library:
+        library.backup(file)
+    say(f"Wrote {file}. `photosearch restore` reads it.")
+
+
+@click.command()
+@click.argument("file", required=False, type=_FILE)
+def restore(file: str | None) -> None:
+    """Merge a backup into the library, or mend a damaged one.
+
+    With no FILE, it uses the copy of your data that the library keeps by itself. A damaged database is set aside,
+    never deleted. Nothing that you have changed since the backup is undone.
+
+    \b
+    Examples:
+      photosearch restore
+      photosearch restore /mnt/nas/photosearch.backup
+    """
+    from photosearch.library import Library
+
+    if file is not None:
+        Library.check_backup(file)  # before a damaged database is touched
+    with open_library(repair=True) as library:
+        now = library.restore(file)
+    held = plural(now.folders, "folder"), plural(now.tagged_photos, "tagged photo")
+    searches = f"{now.saved_searches:,} saved search{'es' * (now.saved_searches != 1)}"
+    say(f"The library has {', '.join(held)} and {searches}. `photosearch index` brings back the rest.")

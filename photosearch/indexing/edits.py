@@ -1,0 +1,105 @@
+"""Carries the user's word from a picture to its edited versions, and never to another picture.
+
+An edit has other bytes, so to the catalog it is a new photo. Two things make a tagged photo a suspect for being its
+earlier version: the new one lies where the tagged one has lain, or the tagged one is gone and the new one was saved
+after it was tagged. Either way the pictures themselves decide. Nothing here depends on the order of scans.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from io import BytesIO
+from itertools import product
+
+from photosearch.catalog import photos, tag_rules, tagged_files, tags, versions
+from photosearch.catalog.database import Database
+from photosearch.catalog.versions import Version
+
+# The share of their detail that two pictures must have in common.
+_LIKELY = 0.45  # if one took the other's place; it allows for a caption or a drawing on top
+_SURE = 0.8  # otherwise
+_IDENTICAL = 0.98  # if they may be two shots of one scene
+_MOST_SUSPECTS = 8  # for one file or one missing photo
+_NO_CHOICE: Mapping[int, int | None] = {}
+
+
+def follow_places(
+    db: Database, file_ids: Iterable[int], new_photos: Collection[int] = (), held: Mapping[int, int | None] = _NO_CHOICE
+) -> None:
+    """For files whose content has just become known. Call it in that transaction, after `restack`.
+
+    `new_photos` were not in the library before. `held` has the photo that each file held until now.
+    """
+    tried: Counter[int] = Counter()
+    for file_id, new_id, old_id, has_its_name in versions.predecessors(db, file_ids):
+        is_new, was_here = new_id in new_photos, held.get(file_id) == old_id
+        tried[file_id] += 1
+        # Inodes are reused, and a photo that was known before has its own inode wherever it goes.
+        if not was_here and (tried[file_id] > _MOST_SUSPECTS or not (has_its_name or is_new)):
+            continue
+        old, new = versions.version(db, old_id), versions.version(db, new_id)
+        took_its_place = has_its_name and (was_here or not old.has_files)
+        if _is_same_picture(old, new, took_its_place=took_its_place, is_new=is_new):
+            _inherit(db, old, new_id, file_id)
+
+
+def follow_vanished(db: Database) -> None:
+    """Looks for the edited versions of tagged photos that are gone, such as one saved under another name."""
+    if not (vanished := versions.vanished(db)):
+        return
+    later = versions.saved_since(db, min(row[1] for row in vanished), min(row[2] for row in vanished))
+    found = []
+    if later:
+        import numpy as np
+
+        from photosearch.catalog import snapshot
+
+        now, (ids, mtimes, file_ids) = snapshot.refresh(db), np.array(later).T
+        for old_id, compared_up_to, said_at in vanished:
+            eligible = np.flatnonzero((ids > compared_up_to) & (mtimes > said_at))
+            for row in eligible[now.nearest(old_id, ids[eligible], _MOST_SUSPECTS)].tolist():
+                old, new = versions.version(db, old_id), versions.version(db, int(ids[row]))
+                if _is_same_picture(old, new, took_its_place=False, is_new=True):
+                    found.append((old, new.id, int(file_ids[row])))
+    with db.writing(durable=bool(found)):
+        for old, new_id, file_id in found:
+            if len(photos.contents(db, [old.id, new_id])) == 2:  # neither was forgotten meanwhile
+                _inherit(db, old, new_id, file_id)
+        versions.note_compared(db, [row[0] for row in vanished])
+
+
+def _inherit(db: Database, old: Version, new_id: int, file_id: int) -> None:
+    stack = {new_id, *photos.stack_members(db, [new_id])}
+    for member in stack:
+        for tag_id in tags.copy_user_tags(db, [old.id], member):
+            tag_rules.make_due(db, tag_id)
+    tagged_files.follow_edit(db, old.id, new_id, file_id)
+    versions.remember_places(db, stack)
+    if not old.has_files:
+        photos.mark_replaced(db, old.id, file_id)
+
+
+def _is_same_picture(old: Version, new: Version, *, took_its_place: bool, is_new: bool) -> bool:
+    are_dated = old.taken and new.taken
+    if are_dated and old.taken == new.taken and took_its_place and is_new:
+        return True  # an editor keeps the time of capture, however much it changes the pixels
+    is_other_time = (are_dated and old.taken != new.taken) or (old.named and new.named and old.named != new.named)
+    are_screenshots = old.is_screenshot and new.is_screenshot  # most of two screenshots of one app is the same
+    if not took_its_place and (is_other_time or are_screenshots):
+        return False
+    # Renumbering a burst puts one known frame in the place of another, of the same size and second.
+    may_be_two_shots = is_other_time or (are_dated and not is_new and old.shape == new.shape)
+    least = _IDENTICAL if may_be_two_shots else _LIKELY if took_its_place and not are_screenshots else _SURE
+    return _share_detail(old, new, least)
+
+
+def _share_detail(old: Version, new: Version, least: float) -> bool:
+    from PIL import Image
+
+    from photosearch.media.same_picture import matches_hash, shared_detail
+
+    ones, others = ([Image.open(BytesIO(frame)).convert("RGB") for frame in each.frames] for each in (old, new))
+    if not ones:
+        return bool(old.perceptual_hash) and any(matches_hash(other, old.perceptual_hash or b"") for other in others)
+    return old.frames == new.frames or any(shared_detail(*pair) >= least for pair in product(ones, others))
