@@ -130,10 +130,10 @@ def displace(db: Database, top: Directory) -> None:
         where {_HERE}""",
         where,
     )
-    # Without marks a forgotten path could not be recognised again, so it stays in force for every drive.
+    # A forgotten path whose photos are not known may be any drive's, so it stays in force for all.
     db.run(
         f"""update forgotten set displaced = :id where {_HERE} and path != :top
-        and exists (select 1 from forgotten_marks where forgotten_id = forgotten.id and kind != 'tagged')""",
+        and exists (select 1 from forgotten_marks where forgotten_id = forgotten.id and kind = 'content')""",
         where,
     )
 

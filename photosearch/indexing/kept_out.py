@@ -30,6 +30,7 @@ class KeptOut:
     def __init__(self, db: Database, mounts: Sequence[volumes.Mount]) -> None:
         self._db, self._mounts = db, mounts
         self.recognised: list[Path] = []
+        self.released: list[Path] = []  # paths that a forgotten folder has left, and where something else may lie
         self.reload()
 
     def reload(self) -> None:
@@ -61,12 +62,18 @@ class KeptOut:
         """Marks these forgotten paths again if they have changed, so that they are known by what they hold now."""
         for entry in filter(None, map(self.paths.get, paths)):
             status = stat_of(entry.path)
-            if entry.marked_mtime_ns is None or (status and status.st_mtime_ns != entry.marked_mtime_ns):
+            has_changed = status and status.st_mtime_ns != entry.marked_mtime_ns
+            if entry.marked_mtime_ns is None or (has_changed and self._is_at_its_path(entry) is not False):
                 found = self.contents(entry.path)
                 with self._db.writing():
                     if str(entry.path) in forgotten.paths(self._db):
                         self.mark(entry.id, entry.path, found)
                 self.reload()
+
+    def _is_at_its_path(self, entry: Entry) -> bool | None:
+        """Whether the folder at the entry's path is the very one that was forgotten. None if it has no such mark."""
+        known = {mark for id, mark in forgotten.marks_of_size(self._db, [0]) if id == entry.id}
+        return not known.isdisjoint(self._folder_marks(entry.path)) if known and entry.is_folder else None
 
     def _folder_marks(self, path: Path) -> list[Mark]:
         with suppress(OSError):
@@ -134,7 +141,7 @@ class KeptOut:
         for entry in sorted(suspects, key=lambda each: each.id not in by_inode):
             has_its_name = entry.path.name == path.name
             if entry.id in by_inode and (has_its_name or hits[entry.id, "content"] or hits[entry.id, "inode"]):
-                return entry, True
+                return entry, entry.path == path or not self._is_at_its_path(entry)
             has_moved = has_its_name and not os.path.lexists(entry.path)
             alike = hits[entry.id, "content"] + has_moved * hits[entry.id, "name"]
             if 2 * alike > len(sample) and (has_its_name or alike >= fewest):
@@ -149,6 +156,7 @@ class KeptOut:
                 if has_moved and entry.id not in moved:
                     forgotten.move(db, entry, path)
                     moved.add(entry.id)
+                    self.released.append(entry.path)
                 elif entry.id in current:
                     forgotten.find_or_add(db, path, is_folder, origin_id=entry.origin_id or entry.id)
         self.recognised += found

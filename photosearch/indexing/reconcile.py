@@ -85,6 +85,9 @@ class Reconciler:
             while todo:
                 todo += self._visit(todo.pop(), deep)
         self._changes.stranded += self._drives.stranded
+        released, self.forgotten.released, self._drives.stranded = self.forgotten.released, [], []
+        if taken := [path for path in released if os.path.lexists(path)]:
+            self.reconcile(taken, deep=False)
 
     def _load(self, top: Path) -> None:
         """Reads what the catalog has at and below this path."""

@@ -181,6 +181,18 @@ def test_forgetting_a_file_on_one_card_leaves_its_namesake_on_the_other(library,
         assert (len(library.search("red")), len(library.search("blue"))) == counts
 
 
+def test_a_path_forgotten_in_format_1_stays_out_on_whichever_card_it_was(library, slot):
+    slot.insert("one")
+    library.index(slot.point)
+    library.forget(slot.point / "DCIM" / "DSC_0001.JPG")
+    library._db.run("delete from forgotten_marks")
+    library._db.run("update forgotten set marked_mtime_ns = null")
+    for name in ("two", "one"):
+        slot.insert(name)
+        library.index()
+    assert [match.path.name for match in library.search("red")] == ["one.JPG"]
+
+
 def test_a_drive_that_will_not_come_back_can_be_forgotten_alone(library, slot):
     for name in ("one", "two"):
         slot.insert(name)

@@ -192,6 +192,13 @@ def test_what_was_never_forgotten_is_not_kept_out(library, pictures, holiday):
     assert library.index().embedded == 2
 
 
+def test_a_new_folder_at_the_path_that_a_forgotten_one_has_left_is_indexed(library, pictures, holiday):
+    (holiday / "Private").rename(pictures / "A")
+    photo(holiday / "Private" / "new.jpg", seed=8)
+    library.index()
+    assert (names(library), library.status().forgotten) == (["beach.jpg", "new.jpg"], [pictures / "A"])
+
+
 def test_a_photo_rescued_just_before_its_folder_is_forgotten_is_still_wanted(library, pictures):
     wanted, _ = photo(pictures / "Private" / "a.jpg"), photo(pictures / "Private" / "b.jpg", seed=1)
     library.index(pictures)
