@@ -105,7 +105,7 @@ def build_library(home: Path, count: int, data: Path) -> None:
                     "insert into vectors (photo_id, model_id, role, background, vector) values (?, ?, 'picture', ?, ?)",
                     [id, space.id, behind.astype("<f4").tobytes(), vector.astype("<f2").tobytes()],
                 )
-                db.run("insert into words (rowid, name) values (?, ?)", [id, name.lower()])
+                db.run("insert into names (rowid, name) values (?, ?)", [id, name.lower()])
                 if id > count - MOST_THUMBNAILS:
                     db.run("insert into thumbnails (photo_id, image) values (?, ?)", [id, thumbnails[source]])
     with Library.open(home) as library:

@@ -16,6 +16,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import inputs
+import psutil
 import synthetic
 from measuring import PROGRAM, run
 
@@ -51,10 +52,12 @@ def tagging(library: Library) -> None:
 
 
 def command(home: Path, label: str, *arguments) -> None:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cost = run([*PROGRAM, *arguments], home)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu, written = sum(after[:2]) - sum(before[:2]), (after.ru_oublock - before.ru_oublock) * 512 / 1e6
+    def used() -> tuple[float, int]:
+        """Linux adds the bytes that a child has written to its parent's count."""
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), psutil.Process().io_counters().write_chars
+
+    before, cost, after = used(), run([*PROGRAM, *arguments], home), used()
+    cpu, written = after[0] - before[0], (after[1] - before[1]) / 1e6
     print(
         f"| {label} | {cost.seconds:.2f} s, {cpu:.2f} s of CPU, {cost.megabytes:,.0f} MB, {written:,.1f} MB written |"
     )

@@ -126,7 +126,18 @@ where photo_id in (select id from photos where media is null and key in (select 
 update photos set missing_since = 0 where media is null and id in (select photo_id from vectors);
 update tags set edition = edition + 1 where id in (select tag_id from concepts) and exists (select 1 from forgotten);
 delete from concepts where exists (select 1 from forgotten);
-insert or replace into state select 'erasure_due', 1 where exists (select 1 from photos) or exists (select 1 from forgotten);
+insert or replace into state select key, 1 from (select 'erasure_due' as key union select 'erased_from whole_words')
+where exists (select 1 from models);
+
+-- File names get a full-text index of their own. Erasing a photo rewrites each index that held it, and most have no text.
+create virtual table names using fts5 (name, tokenize = 'trigram case_sensitive 1');
+insert into names (rowid, name) select rowid, name from words where name != '';
+create virtual table name_trigrams using fts5vocab (names, instance);
+create virtual table new_words using fts5 (caption, text, joined, tokenize = 'trigram case_sensitive 1');
+insert into new_words (rowid, caption, text, joined)
+select rowid, caption, text, joined from words where caption != '' or text != '';
+drop table words;
+alter table new_words rename to words;
 
 -- The cached vectors have a new layout, with a checksum.
 delete from state where key = 'snapshot';

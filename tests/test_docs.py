@@ -81,9 +81,10 @@ def test_the_settings_example_loads(home):
     assert "Private" in load_settings(home).ignore
 
 
-def test_each_setting_key_table_and_dependency_is_documented():
-    schema = "".join(path.read_text() for path in (ROOT / "migrations").glob("*.sql"))
-    tables = re.findall(r"create (?:virtual table|table|view) (\w+)", schema)
+def test_each_setting_key_table_and_dependency_is_documented(library):
+    tables = library._db.column(
+        "select name from pragma_table_list where type != 'shadow' and name not like '%sqlite_%'"
+    )
     names = [*tables, *(field.name for record in (Settings, Photo) for field in fields(record))]
     assert [name for name in names if f"`{name}`" not in MANUAL] == []
     packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]

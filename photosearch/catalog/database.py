@@ -10,7 +10,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -157,7 +157,7 @@ class Database:
             self._connections.add(connection)
             connection.executescript(
                 """pragma foreign_keys = on; pragma recursive_triggers = on; pragma secure_delete = on;
-                pragma journal_size_limit = 16000000"""
+                pragma journal_size_limit = 16000000; pragma temp_store = memory"""
             )
             connection.create_function("digest", -1, digest, deterministic=True)
             self._local.connection = connection
@@ -261,6 +261,11 @@ class Database:
         finally:
             if connection.in_transaction:
                 connection.rollback()
+
+    def shrink(self) -> None:
+        """Writes the database anew. A connection of its own keeps the temporary copy on disk, and not in memory."""
+        with self._explained(), closing(sqlite3.connect(self.path, timeout=BUSY_SECONDS)) as connection:
+            connection.execute("vacuum")
 
     def columns_of(self, table: str) -> list[str]:
         return self.column("select name from pragma_table_info(?)", [table])

@@ -16,8 +16,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from photosearch.catalog import tag_rules, tags, user_copy, vectors
-from photosearch.catalog.database import IDS, Database, id_list
-from photosearch.catalog.tables import ERASURE, WORDS_ON_PHOTOS
+from photosearch.catalog.database import IDS, USER_COPY, Database, id_list
+from photosearch.catalog.tables import ERASURE, FULL_TEXT, WORDS_ON_PHOTOS
 from photosearch.errors import PhotosearchError
 
 _MOST_FREE = 0.25  # the share of free pages from which the database is worth shrinking
@@ -43,7 +43,8 @@ def erase(db: Database, photo_ids: Iterable[int], *, purge: bool = False, also: 
     db.run(f"update photos set {blanks} where id in {IDS}", these)
     tag_rules.unlearn(db)
     for table, condition in ERASURE.items():
-        db.run(f"delete from {table} where {condition}", {"ids": these[0]})
+        if db.run(f"delete from {table} where {condition}", {"ids": these[0]}) and table in FULL_TEXT:
+            db.set(f"erased_from {table}", 1)
     tags.delete_unused(db)
     snapshot.blank(db, ids)
     db.set("erasure_due", db.revision())
@@ -65,18 +66,20 @@ def finish(db: Database, patience: float) -> bool:
 
 
 def _scrub(db: Database, erasure: int, patience: float) -> None:
-    user_copy.mend(db)
+    if user_copy.is_out_of_step(db):
+        user_copy.update(db)
     if not vectors.delete_unused_snapshots(db) or user_copy.is_out_of_step(db):
         return
-    user_copy.compact(db)
     with db.locked():
-        for table in ("words", "whole_words"):  # a full-text index keeps deleted words until its parts are merged
-            db.run(f"insert into {table} ({table}) values ('optimize')")
+        for table in FULL_TEXT:  # such an index keeps deleted words until its parts are merged
+            if db.run("delete from state where key = ?", [f"erased_from {table}"]):
+                db.run(f"insert into {table} ({table}) values ('optimize')")
     if db.value("pragma freelist_count") > _MOST_FREE * db.value("pragma page_count"):
         with suppress(PhotosearchError):  # it needs room for a copy, and only saves space
-            db.run("vacuum")
+            db.shrink()
+    script = Path(__file__).with_name("slack.py")
     subprocess.run(
-        [sys.executable, "-I", "-S", Path(__file__).with_name("slack.py"), db.path, str(erasure), str(patience)],
+        [sys.executable, "-I", "-S", script, db.path, db.home / USER_COPY, str(erasure), str(patience)],
         capture_output=True,
         stdin=subprocess.DEVNULL,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

@@ -156,8 +156,8 @@ class Merge:
     def _tagged_files(self) -> None:
         self._db.run_many(
             """insert into tagged_files (photo_id, tag_id, place, inode, is_exclusive, said_at)
-            select ?1, ?2, ?3, ?4, ?5, ?6 where not exists (
-                select 1 from user_tags where photo_id = ?1 and tag_id = ?2 and not present and said_at > ?6
+            select * from (select ? as photo, ? as tag, ?, ?, ?, ? as at) where not exists (
+                select 1 from user_tags where photo_id = photo and tag_id = tag and not present and said_at > at
             )""",
             list(self._words("tagged_files", "place, inode, is_exclusive")),
         )

@@ -9,22 +9,22 @@ It needs a process of its own, because closing a file drops all of the process's
 The page layout is in section 1.6 of https://www.sqlite.org/fileformat2.html.
 """
 
-import mmap
 import os
 import sqlite3
 import sys
 import time
+from io import FileIO
 
 _HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}  # by the first byte of a b-tree page
 # Any other page starts with a page number. Below this count, the first byte of that is 0 or 1, so none is mistaken.
 _MOST_PAGES = 1 << 25
-_WINDOW = 1 << 24
+_BLOCK = 1 << 19
 
 
-def main(path: str, erasure: int, seconds: float) -> int:
+def main(path: str, copy_path: str, erasure: int, seconds: float) -> int:
     """Clears `erasure_due` if it still names this erasure. Returns 1 if other programs kept the database busy."""
     db, give_up_at = sqlite3.connect(path, timeout=seconds, isolation_level=None), time.monotonic() + seconds
-    # With the write lock held and the log empty, nobody else can write to the file.
+    # With the write lock held and the log empty, nobody else can write to the database or to its copy.
     while True:
         db.execute("pragma wal_checkpoint(truncate)")
         db.execute("begin immediate")
@@ -33,9 +33,11 @@ def main(path: str, erasure: int, seconds: float) -> int:
         db.execute("rollback")
         if time.monotonic() > give_up_at:
             return 1
+    if os.path.exists(copy_path) and not os.path.exists(f"{copy_path}-journal"):
+        with open(copy_path, "r+b", buffering=0) as file:
+            _zero_gaps(file)
     with open(path, "r+b", buffering=0) as file:
-        _zero_gaps(file.fileno(), db.execute("pragma page_size").fetchone()[0])
-        os.fsync(file.fileno())
+        _zero_gaps(file)
         # A commit makes other connections drop the pages that they have cached, so none writes an old gap back.
         db.execute("update state set value = iif(value = ?, null, value) where key = 'erasure_due'", [erasure])
         db.execute("insert or replace into state values ('erased_at', ?)", [time.time_ns()])
@@ -44,22 +46,25 @@ def main(path: str, erasure: int, seconds: float) -> int:
     return 0
 
 
-def _zero_gaps(descriptor: int, page_size: int) -> None:
-    size, zeros = min(os.fstat(descriptor).st_size, _MOST_PAGES * page_size), bytes(page_size)
-    if size == _MOST_PAGES * page_size:
+def _zero_gaps(file: FileIO) -> None:
+    size, page_size = os.fstat(file.fileno()).st_size, int.from_bytes(file.read(18)[16:])
+    if page_size < 512 or size % page_size or size >= _MOST_PAGES * page_size:
         return
-    for offset in range(0, size, _WINDOW):
-        with mmap.mmap(descriptor, min(_WINDOW, size - offset), offset=offset, access=mmap.ACCESS_READ) as window:
-            for number, kind in enumerate(window[::page_size]):
-                if kind not in _HEADER_BYTES:
-                    continue
-                page = number * page_size
-                start = page + _HEADER_BYTES[kind] + 2 * (window[page + 3] << 8 | window[page + 4])
-                end = page + (window[page + 5] << 8 | window[page + 6] or 65536)
-                if start < end <= page + page_size and not zeros.startswith(window[start:end]):
-                    os.lseek(descriptor, offset + start, os.SEEK_SET)
-                    os.write(descriptor, zeros[: end - start])
+    zeros = bytes(page_size)
+    for offset in range(0, size, _BLOCK):
+        file.seek(offset)
+        block = file.read(_BLOCK)
+        # Bytes 3 and 4 of a page's header count its cells, and bytes 5 and 6 say where they start.
+        headers = zip(range(0, len(block), page_size), *(block[at::page_size] for at in (0, 3, 4, 5, 6)), strict=True)
+        for page, kind, cells_high, cells_low, start_high, start_low in headers:
+            if kind in _HEADER_BYTES:
+                start = page + _HEADER_BYTES[kind] + 2 * (cells_high << 8 | cells_low)
+                end = page + (start_high << 8 | start_low)
+                if end <= page + page_size and not zeros.startswith(block[start:end]):
+                    file.seek(offset + start)
+                    file.write(zeros[: end - start])
+    os.fsync(file.fileno())
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], int(sys.argv[2]), float(sys.argv[3])))
+    sys.exit(main(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4])))

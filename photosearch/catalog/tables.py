@@ -50,14 +50,14 @@ USER_DATA = {
     "retracted": Saved("said_at"),
 }
 
+FULL_TEXT = ("names", "words", "whole_words")
 _ERASED = "(select value from json_each(:ids))"
 _OF_ERASED = f"photo_id in {_ERASED}"
 
 # For each table, the rows to delete along with the photos whose ids are in `:ids`. They are deleted in this order.
 ERASURE = {
     "files": f"{_OF_ERASED} and missing_since is not null",
-    "words": f"rowid in {_ERASED}",
-    "whole_words": f"rowid in {_ERASED}",
+    **dict.fromkeys(FULL_TEXT, f"rowid in {_ERASED}"),
     **dict.fromkeys(("vectors", "thumbnails", "texts", "auto_tags", "file_tags", "tagged_places"), _OF_ERASED),
     "exported": _OF_ERASED,
     "photos": f"id in {_ERASED} and not ({USER_DATA['photos'].condition.format(row='photos')})",

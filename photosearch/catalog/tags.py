@@ -118,10 +118,13 @@ def undo(db: Database, tag_id: int, token: Undo) -> None:
     for table, rows in token.before.items():
         db.run(f"delete from {table} where {_scope(table)}", {"tag": tag_id, "ids": id_list(token.photo_ids)})
         columns = db.columns_of(table)
-        # A photo may have been purged since, and a file deleted.
-        values = ", ".join("(select id from files where id = ?)" if name == "file_id" else "?" for name in columns)
-        known = " where exists (select 1 from photos where id = ?1)" * (table in WORDS_ON_PHOTOS)
-        db.run_many(f"insert or replace into {table} select {values}{known}", [(*row[:-1], now()) for row in rows])
+        values = [":" + name for name in columns]
+        # The photo may have been purged since. `tagged_files.relink` finds its file again.
+        known = " where exists (select 1 from photos where id = :photo_id)" * (table in WORDS_ON_PHOTOS)
+        db.run_many(
+            f"insert or replace into {table} select {', '.join(values)}{known}",
+            [dict(zip(columns, row, strict=True)) | {"said_at": now(), "file_id": None} for row in rows],
+        )
 
 
 def rename(db: Database, tag_id: int, name: str) -> int:

@@ -104,13 +104,6 @@ def mend(db: Database) -> None:
         update(db, replace=not is_sound and not is_ahead(db))
 
 
-def compact(db: Database) -> None:
-    """Rewrites the copy's file, so that no deleted row lingers in it."""
-    if (db.home / USER_COPY).exists():
-        with db.locked(), _opened(db.home / USER_COPY) as copy:
-            copy.execute("vacuum")
-
-
 def write(db: Database, path: Path) -> None:
     """Writes all of the user's data to `path`, in one step. Call it inside a transaction."""
     from photosearch.catalog.migrate import migrate

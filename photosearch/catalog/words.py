@@ -10,7 +10,6 @@ from photosearch.catalog.database import Database
 from photosearch.folding import fold
 
 Column = Literal["name", "caption", "text"]
-COLUMNS: tuple[Column, ...] = ("name", "caption", "text")
 _SHORTEST_INDEXED = 3  # the index holds trigrams
 _PADDING = "\n\n"  # so that every character starts a trigram
 _SHORTEST_JOINED = 7  # a shorter word turns up across spaces by chance: `ikea` in `like a`
@@ -23,9 +22,10 @@ _JOINTS = re.compile(r"\W")
 def store(db: Database, photo_id: int, column: Column, lines: Sequence[str]) -> None:
     folded = ("\n" if column == "name" else " ").join(filter(None, map(fold, lines)))
     padded = folded and (f" {folded} " if column == "text" else folded) + _PADDING
-    if padded == (db.value(f"select {column} from words where rowid = ?", [photo_id]) or ""):
+    table = "names" if column == "name" else "words"
+    if padded == (db.value(f"select {column} from {table} where rowid = ?", [photo_id]) or ""):
         return
-    _put(db, "words", photo_id, {column: padded} | ({"joined": _GAPS.sub("", folded)} if column == "text" else {}))
+    _put(db, table, photo_id, {column: padded} | ({"joined": _GAPS.sub("", folded)} if column == "text" else {}))
     if column != "name":
         _put(db, "whole_words", photo_id, {column: _spaced(" ".join([_fused(folded), *_COMPOUND.findall(folded)]))})
 
@@ -36,23 +36,33 @@ def _put(db: Database, table: str, photo_id: int, values: dict[str, str]) -> Non
         db.run(f"insert into {table} ({', '.join(values)}, rowid) values ({'?, ' * len(values)}?)", parameters)
 
 
-def containing(db: Database, phrase: str, columns: Sequence[Column]) -> list[int]:
-    """The photos that hold the phrase, also as part of a word. In a picture's text, spaces may be missing or extra."""
-    folded = fold(phrase)
-    if len(folded) < _SHORTEST_INDEXED:
-        return db.column(
-            f"""select distinct doc from word_trigrams where term >= :start and term <= :start || char(1114111, 1114111)
-            and col in ({", ".join(f"'{column}'" for column in columns)})""",
-            {"start": folded},
-        )
-    forms = [f"{{{' '.join(columns)}}}: {_quoted(folded)}"]
-    if "text" in columns and len(joined := _GAPS.sub("", folded)) >= _SHORTEST_INDEXED:
+def named(db: Database, phrase: str) -> list[int]:
+    """The photos that have the phrase in a file's name, also as part of a word."""
+    if len(folded := fold(phrase)) < _SHORTEST_INDEXED:
+        return _with_trigram_starting(db, "name_trigrams", folded)
+    return db.column("select rowid from names where names match ?", [_quoted(folded)])
+
+
+def containing(db: Database, phrase: str) -> list[int]:
+    """Like `named`, but also in captions and in the text in pictures, where spaces may be missing or extra."""
+    if len(folded := fold(phrase)) < _SHORTEST_INDEXED:
+        return named(db, phrase) + _with_trigram_starting(db, "word_trigrams", folded)
+    forms = [f"{{caption text}}: {_quoted(folded)}"]
+    if len(joined := _GAPS.sub("", folded)) >= _SHORTEST_INDEXED:
         if len(joined) >= _SHORTEST_JOINED or _UNSPACED.search(joined):
             forms.append(f"joined: {_quoted(joined)}")
         else:
             split = (f" {joined[:at]}{gap}{joined[at:]} " for at in range(1, len(joined)) for gap in " -")
             forms += (f"text: {_quoted(form)}" for form in (joined, *split))
-    return db.column("select rowid from words where words match ?", [" OR ".join(forms)])
+    return named(db, phrase) + db.column("select rowid from words where words match ?", [" OR ".join(forms)])
+
+
+def _with_trigram_starting(db: Database, table: str, start: str) -> list[int]:
+    return db.column(
+        f"""select distinct doc from {table} where term >= :s and term <= :s || char(1114111, 1114111)
+        and col != 'joined'""",
+        {"s": start},
+    )
 
 
 def with_all(db: Database, phrases: Sequence[str], limit: int = -1) -> list[int]:

@@ -112,7 +112,7 @@ class Filters:
             case "tag":
                 alone = tagged_files.alone_with(self._db, tag_id := self._tag_id(value))
                 return self._among(tags.photos_with(self._db, tag_id) + [result for result, _ in alone])
-        return self.stacks_of(words.containing(self._db, value, ["name"] if field == "name" else words.COLUMNS))
+        return self.stacks_of((words.named if field == "name" else words.containing)(self._db, value))
 
     def _among(self, ids: Sequence[int] | np.ndarray) -> np.ndarray:
         mask = np.zeros(len(self._photos["shown"]), bool)

@@ -30,7 +30,7 @@ class LibraryLexicon:
             return bool(self.cameras(folded_text))
         if field == "folder":
             return bool(self.directories(folded_text))
-        return bool(words.containing(self._db, folded_text, ["name"] if field == "name" else words.COLUMNS))
+        return bool((words.named if field == "name" else words.containing)(self._db, folded_text))
 
     def indexed(self, path: Path) -> bool:
         file = files.find(self._db, path)

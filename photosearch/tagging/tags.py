@@ -156,6 +156,7 @@ class Tags:
             if tags.is_exported(db, tag_id, token):
                 raise PhotosearchError("That cannot be undone after an export. Remove the tag, and export again.")
             tags.undo(db, tag_id, token)
+            tagged_files.relink(db, token.photo_ids)
             tag_rules.make_due(db, tag_id)
         self.apply_to_others()
         with db.writing():

@@ -141,7 +141,7 @@ class PhotoScreen(Page):
             photos = targets()
             if offline := [photo.path for photo in photos if not photo.online]:
                 raise PhotosearchError(
-                    f"{short_path(offline[0])} is offline, gone or changed. Connect its drive, or index it."
+                    f"{short_path(offline[0])} is offline or gone, or has changed. Connect its drive, or index it."
                 )
             self.session.activity.note(done.format(what))
             for photo in photos:

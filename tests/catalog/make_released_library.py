@@ -1,4 +1,4 @@
-"""Makes the library that test_released_libraries.py keeps for a format. Run it once, when that format is released."""
+"""Makes the library and the backup that test_released_libraries.py keeps for a format. Run it once for each."""
 
 import shutil
 import tempfile
@@ -8,7 +8,7 @@ import skimage.data
 from PIL import ExifTags, Image, ImageDraw, ImageFont, ImageOps
 
 from photosearch import Library
-from photosearch.catalog import folders
+from photosearch.catalog.backups import write_backup
 from photosearch.catalog.database import SCHEMA_VERSION, Database
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -36,8 +36,11 @@ with tempfile.TemporaryDirectory() as scratch:
         library.save_search("trip", "in Lisbon 2019")
         library.forget(photos / "brick.jpg")
     db = Database(home)
-    with db.writing():
-        folders.move(db, photos, Path("/photos"))
+    with db.writing():  # no path of the computer that made it
+        for table in ("folders", "forgotten", "directories"):
+            moved = "cast('/photos' || substr(cast(path as text), ?) as blob)"
+            db.run(f"update {table} set path = {moved}", [len(str(photos)) + 1])
     db.run("vacuum")
+    write_backup(db, Path(__file__).with_name(f"format-{SCHEMA_VERSION}.backup"))
     db.close()
     shutil.copyfile(db.path, Path(__file__).with_name(f"format-{SCHEMA_VERSION}.db"))

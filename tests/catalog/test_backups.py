@@ -21,7 +21,7 @@ def test_each_table_is_backed_up_or_erased(library):
     names = library._db.column(
         "select name from pragma_table_list where schema = 'main' and type in ('table', 'virtual')"
     )
-    tables = {name for name in names if "sqlite_" not in name} - {"unsaved", "word_trigrams"}
+    tables = {name for name in names if "sqlite_" not in name} - {"unsaved", "word_trigrams", "name_trigrams"}
     assert tables == USER_DATA.keys() | ERASURE.keys()
 
 

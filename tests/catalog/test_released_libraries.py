@@ -7,6 +7,7 @@ import pytest
 
 from photosearch import Library
 from photosearch.catalog.database import SCHEMA_VERSION
+from photosearch.records import Restored
 
 HERE = Path(__file__).parent
 
@@ -38,3 +39,12 @@ def test_a_released_library_opens_whole(home, version):
         check()
         assert found("an astronaut") == ["astronaut"]
         assert library._db.value("select count(*) from user_tags where present") == 4  # one is on the forgotten photo
+        assert library._db.rows("pragma foreign_key_check") == []
+
+
+@pytest.mark.parametrize("version", range(2, SCHEMA_VERSION + 1))
+def test_a_released_backup_is_restored_whole(home, version):
+    with Library.open(home) as library:
+        assert library.restore(HERE / f"format-{version}.backup") == Restored(1, 4, 1)
+        assert {"to print", "Mochi", "lift-off"} <= set(library.tags.names())
+        assert library.status().forgotten == [Path("/photos/brick.jpg")]

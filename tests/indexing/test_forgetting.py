@@ -280,7 +280,7 @@ def test_the_next_command_finishes_an_erasure_that_was_cut_short(library, pictur
     assert b"Spycam" in everything_in(home)
     assert str(secret) in run("status").stdout
     assert [trace for trace in (b"Spycam", b"qxj\x01") if trace in everything_in(home)] == []
-    assert library._db.column("select term from word_trigrams where term = 'qxj'") == []
+    assert library._db.column("select term from name_trigrams where term = 'qxj'") == []
 
 
 def test_no_row_lingers_in_the_unused_part_of_a_page(library, pictures, home):

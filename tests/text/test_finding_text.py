@@ -36,14 +36,14 @@ def db(tmp_path_factory):
 )
 def test_a_phrase_is_found_as_people_mean_it(db, lines, phrase, is_found):
     words.store(db, 1, "text", lines)
-    assert words.containing(db, phrase, words.COLUMNS) == [1] * is_found
-    assert words.containing(db, phrase, ["name"]) == []
+    assert words.containing(db, phrase) == [1] * is_found
+    assert words.named(db, phrase) == []
 
 
 @given(st.text(min_size=1, max_size=12))
 def test_any_text_finds_itself(db, text):
     words.store(db, 1, "text", ["before", text])
-    assert words.containing(db, text, ["text"]) == [1]
+    assert words.containing(db, text) == [1]
     assert words.with_all(db, ["before", words.fold(text)]) in ([], [1])
 
 
