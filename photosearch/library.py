@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, get_args
 
 from photosearch import client
+from photosearch.blas_threads import one_blas_thread
 from photosearch.catalog import census, files, folders, forgotten, names, user_copy, vectors
 from photosearch.catalog.database import USER_COPY, Database
 from photosearch.errors import NothingIndexed, PhotosearchError, QueryError
@@ -36,7 +37,6 @@ from photosearch.records import (
 )
 from photosearch.search import results
 from photosearch.settings import DEFAULT_MODEL, Settings, cache_dir, default_home, load_settings
-from photosearch.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -231,7 +231,7 @@ class Library:
         return names.saved_searches(self._db)
 
     def save_search(self, name: str, query: str) -> None:
-        from photosearch.search.saving import save_search
+        from photosearch.query.parser import save_search
 
         save_search(self._db, name, query)
 
@@ -353,11 +353,12 @@ class Library:
     def pending(self) -> int:
         return files.count_pending(self._db)
 
-    def places(self) -> list[str]:
-        return names.place_names(self._db)
+    def filter_choices(self, name: str) -> list[str]:
+        """The values that this filter can take here, for completion."""
+        from photosearch.query.filters import FILTERS
+        from photosearch.query.lexicon import Lexicon
 
-    def cameras(self) -> list[str]:
-        return sorted(names.cameras(self._db).values())
+        return list(FILTERS[name].choices(Lexicon(self._db, Path.cwd())))
 
     def duplicates(self, folder: AnyPath | None = None) -> list[Duplicates]:
         """Groups of copies and near-copies, or those with a file in `folder`; the most wasteful first."""

@@ -119,5 +119,5 @@ def test_places_work_where_no_cache_can_be_written(builds, tmp_path):
 
 
 def test_importing_places_or_the_parser_loads_nothing_heavy():
-    code = "import sys, photosearch.places.lookup, photosearch.search.parse; print({'numpy', 'babel'} & {*sys.modules})"
+    code = "import sys, photosearch.places.lookup, photosearch.query.parser; print({'numpy', 'babel'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"

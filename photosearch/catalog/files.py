@@ -29,6 +29,13 @@ class Stat(NamedTuple):
     ctime_ns: int  # catches an edit that puts the old mtime back
 
 
+class ResultFile(NamedTuple):
+    result_id: int  # the photo that stands for it in results
+    id: int
+    directory_id: int
+    name: bytes
+
+
 @dataclass(frozen=True, slots=True)
 class File:
     id: int
@@ -282,13 +289,10 @@ def photos_in_directories(db: Database, directory_ids: Iterable[int]) -> list[in
     return db.column(f"select photo_id from live_files where directory_id in {IDS}", [id_list(directory_ids)])
 
 
-def of_results(db: Database, lead_ids: Iterable[int]) -> Iterator[list[tuple[int, int, int, bytes]]]:
-    """In chunks, all files of these results: the result's id, and the file's id, directory and name."""
-    return db.chunks(
-        f"""select lead_id, f.id, directory_id, name from photos p cross join live_files f on f.photo_id = p.id
-        where lead_id in {IDS}""",
-        [id_list(lead_ids)],
-    )
+def of_results(db: Database, lead_ids: Iterable[int]) -> Iterator[ResultFile]:
+    query = f"""select lead_id, f.id, directory_id, name from photos p cross join live_files f on f.photo_id = p.id
+        where lead_id in {IDS}"""
+    return (ResultFile._make(row) for chunk in db.chunks(query, [id_list(lead_ids)]) for row in chunk)
 
 
 def last_id(db: Database) -> int:

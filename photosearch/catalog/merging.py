@@ -14,7 +14,7 @@ from typing import Any
 
 from photosearch.catalog import folders, forgotten, names, photos, tag_rules, tagged_files, tags, vectors, versions
 from photosearch.catalog.database import Database, as_path
-from photosearch.folding import fold
+from photosearch.user_text import fold
 
 
 class Merge:

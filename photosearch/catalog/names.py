@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from photosearch.catalog.database import Database, as_text, now
-from photosearch.folding import fold
+from photosearch.user_text import fold
 
 
 def places_named(db: Database, folded_name: str) -> list[tuple[int, str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from photosearch.catalog.database import IDS, Database, id_list, now
+from photosearch.user_text import fold
 
 _PLACES = """select f.id, f.photo_id, f.inode, digest('path', d.path, f.name) as place
     from live_files f join directories d on d.id = directory_id"""
@@ -32,8 +33,10 @@ def remove_from_photos(db: Database, tag_id: int, photo_ids: Iterable[int]) -> N
     db.run(f"delete from tagged_files where tag_id = ? and photo_id in {IDS}", [tag_id, id_list(photo_ids)])
 
 
-def named(db: Database, tag_id: int) -> list[int]:
-    return db.column("select file_id from tagged_files where tag_id = ? and file_id is not null", [tag_id])
+def named(db: Database, tag_names: Iterable[str]) -> list[int]:
+    """The files that the user named when giving these tags, in order of their ids."""
+    query = "select file_id from tagged_files join tags on id = tag_id where folded = ? and file_id is not null"
+    return sorted({file_id for name in tag_names for file_id in db.column(query, [fold(name)])})
 
 
 def alone_with(db: Database, tag_id: int) -> list[tuple[int, int]]:

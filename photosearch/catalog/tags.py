@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from photosearch.catalog.database import IDS, Database, as_text, id_list, now
 from photosearch.catalog.tables import USER_DATA, WORDS_ON_PHOTOS, WORDS_ON_TAGS
-from photosearch.folding import fold
 from photosearch.records import Count, Undo
+from photosearch.user_text import fold
 
 
 def find(db: Database, name: str) -> int | None:
@@ -42,11 +42,16 @@ def counts(db: Database, photo_ids: Iterable[int] | None = None) -> list[Count]:
     return [Count(*row) for row in rows]
 
 
-def count(db: Database, tag_ids: Sequence[int]) -> int:
+def count(db: Database, names: Iterable[str]) -> int:
     """How many results have any of these tags."""
-    having = {photo_id for tag_id in tag_ids for photo_id in photos_with(db, tag_id)}
-    having.update(db.column(f"select lead_id from file_only_tags where tag_id in {IDS}", [id_list(tag_ids)]))
+    having = {photo_id for name in names for photo_id in results_with(db, name)}
     return db.value(f"select count(*) from photos where id in {IDS} and shown", [id_list(having)])
+
+
+def results_with(db: Database, name: str) -> list[int]:
+    """The photos that have this tag, or have a file that has it."""
+    tag_id = find(db, name) or 0
+    return photos_with(db, tag_id) + db.column("select lead_id from file_only_tags where tag_id = ?", [tag_id])
 
 
 def count_said(db: Database, tag_id: int | None) -> int:

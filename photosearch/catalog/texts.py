@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from photosearch.catalog import words
+from photosearch.catalog import full_text
 from photosearch.catalog.database import IDS, Database, as_text, id_list
 
 Box = Sequence[float]  # x and y of four corners, as shares of the picture's width and height
@@ -61,7 +61,7 @@ def store(db: Database, photo_id: int, lines: Sequence[str], boxes: Sequence[Box
         "insert or replace into texts (photo_id, text, boxes, engine, problem) values (?, ?, ?, ?, ?)",
         [photo_id, "\n".join(lines), json.dumps(boxes, separators=(",", ":")), _ENGINE, problem and as_text(problem)],
     )
-    words.store(db, photo_id, "text", lines)
+    full_text.store(db, photo_id, "text", lines)
 
 
 def note_problem(db: Database, photo_id: int, problem: str) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import click
 
-from photosearch.cli.output import plural, say
+from photosearch.cli.output import say
 from photosearch.cli.session import open_library
+from photosearch.user_text import counted
 
 _FILE = click.Path(readable=False)
 
@@ -45,6 +46,6 @@ def restore(file: str | None) -> None:
         Library.check_backup(file)  # before a damaged database is touched
     with open_library(repair=True) as library:
         now = library.restore(file)
-    held = plural(now.folders, "folder"), plural(now.tagged_photos, "tagged photo")
-    searches = f"{now.saved_searches:,} saved search{'es' * (now.saved_searches != 1)}"
-    say(f"The library has {', '.join(held)} and {searches}. `photosearch index` brings back the rest.")
+    held = f"{counted(now.folders, 'folder')}, {counted(now.tagged_photos, 'tagged photo')}"
+    searches = counted(now.saved_searches, "saved search", "saved searches")
+    say(f"The library has {held} and {searches}. `photosearch index` brings back the rest.")

@@ -10,7 +10,7 @@ import click
 
 from photosearch.cli.output import json_option, say, show, show_json
 from photosearch.cli.session import open_library
-from photosearch.folding import printable
+from photosearch.user_text import printable
 
 if TYPE_CHECKING:
     from rich.table import Table

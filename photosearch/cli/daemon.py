@@ -8,13 +8,12 @@ from typing import Any
 
 import click
 
-from photosearch import __version__
+from photosearch import __version__, client
 from photosearch.cli.output import json_option, link, say, show, show_json, table
 from photosearch.cli.session import open_library
-from photosearch.errors import PhotosearchError
-from photosearch.folding import printable
-
-_SILENT = "The daemon runs but does not answer. `photosearch daemon start` replaces it."
+from photosearch.daemon import control
+from photosearch.settings import default_home
+from photosearch.user_text import printable
 
 
 @click.group()
@@ -53,19 +52,9 @@ def start() -> None:
     Example:
       photosearch daemon start
     """
-    from photosearch import client
-    from photosearch.daemon import control
-
     with open_library() as library:
         home, has_folders = library.home, bool(library.folders())
-    control.wait_for(lambda: (home / client.CARD).exists() or not control.is_running(home), 10)
-    now = client.status(home)
-    if now and now.get("version") == __version__:
-        say(f"The daemon is already running, pid {now['pid']}.")
-        return
-    if (home / client.CARD).exists() and control.stop(home):
-        say("Stopped a daemon that " + ("was of another version." if now else "did not answer."))
-    say(f"The daemon is running, pid {control.start(home)['pid']}.")
+    say(control.start(home))
     if not has_folders:
         say("It has no folder to watch yet. Add one with `photosearch index FOLDER`.")
 
@@ -78,8 +67,6 @@ def stop() -> None:
     Example:
       photosearch daemon stop
     """
-    from photosearch.daemon import control
-
     say("The daemon has stopped." if control.stop(_home()) else "No daemon is running.")
 
 
@@ -91,9 +78,7 @@ def pause() -> None:
     Example:
       photosearch daemon pause
     """
-    from photosearch.daemon import control
-
-    control.wait_for(lambda: _tell("pause")["doing"] == "paused", 10)
+    control.pause(_home())
     say("Indexing is paused. `photosearch daemon resume` goes on.")
 
 
@@ -105,7 +90,7 @@ def resume() -> None:
     Example:
       photosearch daemon resume
     """
-    _tell("resume")
+    control.resume(_home())
     say("Indexing goes on.")
 
 
@@ -119,13 +104,7 @@ def status(as_json: bool) -> None:
       photosearch daemon status
       photosearch daemon status --json
     """
-    from photosearch import client
-    from photosearch.daemon import control
-
-    home = _home()
-    now = client.status(home)
-    if not now and control.is_running(home):
-        raise PhotosearchError(_SILENT)
+    now = control.status(_home())
     if as_json:
         show_json(now)
     elif not now:
@@ -148,8 +127,7 @@ def install() -> None:
     Example:
       photosearch daemon install
     """
-    from photosearch import client
-    from photosearch.daemon import control, service
+    from photosearch.daemon import service
 
     with open_library() as library:
         home = library.home
@@ -176,19 +154,7 @@ def uninstall() -> None:
 
 
 def _home(given: str | None = None) -> Path:
-    from photosearch.settings import default_home
-
     return Path(os.path.abspath(os.path.expanduser(given or default_home())))
-
-
-def _tell(command: str) -> dict[str, Any]:
-    from photosearch import client
-    from photosearch.daemon import control
-
-    if now := client.tell(_home(), command):
-        return now
-    is_running = control.is_running(_home())
-    raise PhotosearchError(_SILENT if is_running else "No daemon is running. `photosearch daemon start` starts one.")
 
 
 def _rows(now: dict[str, Any]) -> list[tuple[str, str]]:

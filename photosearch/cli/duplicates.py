@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from photosearch.cli.output import json_option, link, nul_option, plural, say, show, show_json, show_paths, style
+from photosearch.cli.output import json_option, link, nul_option, say, show, show_json, show_paths, style
 from photosearch.cli.session import open_library
+from photosearch.user_text import counted
 
 if TYPE_CHECKING:
     from photosearch.records import Duplicates, FolderCopy
@@ -39,15 +40,15 @@ def duplicates(folder: str | None, as_json: bool, paths: bool, nul: bool) -> Non
             # All are compared before the first is printed, so that a reader which deletes them changes no verdict.
             spares = list(library.spare_files(folder))
             show_paths(spares, nul)
-            say(f"{plural(len(spares), 'spare file')}.")
+            say(f"{counted(len(spares), 'spare file')}.")
         else:
             groups = library.duplicates(folder)
             show_json(groups) if as_json else _show_groups(groups, library.folder_copies(groups))
             wasted = decimal(sum(group.wasted for group in groups))
-            say(f"{plural(len(groups), 'group')}; the extra files take {wasted}." if groups else "No duplicates.")
+            say(f"{counted(len(groups), 'group')}; the extra files take {wasted}." if groups else "No duplicates.")
         pending = library.pending()
     if pending:
-        say(f"Not compared, as not indexed yet: {plural(pending, 'file')}.")
+        say(f"Not compared, as not indexed yet: {counted(pending, 'file')}.")
 
 
 def _show_groups(groups: Sequence[Duplicates], copies: Sequence[FolderCopy]) -> None:

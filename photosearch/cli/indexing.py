@@ -6,8 +6,9 @@ import time
 
 import click
 
-from photosearch.cli.output import json_option, plural, say, show_json
+from photosearch.cli.output import json_option, say, show_json
 from photosearch.cli.session import open_library
+from photosearch.user_text import counted
 
 _PATH = click.Path(readable=False)
 
@@ -38,16 +39,16 @@ def index(
     if as_json:
         show_json(report)
     changes = ", ".join(f"{count:,} {what}" for what, count in vars(report).items() if count) or "nothing new"
-    say(f"{plural(status.photos, 'photo')} in the library; {changes} in {time.monotonic() - started:.1f} s.")
+    say(f"{counted(status.photos, 'photo')} in the library; {changes} in {time.monotonic() - started:.1f} s.")
     for folder in status.folders:
         if not folder.online:
             say(f"{folder.path} is offline. Its photos stay searchable.")
     for path in dict.fromkeys(drive.path for drive in status.other_drives):
         say(f"Another drive has been at {path}. Its photos stay searchable, offline.")
     if status.in_cloud:
-        say(f"Only in the cloud, and not downloaded: {plural(status.in_cloud, 'file')}.")
+        say(f"Only in the cloud, and not downloaded: {counted(status.in_cloud, 'file')}.")
     if status.problems:
-        say(f"{plural(len(status.problems), 'problem')}; `photosearch status --problems` lists each with its reason.")
+        say(f"{counted(len(status.problems), 'problem')}; `photosearch status --problems` lists each with its reason.")
     if not status.daemon:
         say("`photosearch daemon install` keeps the index fresh, and makes searches start faster.")
 
@@ -76,7 +77,7 @@ def forget(paths: tuple[str, ...], missing: bool, offline: bool, purge: bool, as
         count = library.forget(*paths, purge=purge, offline=offline) if paths else library.forget_missing(purge=purge)
     if as_json:
         show_json({"forgotten": count})
-    say(f"Forgot {plural(count, 'photo')}.")
+    say(f"Forgot {counted(count, 'photo')}.")
 
 
 @click.command()
@@ -93,9 +94,9 @@ def relocate(old: str, new: str) -> None:
         left = library.relocate(old, new)
         pending = library.pending()
     if left:
-        say(f"{new} lacks {plural(left, 'file')} of {old}. Those stay where they were; the others are now at {new}.")
+        say(f"{new} lacks {counted(left, 'file')} of {old}. Those stay where they were; the others are now at {new}.")
         say("If they are gone for good, `photosearch forget --offline` on the old folder erases them.")
     else:
         say(f"The photos of {old} are now at {new}.")
     if pending:
-        say(f"`photosearch index` will check {plural(pending, 'file')}; only changed ones are embedded again.")
+        say(f"`photosearch index` will check {counted(pending, 'file')}; only changed ones are embedded again.")

@@ -8,7 +8,7 @@ import click
 
 from photosearch.cli.output import json_option, link, show, show_json, table
 from photosearch.cli.session import open_library
-from photosearch.folding import printable
+from photosearch.user_text import printable
 
 if TYPE_CHECKING:
     from photosearch.records import Photo

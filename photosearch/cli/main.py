@@ -9,9 +9,9 @@ from importlib import import_module
 import click
 
 from photosearch import __version__
+from photosearch.blas_threads import start_no_blas_threads
 from photosearch.errors import PhotosearchError
-from photosearch.folding import printable
-from photosearch.threads import start_no_blas_threads
+from photosearch.user_text import printable
 
 # Each command is the attribute of its own name in this module of the package.
 COMMANDS = {

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from photosearch.folding import UNSAFE, printable
+from photosearch.user_text import UNSAFE, counted, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 paths_option = click.option("--paths", is_flag=True, help="Print only paths, one a line.")
@@ -64,7 +64,7 @@ def show_paths(paths: Iterable[Path], nul: bool) -> None:
         else:  # in a list of lines, the pieces of such a name would pass for the paths of other files
             left_out += 1
     if left_out:
-        say(f"Left out {plural(left_out, 'path')} with a line break; -0 prints every path.")
+        say(f"Left out {counted(left_out, 'path')} with a line break; -0 prints every path.")
 
 
 def link(path: Path) -> str:
@@ -73,10 +73,6 @@ def link(path: Path) -> str:
     if not sys.stdout.isatty() or os.environ.get("TERM") in ("dumb", "linux"):
         return text
     return f"\x1b]8;;{path.as_uri()}\x1b\\{text}\x1b]8;;\x1b\\"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def table(rows: list[tuple[str, str]]) -> list[str]:

@@ -7,8 +7,9 @@ import click
 from photosearch.cli.arguments import QueryCommand
 from photosearch.cli.output import json_option, say, show, show_json, table
 from photosearch.cli.session import open_library
-from photosearch.folding import printable
-from photosearch.search.words import join_arguments, quote
+from photosearch.query.filters import quote
+from photosearch.query.shell import join_arguments
+from photosearch.user_text import printable
 
 
 @click.group(invoke_without_command=True)

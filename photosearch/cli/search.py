@@ -12,7 +12,6 @@ from photosearch.cli.output import (
     link,
     nul_option,
     paths_option,
-    plural,
     say,
     show,
     show_json,
@@ -20,14 +19,21 @@ from photosearch.cli.output import (
     style,
 )
 from photosearch.cli.session import open_library
-from photosearch.folding import printable
-from photosearch.search.words import join_arguments
+from photosearch.query.filters import FILTERS
+from photosearch.query.shell import join_arguments
+from photosearch.user_text import counted, printable
 
 if TYPE_CHECKING:
     from photosearch.records import Photo, Ranking, Sort
 
 
-@click.command(cls=QueryCommand)
+class _SearchCommand(QueryCommand):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Filters (a leading - excludes)"):
+            formatter.write_dl([(f"{kind.name}:{kind.example}", kind.help) for kind in FILTERS.values()])
+
+
+@click.command(cls=_SearchCommand)
 @click.argument("query", nargs=-1, required=True)
 @click.option("-n", "limit", type=click.IntRange(1), metavar="N", help="Show this many. Default: 20.")
 @click.option("--all", "everything", is_flag=True, help="Show all matches.")
@@ -53,8 +59,6 @@ def search(
     copy_to: str | None,
 ) -> None:
     """Find photos by describing them.
-
-    Filters: date: place: camera: tag: folder: name: type: rating: text: saved: like: and a leading - to exclude.
 
     \b
     Examples:
@@ -89,9 +93,9 @@ def search(
     _explain(ranking, len(photos))
     if copied:
         there = f"; {copied.already_there:,} already there" if copied.already_there else ""
-        say(f"Copied {plural(len(copied.paths), 'photo')} to {copy_to}{there}.")
+        say(f"Copied {counted(len(copied.paths), 'photo')} to {copy_to}{there}.")
     if (paths or nul or copied) and (offline := sum(not photo.online for photo in photos)):
-        say(f"Left out {plural(offline, 'offline photo')}. Files changed since the last scan count too.")
+        say(f"Left out {counted(offline, 'offline photo')}. Files changed since the last scan count too.")
 
 
 def _line(photo: Photo) -> str:
@@ -116,6 +120,6 @@ def _explain(ranking: Ranking, shown: int) -> None:
     elif not ranking.filtered and not ranking.notes:
         say("The library has no photos. Add some with `photosearch index FOLDER`.")
     if ranking.good < ranking.total:
-        say(f"{plural(ranking.good, 'photo')} would pass the cut-off.")
+        say(f"Good matches: {ranking.good:,}. The others are only the nearest photos.")
     for note in ranking.notes:
         say(note)

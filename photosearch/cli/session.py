@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from photosearch.cli.output import say
-from photosearch.folding import printable
 from photosearch.records import Reporter
+from photosearch.user_text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

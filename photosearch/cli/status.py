@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from photosearch.cli.output import json_option, link, plural, say, show, show_json, table
+from photosearch.cli.output import json_option, link, say, show, show_json, table
 from photosearch.cli.session import open_library
-from photosearch.folding import printable
+from photosearch.user_text import counted, printable
 
 if TYPE_CHECKING:
     from photosearch.records import Status
@@ -55,7 +55,7 @@ def _rows(now: Status) -> list[tuple[str, str]]:
         ("Photos", f"{now.photos:,}"),
         *((label, f"{count:,} ({meaning})") for label, count, meaning in counts if count),
         *(folders or [("Folder", "none yet; run `photosearch index FOLDER`")]),
-        *(("Other drive", f"{link(each.path)} ({plural(each.files, 'file')}, offline)") for each in now.other_drives),
+        *(("Other drive", f"{link(each.path)} ({counted(each.files, 'file')}, offline)") for each in now.other_drives),
         *(("Forgotten", link(path)) for path in now.forgotten[:_MOST_FORGOTTEN]),
         (
             "Forgotten",

@@ -7,11 +7,12 @@ import sys
 import click
 
 from photosearch.cli.arguments import QueryCommand
-from photosearch.cli.output import json_option, link, plural, say, show, show_json, style
+from photosearch.cli.output import json_option, link, say, show, show_json, style
 from photosearch.cli.session import open_library
 from photosearch.errors import PhotosearchError
-from photosearch.folding import fold, printable
-from photosearch.search.words import join_arguments, quote
+from photosearch.query.filters import quote
+from photosearch.query.shell import join_arguments
+from photosearch.user_text import counted, fold, printable
 
 _files = click.argument("files", nargs=-1, required=True, type=click.Path(readable=False))
 
@@ -151,7 +152,7 @@ def drop(name: str, yes: bool) -> None:
     """
     with open_library() as library:
         if not yes and (count := library.tags.said(name)):
-            warning = f"You put {name!r} on {plural(count, 'photo')}."
+            warning = f"You put {name!r} on {counted(count, 'photo')}."
             try:
                 yes = click.confirm(f"{printable(warning)} Drop it? This cannot be undone", err=True)
             except click.Abort:
@@ -185,18 +186,18 @@ def export_xmp(query: tuple[str, ...], auto: bool, dry_run: bool) -> None:
         say(f"Not written: {problem.path}: {problem.reason}.")
     if done.written or done.unchanged:
         verb = "Would write" if dry_run else "Wrote"
-        say(f"{verb} {plural(len(done.written), 'sidecar')}; {done.unchanged:,} up to date.")
+        say(f"{verb} {counted(len(done.written), 'sidecar')}; {done.unchanged:,} up to date.")
     elif not done.problems and not done.offline:
         hint = "" if auto else " --auto includes the automatic ones."
         say(f"No {'matching ' if query else ''}photo has tags to export.{hint}")
     if done.offline:
-        say(f"Left out {plural(done.offline, 'offline photo')}. Files changed since the last scan count too.")
+        say(f"Left out {counted(done.offline, 'offline photo')}. Files changed since the last scan count too.")
     if done.problems and not done.written and not done.unchanged:
         raise PhotosearchError("No sidecar could be written. Mend the above and export again.")
 
 
 def _report(name: str, count: int) -> None:
-    say(f"tag:{quote(name.strip())} is on {plural(count, 'photo')}.")
+    say(f"tag:{quote(name.strip())} is on {counted(count, 'photo')}.")
 
 
 def _mention_saved(searches: dict[str, str], old: str, new: str = "") -> None:

@@ -9,7 +9,7 @@ import click
 from photosearch.cli.arguments import QueryCommand
 from photosearch.cli.output import say
 from photosearch.errors import PhotosearchError
-from photosearch.search.words import join_arguments
+from photosearch.query.shell import join_arguments
 
 
 @click.command(cls=QueryCommand)

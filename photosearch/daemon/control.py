@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
-from photosearch import client
+from photosearch import __version__, client
 from photosearch.daemon.log import LOG
 from photosearch.errors import PhotosearchError
 
@@ -59,8 +59,41 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
     return True
 
 
-def start(home: Path) -> dict[str, Any]:
-    """Returns its status once it answers and, unless that takes long, is warm."""
+def start(home: Path) -> str:
+    """Makes sure that a daemon of this version runs, replacing one that hangs or is older. Says what it did."""
+    wait_for(lambda: (home / client.CARD).exists() or not is_running(home), _WARM_SECONDS)  # one may be starting
+    now = client.status(home)
+    if now and now.get("version") == __version__:
+        return f"The daemon is already running, pid {now['pid']}."
+    replaced = (home / client.CARD).exists() and stop(home)
+    stopped = f"Stopped a daemon that {'was of another version' if now else 'did not answer'}. " * replaced
+    return f"{stopped}The daemon is running, pid {_launch(home)['pid']}."
+
+
+def status(home: Path) -> dict[str, Any] | None:
+    """None if no daemon runs. It is an error if one runs but does not answer."""
+    return client.status(home) or (_tell(home, "status") if is_running(home) else None)
+
+
+def pause(home: Path) -> None:
+    """Returns once the indexing process has put down its work."""
+    wait_for(lambda: _tell(home, "pause")["doing"] == "paused", _STOP_SECONDS)
+
+
+def resume(home: Path) -> None:
+    _tell(home, "resume")
+
+
+def _tell(home: Path, command: str) -> dict[str, Any]:
+    if now := client.tell(home, command):
+        return now
+    if is_running(home):
+        raise PhotosearchError("The daemon runs but does not answer. `photosearch daemon start` replaces it.")
+    raise PhotosearchError("No daemon is running. `photosearch daemon start` starts one.")
+
+
+def _launch(home: Path) -> dict[str, Any]:
+    """Returns the new daemon's status once it answers and, unless that takes long, has loaded the model."""
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
             command(home),
@@ -74,8 +107,8 @@ def start(home: Path) -> dict[str, Any]:
         )
         wait_for(lambda: process.poll() is not None or client.status(home), START_SECONDS)
         wait_for(lambda: (client.status(home) or {}).get("ready", True), _WARM_SECONDS)
-        if status := client.status(home):
-            return status
+        if now := client.status(home):
+            return now
         process.kill()
         errors.seek(0)
         reason = errors.read().decode(errors="replace").strip().rpartition("\n")[2].removeprefix("Error: ")

@@ -10,7 +10,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import printable
+from photosearch.user_text import printable
 
 LOG = "daemon.log"
 MOST_BYTES = 1_000_000

@@ -12,7 +12,6 @@ from photosearch import __version__
 from photosearch.catalog import erasure, files, folders, forgotten, photos
 from photosearch.catalog.database import Database
 from photosearch.errors import MediaError, PhotosearchError
-from photosearch.folding import first_and_more
 from photosearch.indexing import drives, edits, forgetting
 from photosearch.indexing.kept_out import KeptOut
 from photosearch.indexing.reconcile import Changes, Reconciler
@@ -20,6 +19,7 @@ from photosearch.indexing.stacks import restack
 from photosearch.media.sidecars import read_sidecars
 from photosearch.records import Metadata, Reporter
 from photosearch.settings import Settings
+from photosearch.user_text import first_and_more
 
 GRACE_DAYS = 30
 

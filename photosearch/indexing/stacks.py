@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from photosearch.catalog import photos, tagged_files, tags, versions, words
+from photosearch.catalog import full_text, photos, tagged_files, tags, versions
 from photosearch.catalog.database import Database
 from photosearch.catalog.photos import Content, Copy
 from photosearch.media.describe import describe
@@ -144,5 +144,5 @@ def _store(db: Database, stack: list[_Member]) -> None:
         place = None if about.lat is None or about.lon is None else locate(about.lat, about.lon)
         photos.describe(db, member.id, lead.id, member.kind, kinds, file_count, about, place)
         tags.set_keywords(db, member.id, about.keywords)
-        words.store(db, member.id, "name", sorted({copy.name for copy in member.copies}))
-        words.store(db, member.id, "caption", [about.caption or ""])
+        full_text.store(db, member.id, "name", sorted({copy.name for copy in member.copies}))
+        full_text.store(db, member.id, "caption", [about.caption or ""])

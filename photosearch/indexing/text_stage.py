@@ -20,7 +20,7 @@ from photosearch.indexing.embedding import Embedder
 from photosearch.indexing.transcribing import Source, legible, load_reader, masked, transcribe
 from photosearch.indexing.workers import Crashed, Worker
 from photosearch.records import Reporter
-from photosearch.relevance.writing import WritingGate
+from photosearch.relevance.text_gate import TextGate
 from photosearch.settings import Settings
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class TextStage:
 
     def _promising(self, due: Sequence[int]) -> list[int]:
         """Marks the others as done."""
-        gate, ids = WritingGate(self._space), []
+        gate, ids = TextGate(self._space), []
         self._space.release_text_encoder()
         for start in range(0, len(due), _GATE_PAGE):
             if self._stop() or not (page := self._unread(due[start : start + _GATE_PAGE])):

@@ -19,7 +19,7 @@ from photosearch.model.preprocess import Preprocess
 from photosearch.settings import Settings
 
 if TYPE_CHECKING:
-    from photosearch.ocr import Reader
+    from photosearch.model.ocr import Reader
 
 _SIDE = 1400  # enough for the small print of a page
 _PIXELS = 10_000_000  # a longer picture is decoded narrower
@@ -47,8 +47,8 @@ class Source:
 
 @cache
 def _reader() -> Reader:
+    from photosearch.model.ocr import Reader
     from photosearch.model.runtime import has_bf16, openvino
-    from photosearch.ocr import Reader
 
     return Reader(openvino.Core(), "bf16" if has_bf16() else "f32")
 

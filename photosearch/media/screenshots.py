@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from photosearch.folding import fold
+from photosearch.user_text import fold
 
 _NAMES = (
     "screenshot", "screencap", "scrnshot", "cleanshot",

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import fold
 from photosearch.settings import read_toml
+from photosearch.user_text import fold
 
 DEFAULT_FILE = Path(__file__).with_name("vocabulary.toml")
 # For a name that comes with no prompts. Snapshots seldom show one thing well, and these say so.

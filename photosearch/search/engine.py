@@ -9,19 +9,19 @@ from functools import partial
 
 import numpy as np
 
-from photosearch.catalog import files
+from photosearch.catalog import files, tagged_files
 from photosearch.catalog.census import count_photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.snapshot import Snapshot
+from photosearch.query.lexicon import Lexicon
+from photosearch.query.parsed import Filter, Query
+from photosearch.query.parser import parse
 from photosearch.records import Ranking, Request
 from photosearch.relevance.space import Space, Spaces
 from photosearch.search.examples import vectors_of
-from photosearch.search.filters import Filters
-from photosearch.search.lexicon import LibraryLexicon
-from photosearch.search.parse import parse
-from photosearch.search.query import Filter, Query
+from photosearch.search.masks import Masks
 from photosearch.search.ranking import Embedded, rank
-from photosearch.search.written import Written
+from photosearch.search.text_matches import TextMatches
 from photosearch.settings import Settings
 
 
@@ -37,14 +37,14 @@ class _Hits:
 
 
 def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, decode: bool = True) -> Ranking:
-    lexicon = LibraryLexicon(db, request.cwd)
+    lexicon = Lexicon(db, request.cwd)
     query = parse(request.query, lexicon, today=request.today, cwd=request.cwd, literal=request.literal)
     last_file = files.last_id(db)
     space, snapshot = spaces.current() if query.parts or query.excluded else (None, spaces.snapshot())
-    filters = Filters(db, snapshot, lexicon)
-    found = filters.passing(query.filters)
+    masks = Masks(snapshot, lexicon)
+    found = masks.passing(query.filters)
     passing = found.photos
-    notes = [] if passing.any() or not snapshot.photos["shown"].any() else [_why_none(filters, query.filters)]
+    notes = [] if passing.any() or not snapshot.photos["shown"].any() else [_why_none(masks, query.filters)]
     asked_tags = tuple(str(each.values[0]) for each in query.filters if each.field == "tag" and not each.negated)
     if space and passing.any():
         hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request, decode)
@@ -70,15 +70,15 @@ def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, d
         tags=asked_tags,
         refused_files=array("q", found.refused_files.tobytes()),
         last_file=last_file if found.is_about_files else 0,
-        tagged_files=array("q", filters.tagged_files(asked_tags)),
+        tagged_files=array("q", tagged_files.named(db, asked_tags)),
     )
 
 
-def _why_none(filters: Filters, wanted: Sequence[Filter]) -> str:
+def _why_none(masks: Masks, wanted: Sequence[Filter]) -> str:
     """Names the first filter that leaves no photo."""
-    count = next(count for count in range(1, len(wanted) + 1) if not filters.passing(wanted[:count]).photos.any())
+    count = next(count for count in range(1, len(wanted) + 1) if not masks.passing(wanted[:count]).photos.any())
     *earlier, last = wanted[:count]
-    if not filters.passing([last]).photos.any():
+    if not masks.passing([last]).photos.any():
         return f"No photo matches {last.label}."
     return f"No photo matches {last.label} together with {' and '.join(each.label for each in earlier)}."
 
@@ -101,7 +101,7 @@ def _ranked(
     embedded = Embedded.of(query, examples, calibration)
     ranked = rank(query, embedded, snapshot.matrix, allowed, calibration, request.weak, partial(snapshot.unrounded, db))
     if not request.literal:
-        ranked = Written(db, snapshot, calibration, allowed).added_to(ranked, query, embedded)
+        ranked = TextMatches(db, snapshot, calibration, allowed).added_to(ranked, query, embedded)
     keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)
     rows = ranked.rows[keep]
     if not query.parts:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import fold
 from photosearch.model.encoders import TextEncoder
 from photosearch.relevance.bank import unit
 from photosearch.relevance.calibration import softmax
 from photosearch.relevance.vocabulary import Label
+from photosearch.user_text import fold
 
 MAX_LABELS = 2000
 

@@ -18,13 +18,13 @@ from photosearch.catalog import tags
 from photosearch.catalog.database import Database
 from photosearch.catalog.results import Location
 from photosearch.errors import MediaError
-from photosearch.folding import fold
 from photosearch.media.digest import holds
 from photosearch.media.formats import kind_of
 from photosearch.media.sidecars import MAX_SIDECAR_MB, match_sidecars
 from photosearch.media.xmp import PHOTOSEARCH
 from photosearch.records import Exported, Photo, Problem
 from photosearch.tagging.sidecar import EMPTY, Sidecar
+from photosearch.user_text import fold
 
 _MARK = PHOTOSEARCH.encode()
 _DRAFT = re.compile(r"\.photosearch-[0-9a-f]{12}\.tmp")

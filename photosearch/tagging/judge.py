@@ -8,13 +8,13 @@ import numpy as np
 
 from photosearch.catalog.auto_tags import Frames, Verdict
 from photosearch.catalog.tag_rules import Learned
-from photosearch.folding import fold
 from photosearch.relevance.calibration import Calibration
 from photosearch.relevance.examples import Concept, learn
 from photosearch.relevance.labels import LabelScorer
 from photosearch.relevance.rules import confidence
 from photosearch.relevance.vocabulary import Label, default_vocabulary, is_writing
 from photosearch.tagging.recipes import Recipe
+from photosearch.user_text import fold
 
 
 class Judge:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from photosearch.catalog import tag_rules
 from photosearch.catalog.database import Database
-from photosearch.folding import fold
 from photosearch.relevance.vocabulary import Label, load_vocabulary
+from photosearch.user_text import fold
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from lxml import etree
 
 from photosearch.errors import MediaError
-from photosearch.folding import fold
 from photosearch.media.xmp import AUTO_TAGS, DC, DIGIKAM, LIGHTROOM, PHOTOSEARCH, RDF, USER_TAGS, parse
+from photosearch.user_text import fold
 
 EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="photosearch">

@@ -19,13 +19,13 @@ from photosearch.catalog.database import Database
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.catalog.tag_rules import Due, Learned
 from photosearch.catalog.vectors import ModelRecord
-from photosearch.folding import fold
 from photosearch.records import Reporter
 from photosearch.relevance.bank import signature
 from photosearch.relevance.examples import MAX_SAMPLE
 from photosearch.relevance.space import Space, Spaces
 from photosearch.tagging.judge import Judge, learned_from
 from photosearch.tagging.recipes import Recipe, recipes
+from photosearch.user_text import fold
 
 _PAGE = 1024  # photos in one transaction
 

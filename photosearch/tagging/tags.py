@@ -15,8 +15,8 @@ from photosearch.catalog import photos as catalog_photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.results import Location
 from photosearch.errors import PhotosearchError
-from photosearch.folding import first_and_more, fold
 from photosearch.records import Count, Exported, Photo, Reporter, Undo
+from photosearch.user_text import first_and_more, fold
 
 if TYPE_CHECKING:
     from photosearch.tagging.tagger import Tagger
@@ -50,7 +50,7 @@ class Tags:
 
     def count(self, *names: str) -> int:
         """How many photos have any of these tags."""
-        return tags.count(self._db, [id for name in names if (id := tags.find(self._db, name))])
+        return tags.count(self._db, names)
 
     def said(self, name: str) -> int:
         """How many photos the user put this tag on."""

@@ -12,8 +12,8 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from photosearch.errors import PhotosearchError
+from photosearch.query.filters import quote
 from photosearch.records import Photo
-from photosearch.search.words import quote
 from photosearch.tui import desktop
 from photosearch.tui.completion import Names, complete_folder
 from photosearch.tui.grid import PhotoGrid
@@ -22,7 +22,8 @@ from photosearch.tui.page import Page
 from photosearch.tui.prompt import Prompt
 from photosearch.tui.session import Progress, Session, in_thread
 from photosearch.tui.statusline import StatusLine
-from photosearch.tui.wording import counted, short_path
+from photosearch.tui.wording import short_path
+from photosearch.user_text import counted
 
 _MOST_AT_ONCE = 12  # windows to open, or examples in a query
 _NEED_A_PHOTO = {"like", "open", "reveal", "copy_path", "copy_files", "add_tag", "remove_tag", "teach"}

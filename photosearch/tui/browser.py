@@ -16,7 +16,6 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import printable
 from photosearch.records import Sort
 from photosearch.tui import notices
 from photosearch.tui.actions import PhotoScreen
@@ -28,7 +27,8 @@ from photosearch.tui.searchbox import SearchBox
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.sidebar import Sidebar, toggled
 from photosearch.tui.themes import MUTED
-from photosearch.tui.wording import counted, day, dotted, short_path
+from photosearch.tui.wording import day, dotted, short_path
+from photosearch.user_text import counted, printable
 
 _ROOM_FOR_SIDEBAR = 110  # columns
 _MOST_SEARCHES = 2  # at once: one may be slow without holding up the next, but a burst of keys does not pile up

@@ -10,7 +10,8 @@ from textual.app import SystemCommand
 
 from photosearch.tui.actions import PhotoScreen
 from photosearch.tui.completion import complete_folder
-from photosearch.tui.wording import counted, dotted, short_path
+from photosearch.tui.wording import dotted, short_path
+from photosearch.user_text import counted
 
 
 class Chores:
@@ -155,7 +156,7 @@ class Chores:
     def _start_daemon(self) -> str:
         from photosearch.daemon import control
 
-        return f"The daemon runs, as process {control.start(self._library.home)['pid']}."
+        return control.start(self._library.home)
 
     def _stop_daemon(self) -> str:
         from photosearch.daemon import control

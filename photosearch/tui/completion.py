@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 
-from photosearch.folding import fold, printable
 from photosearch.library import Library
-from photosearch.records import KINDS
-from photosearch.search.words import FILTER_NAMES, quote
+from photosearch.query.filters import FILTERS, quote
+from photosearch.user_text import fold, printable
 
 Choice = tuple[str, str]
 _MOST = 40
-_FILTER = re.compile(rf'(?:^|(?<=\s))-?({"|".join(FILTER_NAMES)}):("?)([^":]*)$', re.IGNORECASE)
+_FILTER = re.compile(r'(?:^|(?<=\s))-?(\w+):("?)([^":]*)$')
 _LAST_WORD = re.compile(r"(?:^|(?<=[\s-]))[a-z]{2,}$")
 _AFTER_IN = re.compile(r"\b(?:in|near) (\w[\w ]+)$")
 
@@ -41,21 +40,14 @@ class FilterValues(dict[str, Names]):
     """What each filter can take, looked up when first needed."""
 
     def __init__(self, library: Library) -> None:
-        self._sources: dict[str, Callable[[], Iterable[str]]] = {
-            "tag": lambda: (count.name for count in library.tags.counts()),
-            "place": library.places,
-            "camera": library.cameras,
-            "saved": library.saved,
-            "folder": lambda: (folder.path.name for folder in library.folders()),
-            "type": lambda: KINDS,
-        }
+        self._library = library
 
     def __missing__(self, name: str) -> Names:
-        return self.setdefault(name, Names(self._sources.get(name, tuple)()))
+        return self.setdefault(name, Names(self._library.filter_choices(name)))
 
 
 def complete_query(text: str, values: Mapping[str, Names]) -> list[Choice]:
-    if found := _FILTER.search(text):
+    if (found := _FILTER.search(text)) and found[1].lower() in FILTERS:
         name, typed = found[1].lower(), found[3]
         if not typed.startswith(" "):
             before = text[: found.start(2)]
@@ -67,9 +59,7 @@ def complete_query(text: str, values: Mapping[str, Names]) -> list[Choice]:
         places = values["place"].starting(found[1], any_word=False)
         choices += [(place, f"{text[: found.start(1)]}{place} ") for place in places if fold(place) != fold(found[1])]
     if found := _LAST_WORD.search(text):
-        choices += [
-            (f"{name}:", f"{text[: found.start()]}{name}:") for name in FILTER_NAMES if name.startswith(found[0])
-        ]
+        choices += [(f"{name}:", f"{text[: found.start()]}{name}:") for name in FILTERS if name.startswith(found[0])]
     return choices
 
 

@@ -24,7 +24,8 @@ from photosearch.tui.grid import PhotoGrid
 from photosearch.tui.listing import Listing, Section
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.themes import MUTED
-from photosearch.tui.wording import counted, short_path
+from photosearch.tui.wording import short_path
+from photosearch.user_text import counted
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from rich.cells import cell_len
 from rich.filesize import decimal
 from textual.content import Content
 
-from photosearch.folding import printable
 from photosearch.records import Photo, Tag
 from photosearch.tui.canvas import fitted
 from photosearch.tui.themes import MUTED
 from photosearch.tui.wording import clock, day, dotted, short_path
+from photosearch.user_text import printable
 
 _DATE_SOURCES = {"exif": "", "sidecar": "from its sidecar", "name": "from its name", "mtime": "when the file changed"}
 _BAR = 6

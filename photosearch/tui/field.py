@@ -13,9 +13,9 @@ from textual.message import Message
 from textual.widgets import Input
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import printable
 from photosearch.tui.completion import Choice
 from photosearch.tui.session import in_thread
+from photosearch.user_text import printable
 
 
 class Field(Input):

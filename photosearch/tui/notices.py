@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from photosearch.folding import printable
 from photosearch.tui.session import Message
+from photosearch.user_text import printable
 
 Notice = list[tuple[str, str]]  # paragraphs, each with its look
 _GAP = "", "text"

@@ -12,9 +12,9 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from photosearch.folding import printable
 from photosearch.tui.completion import Choice
 from photosearch.tui.field import Field
+from photosearch.user_text import printable
 
 
 class _Answer(Field):

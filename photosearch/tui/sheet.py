@@ -11,13 +11,13 @@ from textual.geometry import Region, Size
 from textual.signal import Signal
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import printable
 from photosearch.records import Photo
 from photosearch.tui.canvas import Canvas, Frame, fitted
 from photosearch.tui.layout import Layout, Row
 from photosearch.tui.listing import Listing, Section
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.tiles import Gallery, Tile
+from photosearch.user_text import printable
 
 
 class Sheet(Canvas):

@@ -17,14 +17,14 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from photosearch.errors import PhotosearchError
-from photosearch.folding import printable
+from photosearch.query.filters import quote
 from photosearch.records import Count
-from photosearch.search.words import quote
 from photosearch.tui.canvas import fitted
 from photosearch.tui.listing import Listing
 from photosearch.tui.options import Options
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.themes import MUTED
+from photosearch.user_text import printable
 
 _TITLES = {"saved": "Saved searches", "tag": "Tags", "date": "Years", "place": "Places"}
 _PAUSE = 0.25  # seconds; counting is slow, and must not compete with the next key

@@ -7,9 +7,9 @@ import time
 from textual.content import Content
 from textual.widgets import Static
 
-from photosearch.folding import printable
 from photosearch.tui.session import Progress, Session
 from photosearch.tui.themes import MUTED
+from photosearch.user_text import printable
 
 _MESSAGE_SECONDS = 6
 _ERROR_SECONDS = 20

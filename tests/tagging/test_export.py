@@ -12,9 +12,9 @@ from samples import photo
 
 from photosearch import Library
 from photosearch.errors import PhotosearchError
-from photosearch.folding import fold
 from photosearch.media.xmp import DC, DIGIKAM, LIGHTROOM, PHOTOSEARCH, Packet
 from photosearch.tagging.sidecar import EMPTY, Sidecar
+from photosearch.user_text import fold
 
 DARKTABLE = """<?xml version="1.0" encoding="UTF-8"?>
 <!-- kept by hand -->

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import photo
 
-from photosearch.catalog import texts, words
+from photosearch.catalog import full_text, texts
 from photosearch.catalog.database import Database
 
 
@@ -35,16 +35,16 @@ def db(tmp_path_factory):
     ],
 )
 def test_a_phrase_is_found_as_people_mean_it(db, lines, phrase, is_found):
-    words.store(db, 1, "text", lines)
-    assert words.containing(db, phrase) == [1] * is_found
-    assert words.named(db, phrase) == []
+    full_text.store(db, 1, "text", lines)
+    assert full_text.containing(db, phrase) == [1] * is_found
+    assert full_text.named(db, phrase) == []
 
 
 @given(st.text(min_size=1, max_size=12))
 def test_any_text_finds_itself(db, text):
-    words.store(db, 1, "text", ["before", text])
-    assert words.containing(db, text) == [1]
-    assert words.with_all(db, ["before", words.fold(text)]) in ([], [1])
+    full_text.store(db, 1, "text", ["before", text])
+    assert full_text.containing(db, text) == [1]
+    assert full_text.with_all(db, ["before", full_text.fold(text)]) in ([], [1])
 
 
 @pytest.fixture

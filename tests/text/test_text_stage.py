@@ -10,7 +10,7 @@ from photosearch.indexing import transcribing
 from photosearch.indexing.workers import Crashed, Worker
 from photosearch.records import Reporter
 from photosearch.relevance.space import Spaces
-from photosearch.relevance.writing import WritingGate
+from photosearch.relevance.text_gate import TextGate
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def calls(monkeypatch):
         return function(*arguments)
 
     monkeypatch.setattr(Worker, "call", call)
-    monkeypatch.setattr(WritingGate, "passes", lambda self, vectors: np.zeros(len(vectors), bool))
+    monkeypatch.setattr(TextGate, "passes", lambda self, vectors: np.zeros(len(vectors), bool))
     return made
 
 
@@ -62,7 +62,7 @@ def test_only_screenshots_and_what_passes_the_gate_are_read(library, pictures, c
     page("screen").save(pictures / "Screenshot.png")
     library.index(pictures)
     read_text(library)
-    monkeypatch.setattr(WritingGate, "passes", lambda self, vectors: np.ones(len(vectors), bool))
+    monkeypatch.setattr(TextGate, "passes", lambda self, vectors: np.ones(len(vectors), bool))
     page("let through").save(pictures / "b.png")
     library.index()
     read_text(library)

@@ -67,7 +67,7 @@ async def test_a_real_daemon_is_started_and_stopped(red, home):
     try:
         async with browsing(home, grid=True) as user:
             await choose(user, "start")
-            assert f"process {client.status(home)['pid']}" in user.screen
+            assert f"pid {client.status(home)['pid']}" in user.screen
             await choose(user, "stop")
             assert client.status(home) is None
     finally:

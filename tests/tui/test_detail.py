@@ -8,8 +8,8 @@ from media.specimens import video
 from samples import photo, picture
 from tui.driving import browsing
 
+from photosearch.query.filters import quote
 from photosearch.records import Tag
-from photosearch.search.words import quote
 from photosearch.tui.facts import facts
 from photosearch.tui.wording import short_path
 

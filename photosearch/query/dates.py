@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import date
 
 from photosearch.errors import QueryError
-from photosearch.search.calendar import DAY, Span, latest
-from photosearch.search.periods import Form, Period, in_year, read_period
-from photosearch.search.query import Days, Filter
-from photosearch.search.sentence import GAP, Sentence, is_verb, word_set
+from photosearch.query.parsed import Days, Filter
+from photosearch.query.periods import Form, Period, in_year, read_period
+from photosearch.query.sentence import GAP, Sentence, is_verb, word_set
+from photosearch.query.spans import DAY, Span, latest
 
 _OPEN = ("before", "after", "since", "until", "till")
 _LEADS = ("in", "on", "at", "during", "from", "between", "around", "over", "within", *_OPEN)

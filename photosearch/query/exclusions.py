@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from photosearch.search.sentence import Sentence, is_verb, word_set
+from photosearch.query.sentence import Sentence, is_verb, word_set
 
 _ARTICLES = word_set("a an the any some his her their my")
 _QUOTING = word_set("says say saying said reads reading stating written labeled labelled marked")

@@ -17,7 +17,7 @@ _WRITTEN = tuple(f"{prompt} {words}" for prompt in _PLAIN for words in ("with te
 _MARGIN = 1.2  # in logits, above the probe photos
 
 
-class WritingGate:
+class TextGate:
     """The same prompts with and without text differ in one direction, whatever the subject.
 
     Models differ in where a plain photo lies along it, so that is measured on the model's probe photos.

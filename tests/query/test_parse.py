@@ -12,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from photosearch.errors import QueryError
-from photosearch.search.parse import MAX_LENGTH, parse
-from photosearch.search.query import Days, Filter, Part, Query
-from photosearch.search.words import FILTER_NAMES, join_arguments, quote
+from photosearch.query.filters import FILTERS, quote
+from photosearch.query.parsed import Days, Filter, Part, Query
+from photosearch.query.parser import MAX_LENGTH, parse
+from photosearch.query.shell import join_arguments
 
 TODAY = date(2027, 1, 2)
 YEAR = "2019-01-01..2019-12-31"
@@ -42,10 +43,17 @@ class Names:
             **{f"wide{n}": f"saved:wide{n + 1} saved:wide{n + 1}" for n in range(40)}, "wide40": "dog",
         }  # fmt: skip
 
-    def has(self, field, folded_text):
-        held = {"folder": ["my trip", "holidays in spain"], "camera": ["apple iphone 12 pro"], "text": ["free hugs"]}
-        held["name"] = ["img_0042.heic"]
-        return any(folded_text in name for name in held.get(field, ()))
+    def cameras(self, text):
+        return text in "apple iphone 12 pro"
+
+    def directories(self, text):
+        return text in "my trip" or text in "holidays in spain"
+
+    def photos_named(self, text):
+        return text in "img_0042.heic"
+
+    def photos_containing(self, text):
+        return text in "free hugs"
 
     def indexed(self, path):
         return path.name == "unplugged.jpg"
@@ -307,6 +315,13 @@ def test_an_overlong_query_is_refused(read):
         read("dog " * MAX_LENGTH)
 
 
+@pytest.mark.parametrize("part", ["-x{}", "a{} +", "like:cat.jpg", "name:{}"])
+def test_a_query_with_too_many_parts_is_refused(read, part):
+    assert read(" ".join(part.format(number) for number in range(30)))
+    with pytest.raises(QueryError, match=r"Keep it to \d+"):
+        read(" ".join(part.format(number) for number in range(200)))
+
+
 def test_the_query_holds_what_was_understood(read, folder):
     query = read("2:dog in München + like:~/cat.jpg -people -type:video rating:4.. date:2019.. folder:~/x place:Oz")
     assert query.parts == (Part("dog", weight=2), Part(like=(folder / "cat.jpg",)))
@@ -375,7 +390,7 @@ def test_the_documented_examples_are_understood_as_shown(read):
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()))
 PIECES = sorted({word for text in [*PARSES, *PLAIN, *REFUSED] for word in text.split()})
-PIECES += [f"{name}:" for name in FILTER_NAMES] + [
+PIECES += [f"{name}:" for name in FILTERS] + [
     *"\"'“”-+~:.\0\ud800\udc80²٣年月",
     "..",
     "999",

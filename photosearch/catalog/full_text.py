@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from photosearch.catalog.database import Database
-from photosearch.folding import fold
+from photosearch.user_text import fold
 
 Column = Literal["name", "caption", "text"]
 _SHORTEST_INDEXED = 3  # the index holds trigrams

@@ -1,4 +1,4 @@
-"""Users' text: the one way in which it is compared, and the one way in which it is shown."""
+"""Text from users and for users: how it is compared, how it is made safe to show, and how things are counted in it."""
 
 import re
 import unicodedata
@@ -24,3 +24,8 @@ def printable(text: str) -> str:
 def first_and_more(items: Sequence[object]) -> str:
     """`a.jpg`, or `a.jpg and 12 more`."""
     return f"{items[0]}" + f" and {len(items) - 1:,} more" * (len(items) > 1)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """`1 photo`, `1,200 photos`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -6,12 +6,13 @@ import re
 from datetime import date
 
 from photosearch.errors import QueryError
-from photosearch.folding import fold
-from photosearch.search.calendar import MONTHS
-from photosearch.search.dates import date_filter, read_date_value
-from photosearch.search.locations import is_everyday, place_filter
-from photosearch.search.query import Days, Filter, Lexicon
-from photosearch.search.sentence import GAP
+from photosearch.query.dates import date_filter, read_date_value
+from photosearch.query.lexicon import Lexicon
+from photosearch.query.parsed import Days, Filter
+from photosearch.query.places import is_everyday, place_filter
+from photosearch.query.sentence import GAP
+from photosearch.query.spans import MONTHS
+from photosearch.user_text import fold
 
 _DIGITS = dict(zip("〇零一二两兩三四五六七八九", "0012223456789", strict=True))
 _YEARS = {"今年": "this year", "去年": "last year", "前年": "2 years ago"}

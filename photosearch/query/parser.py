@@ -5,29 +5,31 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
+from photosearch.catalog import names
+from photosearch.catalog.database import Database
 from photosearch.errors import QueryError
-from photosearch.folding import fold
 from photosearch.media.formats import kind_of
-from photosearch.search.chinese import is_chinese, take_chinese
-from photosearch.search.dates import take_dates
-from photosearch.search.exclusions import take_exclusions
-from photosearch.search.fields import Context, bare_value, known_name, read_filters, read_picture
-from photosearch.search.locations import take_bare_places, take_led_places
-from photosearch.search.query import Filter, Lexicon, Part, Query
-from photosearch.search.sentence import GAP, Sentence
-from photosearch.search.subject import alternatives, take_medium
-from photosearch.search.words import FILTER_NAMES, QUOTES, quote
+from photosearch.query.chinese import is_chinese, take_chinese
+from photosearch.query.dates import take_dates
+from photosearch.query.exclusions import take_exclusions
+from photosearch.query.filters import FILTERS, QUOTES, Context, quote, read_filters
+from photosearch.query.lexicon import Lexicon
+from photosearch.query.parsed import Filter, Part, Query
+from photosearch.query.places import take_bare_places, take_led_places
+from photosearch.query.sentence import GAP, Sentence, alternatives, take_medium
+from photosearch.user_text import fold
 
 MAX_LENGTH = 4000
+MAX_PARTS = 32  # subjects, example pictures and exclusions; each takes a pass of the model and a score for each photo
+MAX_FILTERS = 100
+_MOST_WORDS = 24  # in a value with no quotes
+_WORD = re.compile(r"[^\s，。；、！？]+")
 _MOST_SAVED = 50  # saved searches that one query may draw in, however deeply
-_FILTER = re.compile(r"([-－]?)(\w{3,6})[:：]")
+_FILTER = re.compile(r"([-－]?)(\w{2,20})[:：]")
 _FILE_STEM = re.compile(r"[a-z]*(?:_|[a-z]-?\d{4})[\w-]*", re.IGNORECASE)  # IMG_0042, DSC01234
-_EXAMPLES = {
-    "date": "2019", "place": "Tokyo", "camera": "iphone", "tag": "dog", "folder": "Holidays", "name": "IMG_20",
-    "type": "video", "rating": "4..", "text": "invoice", "like": "photo.jpg", "saved": "NAME",
-}  # fmt: skip
 
 
 def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool = False) -> Query:
@@ -41,6 +43,11 @@ def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool 
     parts = reader.read(text, inside=())
     excluded = tuple(dict.fromkeys(reader.excluded))
     filters = sorted(dict.fromkeys(reader.filters), key=lambda one: (one.field != "place", one.field != "date"))
+    count = len(excluded) + sum(bool(part.words) + len(part.like) for part in parts)
+    if count > MAX_PARTS:
+        raise QueryError(f"The query has {count:,} subjects, examples and exclusions. Keep it to {MAX_PARTS}.")
+    if len(filters) > MAX_FILTERS:
+        raise QueryError(f"The query has {len(filters):,} filters. Keep it to {MAX_FILTERS}.")
     understood = (
         *(shown for part in parts for shown in _shown(part)),
         *(f"without {thing}" for thing in excluded),
@@ -49,13 +56,19 @@ def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool 
     return Query(tuple(parts), excluded, tuple(filters), understood)
 
 
-def with_absolute_paths(text: str, lexicon: Lexicon, *, today: date, cwd: Path) -> str:
-    """The same query, written so that it means the same from any directory."""
-    reader = _Reader(Context(lexicon, today, cwd))
-    reader.read(text, inside=())
+def save_search(db: Database, name: str, query: str) -> None:
+    """Saves the text, so that `last month` stays current. Its paths are made absolute."""
+    name, query, cwd = " ".join(name.split()), query.strip(), Path.cwd()
+    if not name or not query:
+        raise QueryError('A saved search needs a name and a query: `photosearch saved add pets "dog or cat"`.')
+    reader = _Reader(Context(lexicon := Lexicon(db, cwd), date.today(), cwd))
+    reader.read(query, inside=())
     for start, end, path in reversed(reader.paths):
-        text = text[:start] + quote(path) + text[end:]
-    return text
+        query = query[:start] + quote(path) + query[end:]
+    with db.writing():
+        names.save_search(db, name, query)
+        # Parsed by its name, so that a search that leads back to itself is refused too.
+        parse(f"saved:{quote(name)}", lexicon, today=date.today(), cwd=cwd)
 
 
 @dataclass
@@ -100,7 +113,7 @@ class _Reader:
 
     def _syntax(self, text: str, at: int, draft: _Draft, inside: tuple[str, ...]) -> int | None:
         """Reads the filter, phrase or `-word` at `at`, if one is there, and says where it ends."""
-        if (match := _FILTER.match(text, at)) and fold(match[2]) in FILTER_NAMES:
+        if (match := _FILTER.match(text, at)) and fold(match[2]) in FILTERS:
             return self._filter(match, draft, inside)
         negated = text[at] in "-－" and not text[at - 1 : at].isalnum()
         start = at + negated
@@ -111,10 +124,10 @@ class _Reader:
             phrase, end = quoted
             if negated:
                 self._exclude(phrase)
-            elif _mid_sentence(draft.text, text[end:]) and not self.context.lexicon.has("text", fold(phrase)):
+            elif _mid_sentence(draft.text, text[end:]) and not self.context.lexicon.photos_containing(fold(phrase)):
                 return None  # `a girl making a "peace sign" with her hand`: no photo holds it, so it is prose
             else:
-                self.filters += read_filters("text", phrase, self.context, negated=False)
+                self.filters += read_filters("text", phrase, self.context)
             return end
         if negated and (word := re.compile(r"[^\W\d_][^\s,;，。；、]*").match(text, start)):
             self._exclude(word[0].rstrip(".!?)"))
@@ -123,27 +136,28 @@ class _Reader:
 
     def _filter(self, match: re.Match[str], draft: _Draft, inside: tuple[str, ...]) -> int | None:
         text, start, negated, name = match.string, match.end(), bool(match[1]), fold(match[2])
-        rest = text[start:]
+        kind, rest = FILTERS[name], text[start:]
         if quoted := _quoted(text, start):
             value, end = quoted
         elif rest[:1].strip():
             # A quote that is not closed yet runs to the end.
-            value = rest[1:].strip() if rest[0] in '"“' else bare_value(name, rest, self.context)
+            candidates = [rest[: word.end()] for word in islice(_WORD.finditer(rest), _MOST_WORDS)] or [rest]
+            value = rest[1:].strip() if rest[0] in '"“' else kind.unquoted(candidates, self.context)
             end = len(text) if rest[0] in '"“' else start + len(value)
         elif rest.strip() and draft.text.strip(GAP + " ") and not negated:
             return None  # `my favourite place: the beach`
         else:
             value, end = "", start
         if not fold(value):
-            raise QueryError(f"{name}: needs a value right after the colon, as in {name}:{_EXAMPLES[name]}.")
-        if negated and name in ("like", "saved"):
+            raise QueryError(f"{name}: needs a value right after the colon, as in {name}:{kind.example}.")
+        if negated and not kind.mask:
             raise QueryError(f"-{name}:{value} cannot be excluded. Exclude a word or a filter, as in -dog or -tag:dog.")
         path = value
         if name == "like":
-            draft.like.append(read_picture(value, self.context))
+            draft.like += kind.read(value, self.context)
             path = str(draft.like[-1])
         elif name == "saved":
-            draft.saved += self._saved(value, inside)
+            draft.saved += self._saved(kind.read(value, self.context)[0], inside)
         else:
             self.filters += read_filters(name, value, self.context, negated=negated)
             path = str(self.filters[-1].values[0]) if name == "folder" else value
@@ -151,16 +165,14 @@ class _Reader:
             self.paths.append((start, end, path))
         return end
 
-    def _saved(self, value: str, inside: tuple[str, ...]) -> list[Part]:
-        searches = self.context.lexicon.saved()
-        name = known_name("saved", value, searches)
+    def _saved(self, name: str, inside: tuple[str, ...]) -> list[Part]:
         self._saved_count += 1
         if name in inside:
             raise QueryError(f"saved:{name} refers to itself. Save it again without saved:{name}.")
         if self._saved_count > _MOST_SAVED:
             raise QueryError(f"saved:{name} is one too many. A query may draw on {_MOST_SAVED} saved searches.")
         try:
-            return self.read(searches[name], (*inside, name))
+            return self.read(self.context.lexicon.saved()[name], (*inside, name))
         except QueryError as error:
             raise QueryError(f"In saved:{name}: {error}") from None
 
@@ -185,8 +197,8 @@ class _Reader:
         """What is left for the model, once the dates, places and exclusions in `text` are collected."""
         lexicon, today = self.context.lexicon, self.context.today
         name = text.strip(GAP + " ")  # a file's name, typed with no `name:`
-        if (kind_of(name) or _FILE_STEM.fullmatch(name)) and GAP not in name and lexicon.has("name", fold(name)):
-            self.filters += read_filters("name", name, self.context, negated=False)
+        if (kind_of(name) or _FILE_STEM.fullmatch(name)) and GAP not in name and lexicon.photos_named(fold(name)):
+            self.filters += read_filters("name", name, self.context)
             return ""
         excluded: list[str] = []
         if is_chinese(text):
@@ -198,7 +210,7 @@ class _Reader:
         for thing in excluded + take_exclusions(words):
             self._exclude(thing)
         if kind := take_medium(words):
-            self.filters += read_filters("type", kind, self.context, negated=False)
+            self.filters += read_filters("type", kind, self.context)
         self.filters += take_bare_places(words, lexicon, dated=bool(dates))
         taken = any(words[at] == GAP for at in range(len(words)))
         return "" if taken and words.only_filler(0, len(words)) else _printable(words.rest())

@@ -8,9 +8,9 @@ from datetime import date
 from enum import Enum, auto
 
 from photosearch.errors import QueryError
-from photosearch.search import calendar
-from photosearch.search.calendar import DAY, MONTHS, SEASONS, UNITS, WEEKDAYS, Annual, Span
-from photosearch.search.sentence import Sentence
+from photosearch.query import spans
+from photosearch.query.sentence import Sentence
+from photosearch.query.spans import DAY, MONTHS, SEASONS, UNITS, WEEKDAYS, Annual, Span
 
 YEARS = range(1800, 2200)
 _LEAP_YEAR = 2000  # holds the days of a period that names no year
@@ -66,33 +66,33 @@ def _numeric(words: Sentence, at: int) -> Period | None:
     if not word[:1].isdecimal():
         return None
     if year := year_of(word):
-        return Period(calendar.months(year, 1, 12), at + 1, Form.YEAR)
+        return Period(spans.months(year, 1, 12), at + 1, Form.YEAR)
     numbers = re.split(r"[-/.]", word)
     if not all(number.isdecimal() for number in numbers):
         return None
     sizes = [len(number) for number in numbers]
     if sizes == [8] and year_of(word[:4]) and "0101" <= word[4:] <= "1231":
-        return Period(calendar.days(date.fromisoformat(word)), at + 1, Form.YEAR)
+        return Period(spans.days(date.fromisoformat(word)), at + 1, Form.YEAR)
     if sizes in ([1, 4], [2, 4]) and "/" in word:
         numbers.reverse()
     year = year_of(numbers[0])
     if year and len(numbers) == 2 and "." not in word:
         next_year = numbers[1] == str(year + 1)[2:] > "12"  # `2018-19`
         if (last := year + 1 if next_year else year_of(numbers[1])) and last > year:
-            return Period(calendar.months(year, 1, 12 * (last - year + 1)), at + 1, Form.YEAR)
+            return Period(spans.months(year, 1, 12 * (last - year + 1)), at + 1, Form.YEAR)
         if len(numbers[1]) <= 2 and 1 <= int(numbers[1]) <= 12:
-            return Period(calendar.months(year, int(numbers[1])), at + 1)
+            return Period(spans.months(year, int(numbers[1])), at + 1)
     if len(numbers) != 3 or sizes[1] > 2:
         return None
     if year and sizes[2] <= 2:
-        return Period(calendar.days(date(year, int(numbers[1]), int(numbers[2]))), at + 1)
+        return Period(spans.days(date(year, int(numbers[1]), int(numbers[2]))), at + 1)
     if sizes[0] <= 2 and (year := year_of(numbers[2])):
         month, day = sorted((int(numbers[0]), int(numbers[1])))
         if 0 < month < day <= 12:
             raise QueryError(
                 f"{word} could be either of two days. Write {date(year, month, day)} or {date(year, day, month)}."
             )
-        return Period(calendar.days(date(year, month, day)), at + 1)
+        return Period(spans.days(date(year, month, day)), at + 1)
     if sizes[0] <= 2 and sizes[2] == 2 and word.count("/") == 2 and words[at - 1] in ("on", "from", "since"):
         raise QueryError(f"{word} could be one of several days. Write the year first, as in 2019-03-04.")
     return None
@@ -104,7 +104,7 @@ def _decade(words: Sentence, at: int, today: date) -> Period | None:
     if not (words[at].endswith("s") and digits.isdecimal() and digits.endswith("0")):
         return None
     year = today.year - (today.year - int(digits)) % 100 if len(digits) == 2 else year_of(digits)
-    return Period(calendar.months(year, 1, 120), at + 1, Form.DECADE) if year else None
+    return Period(spans.months(year, 1, 120), at + 1, Form.DECADE) if year else None
 
 
 def _rolling(words: Sentence, at: int, today: date) -> Period | None:
@@ -116,32 +116,32 @@ def _rolling(words: Sentence, at: int, today: date) -> Period | None:
     unit = words[end - 1].removesuffix("s")
     if unit not in UNITS or words[end] == "of" or (unit == "day" and not count):
         return None
-    return Period(calendar.up_to_today(unit, count or 1, today), end)
+    return Period(spans.up_to_today(unit, count or 1, today), end)
 
 
 def _relative(words: Sentence, at: int, today: date) -> Period | None:
     word, then = words[at].removesuffix("'s"), words[at + 1].removesuffix("'s")
     times_of_day = ("morning", "afternoon", "evening")
     if word in ("today", "tonight", "yesterday"):
-        return Period(calendar.unit_ago("day", word == "yesterday", today), at + 1 + (then in times_of_day))
+        return Period(spans.unit_ago("day", word == "yesterday", today), at + 1 + (then in times_of_day))
     if words[at + 2] == "ago" and (count := _count(word)) and then.removesuffix("s") in UNITS:
-        return Period(calendar.unit_ago(then.removesuffix("s"), count, today), at + 3)
+        return Period(spans.unit_ago(then.removesuffix("s"), count, today), at + 3)
     # `the last day of school` and `her last summer` count from some other time than now.
     if word not in ("last", "this", "past") or words[at - 1] in ("the", "a", "his", "their", "its", "my", "our"):
         return None
     last = word != "this"
     if word != "past" and then in UNITS[1:] and words[at + 2] != "of":
-        return Period(calendar.unit_ago(then, last, today), at + 2)
+        return Period(spans.unit_ago(then, last, today), at + 2)
     if (word, then) == ("last", "night"):
-        return Period(calendar.days(today - DAY, 2), at + 2)
+        return Period(spans.days(today - DAY, 2), at + 2)
     if not last and then in times_of_day:
-        return Period(calendar.days(today), at + 2)
+        return Period(spans.days(today), at + 2)
     if then in WEEKDAYS:
         back = (today.weekday() - WEEKDAYS.index(then) - last) % 7 + last
-        return Period(calendar.days(today - back * DAY), at + 2)
+        return Period(spans.days(today - back * DAY), at + 2)
     period = _annual(words, at + 1)
     if period and period.annual and (last or words.breaks_at(period.end)):  # not `this christmas tree`
-        return Period(calendar.latest(period.annual, today, over=last), period.end)
+        return Period(spans.latest(period.annual, today, over=last), period.end)
     return _rolling(words, at, today)
 
 
@@ -164,15 +164,13 @@ def _annual(words: Sentence, at: int) -> Period | None:
     word = words[at].removesuffix("'s")
     if word in SEASONS:
         return _yearless(SEASONS[word], at + 1, Form.SEASON)
-    for holidays, form in ((calendar.FIXED_HOLIDAYS, Form.HOLIDAY), (calendar.MOVING_HOLIDAYS, Form.FEAST)):
+    for holidays, form in ((spans.FIXED_HOLIDAYS, Form.HOLIDAY), (spans.MOVING_HOLIDAYS, Form.FEAST)):
         for name, annual in holidays.items():
             if name[:3] == word[:3] and (end := words.after(at, name)):
                 return _yearless(annual, end, form)
     if word in MONTHS:
         at += 1 + (len(word) <= 4 and words[at + 1] == "." and words[at + 2][:1].isdecimal())
-        return _days_of(MONTHS[word], words[at], at + 1) or _yearless(
-            calendar.whole_months(MONTHS[word]), at, Form.MONTH
-        )
+        return _days_of(MONTHS[word], words[at], at + 1) or _yearless(spans.whole_months(MONTHS[word]), at, Form.MONTH)
     at += 1 + (words[at + 1] == "of")
     return _days_of(MONTHS[words[at]], word, at + 1) if words[at] in MONTHS else None
 

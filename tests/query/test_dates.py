@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from photosearch.errors import QueryError
-from photosearch.search.dates import date_filter, read_date_value
+from photosearch.query.dates import date_filter, read_date_value
 
 SATURDAY = date(2027, 1, 2)
 DAYS = {

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from photosearch.folding import fold
-from photosearch.search.query import Filter, Lexicon
-from photosearch.search.sentence import GAP, Sentence, is_verb, word_set
+from photosearch.query.lexicon import Lexicon
+from photosearch.query.parsed import Filter
+from photosearch.query.sentence import GAP, Sentence, is_verb, word_set
+from photosearch.user_text import fold
 
 _LONGEST_NAME = 6
 _LONGEST_LIST = 20

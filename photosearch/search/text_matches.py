@@ -7,15 +7,15 @@ from math import log
 
 import numpy as np
 
-from photosearch.catalog import texts, words
+from photosearch.catalog import full_text, texts
 from photosearch.catalog.database import Database
 from photosearch.catalog.matrix import Matrix
 from photosearch.catalog.photos import kind_bit
 from photosearch.catalog.snapshot import Snapshot
-from photosearch.folding import fold
+from photosearch.query.parsed import Query
 from photosearch.relevance.calibration import Calibration, Phrase
-from photosearch.search.query import Query
 from photosearch.search.ranking import Embedded, Ranked, rank
+from photosearch.user_text import fold
 
 _FILLER = {"a", "an", "the", "my", "our", "of", "in", "on", "at", "for", "from", "with", "and", "to"}
 _MOST_TERMS = 32
@@ -28,7 +28,7 @@ _DOCUMENT = 40  # characters
 _SAMPLE = 100
 
 
-class Written:
+class TextMatches:
     """Where the model sees the subject in photos, those come first. Else those that hold the words do."""
 
     def __init__(self, db: Database, snapshot: Snapshot, calibration: Calibration, allowed: np.ndarray) -> None:
@@ -108,7 +108,7 @@ class Written:
 
     def _holding(self, phrases: Sequence[str], limit: int = -1) -> np.ndarray:
         """None of them, if there are `limit` or more."""
-        ids = words.with_all(self._db, phrases, limit)
+        ids = full_text.with_all(self._db, phrases, limit)
         return self._rows([] if len(ids) == limit else ids)
 
     def _rows(self, photo_ids: Sequence[int]) -> np.ndarray:
