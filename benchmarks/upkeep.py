@@ -33,7 +33,7 @@ def fill(library: Library, count: int, data: Path) -> None:
             tags.say(db, tags.find_or_add(db, f"mine {number}"), ids, present=True)
             versions.remember_places(db, ids)
         for id in range(10, count + 1, 10):
-            texts.store(db, id, [" ".join(chance.choices(words, k=60))], [], None)
+            texts.store(db, id, 1, [" ".join(chance.choices(words, k=60))], [])
     snapshot.save_if_stale(db)
 
 

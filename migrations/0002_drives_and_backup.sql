@@ -25,7 +25,8 @@ drop table directories;
 alter table new_directories rename to directories;
 create index directories_displaced on directories (displaced);
 
--- A file can be `trashed`, as its sidecar says. Format 1 did not look for that, so Takeout's sidecars are read again.
+-- A file can be `trashed`, as its sidecar says. Format 1 did not look for that, so Takeout's sidecars are read again,
+-- and so are those that it gave up on.
 
 create table new_files (
     id integer primary key autoincrement,
@@ -42,13 +43,13 @@ create table new_files (
     photo_id integer references photos,
     sidecar_names text not null default '[]',
     sidecar_stamp blob,
-    sidecar_stale integer not null default 0,
+    sidecar_stale integer not null default 0, -- 1: to be read; 2: to be tried again, after an I/O error
     sidecar_metadata text,
     sidecar_problem text,
     unique (directory_id, name)
 );
 insert into new_files select * from files;
-update new_files set sidecar_stale = 1 where sidecar_names like '%.json"%';
+update new_files set sidecar_stale = 1 where sidecar_names like '%.json"%' or sidecar_problem is not null;
 delete from sqlite_sequence where name = 'new_files';
 update sqlite_sequence set name = 'new_files' where name = 'files';
 drop table files;
@@ -67,8 +68,79 @@ create index files_with_problems on files (id) where reason is not null or sidec
 create view live_files as
 select * from files where photo_id is not null and missing_since is null and state not in ('failed', 'trashed');
 
-alter table photos add column file_count integer not null default 1; -- of the stack that it leads
-alter table photos add column compared_up_to integer not null default 0; -- the last photo checked for being its edit
+-- One row for each photo and stage takes the place of each stage's own flag.
+
+create table stage_runs (
+    photo_id integer not null references photos on delete cascade,
+    stage text not null,
+    version integer not null default 0,
+    problem text,
+    is_postponed integer not null default 0,
+    primary key (photo_id, stage)
+) without rowid;
+insert into state values ('stages', '["embedding", "metadata", "tags", "text"]');
+insert into stage_runs (photo_id, stage, version, problem)
+select id, stage, case stage when 'tags' then tagged when 'text' then text_done else 1 end,
+    iif(stage = 'text', (select problem from texts where photo_id = photos.id), null)
+from photos, (select 'embedding' as stage union select 'metadata' union select 'tags' union select 'text')
+where media is not null order by 1, 2;
+create index stage_runs_by_version on stage_runs (stage, version, is_postponed);
+create index stage_runs_with_problems on stage_runs (photo_id) where problem is not null;
+create index stage_runs_postponed on stage_runs (photo_id) where is_postponed;
+update state set value = '1' || substr(value, 6) where key = 'tagged_with' and value like '0.1.0 %';
+
+delete from texts where problem is not null and text = '';
+drop index texts_with_problems;
+alter table texts drop column problem;
+alter table texts drop column engine;
+alter table texts add column version integer not null default 1; -- of the stage that read it
+
+create table new_photos (
+    id integer primary key autoincrement,
+    key blob not null unique,
+    revision integer not null default 0,
+    media text check (media in ('photo', 'raw', 'video')),
+    width integer,
+    height integer,
+    duration real,
+    metadata text,
+    content_id text,
+    perceptual_hash blob,
+    warning text,
+    former_file_id integer,
+    missing_since integer,
+    lead_id integer,
+    shown integer not null default 0,
+    kind text,
+    kinds integer not null default 0,
+    taken_at text,
+    taken integer not null default 0,
+    date_source text,
+    lat real,
+    lon real,
+    place_id integer references places,
+    camera_id integer references cameras,
+    lens text,
+    rating integer,
+    caption text,
+    file_count integer not null default 1, -- of the stack that it leads
+    compared_up_to integer not null default 0 -- of a missing photo: the last one that was checked for being its edit
+);
+insert into new_photos
+select id, key, revision, media, width, height, duration, metadata, content_id, perceptual_hash, warning, former_file_id,
+    missing_since, lead_id, shown, kind, kinds, taken_at, taken, date_source, lat, lon, place_id, camera_id, lens, rating,
+    caption, 1, 0
+from photos;
+delete from sqlite_sequence where name = 'new_photos';
+update sqlite_sequence set name = 'new_photos' where name = 'photos';
+drop table photos;
+alter table new_photos rename to photos;
+create index photos_by_revision on photos (revision);
+create index photos_by_lead on photos (lead_id);
+create index photos_by_content_id on photos (content_id) where content_id is not null;
+create index photos_shown on photos (id) where shown;
+create index photos_missing on photos (missing_since) where missing_since is not null;
+create index photos_with_warnings on photos (id) where warning is not null;
 update photos set file_count = counted.files from (
     select lead_id, count(*) as files from photos p join live_files f on f.photo_id = p.id
     group by lead_id having count(*) > 1

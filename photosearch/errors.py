@@ -24,3 +24,11 @@ class ModelError(PhotosearchError):
 
 class MediaError(PhotosearchError):
     """One file cannot be read. The message is the reason, without the path."""
+
+
+class MachineError(MediaError):
+    """The file cannot be read now, through no fault of its own. It is tried again later."""
+
+
+class BrokenInstall(MachineError):
+    """A package that is needed to read it does not load."""

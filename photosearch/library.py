@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +13,10 @@ from typing import TYPE_CHECKING, Self, get_args
 
 from photosearch import client
 from photosearch.blas_threads import one_blas_thread
-from photosearch.catalog import census, files, folders, forgotten, names, user_copy, vectors
+from photosearch.catalog import census, files, folders, forgotten, names, stage_runs, user_copy, vectors
 from photosearch.catalog.database import USER_COPY, Database
 from photosearch.errors import NothingIndexed, PhotosearchError, QueryError
-from photosearch.indexing.paths import AnyPath, absolute, as_on_disk, known_as, resolved
+from photosearch.indexing.scan.paths import AnyPath, absolute, as_on_disk, known_as, resolved
 from photosearch.records import (
     SILENT,
     Classified,
@@ -33,6 +34,7 @@ from photosearch.records import (
     Request,
     Restored,
     Sort,
+    StageStatus,
     Status,
 )
 from photosearch.search import results
@@ -44,9 +46,12 @@ if TYPE_CHECKING:
     from photosearch.catalog.folders import Directory
     from photosearch.catalog.results import Location
     from photosearch.indexing.indexer import Indexer
+    from photosearch.indexing.workers import Workers
     from photosearch.relevance.space import Spaces
     from photosearch.tagging.tagger import Tagger
     from photosearch.tagging.tags import Tags
+
+_PAGE = 1000  # results
 
 
 class Library:
@@ -90,7 +95,9 @@ class Library:
 
     def close(self) -> None:
         self._db.close()
-        for warm in ("_spaces", "_tagger", "tags"):
+        if "_decoders" in vars(self):
+            self._decoders.close()
+        for warm in ("_spaces", "_tagger", "_decoders", "tags"):
             vars(self).pop(warm, None)
 
     def __enter__(self) -> Self:
@@ -111,6 +118,19 @@ class Library:
 
         return Tagger(self._db, self._spaces, self._reporter)
 
+    @cached_property
+    def _decoders(self) -> Workers:
+        from photosearch.indexing.workers import Workers
+
+        return Workers(2)
+
+    def _decode(self, path: Path, side: int, at: float | None = None) -> Image:
+        """In a worker, so that a bad file can neither hang nor crash the caller, whose Pillow also stays as it is."""
+        from photosearch.indexing.jobs import picture_of
+
+        with self._decoders.borrow() as worker:
+            return worker.run(self.settings.decode_seconds, picture_of, path.absolute(), side, self.settings, at)
+
     # Indexing
 
     def index(
@@ -123,15 +143,16 @@ class Library:
     ) -> IndexReport:
         """Adds the folders and brings them up to date; with none, all known folders."""
         self.settings = load_settings(self.home)
-        with closing(self.indexer(device, jobs)) as indexer, one_blas_thread():
+        with closing(self.indexer(jobs, device, ocr)) as indexer, one_blas_thread():
             found = [known_as(self._db, path) for path in paths]
-            return indexer.run(found, None if model is None else os.fspath(model), ocr and self.settings.ocr)
+            return indexer.run(found, None if model is None else os.fspath(model))
 
-    def indexer(self, device: str | None = None, jobs: int | None = None) -> Indexer:
-        """The stages of `index`, one by one. Close it when done."""
+    def indexer(self, jobs: int | None = None, device: str | None = None, ocr: bool = True) -> Indexer:
+        """The steps of `index`, one by one. Close it when done."""
         from photosearch.indexing.indexer import Indexer
 
-        return Indexer(self._db, self.settings, self._spaces, self._tagger, self._reporter, device, jobs)
+        settings = replace(self.settings, device=device or self.settings.device, ocr=ocr and self.settings.ocr)
+        return Indexer(self._db, settings, self._spaces, self._tagger, self._reporter, jobs)
 
     def forget(self, path: AnyPath, *more: AnyPath, purge: bool = False, offline: bool = False) -> int:
         """Erases folders or files from the library, and keeps scans out of them. The user's tags stay unless `purge`.
@@ -150,7 +171,7 @@ class Library:
 
     def relocate(self, old: AnyPath, new: AnyPath) -> int:
         """Returns how many files were not found at the new place. They stay at the old one."""
-        from photosearch.indexing.drives import relocate
+        from photosearch.indexing.scan.drives import relocate
 
         with closing(self.indexer()) as indexer, indexer.turn():
             left = relocate(self._db, known_as(self._db, old), resolved(new))
@@ -188,7 +209,7 @@ class Library:
         self, query: str, limit: int | None = 20, weak: bool = False, *, literal: bool = False, sort: Sort = "score"
     ) -> list[Photo]:
         """The best matches first. `weak` goes on past the relevance cut-off."""
-        return self.photos(self.rank(query, limit, weak, literal=literal, sort=sort))
+        return list(self.each_photo(self.rank(query, limit, weak, literal=literal, sort=sort)))
 
     def rank(
         self, query: str, limit: int | None = 20, weak: bool = False, *, literal: bool = False, sort: Sort = "score"
@@ -206,23 +227,28 @@ class Library:
         if vectors.active_model(self._db) is None:
             raise NothingIndexed
         with one_blas_thread():
-            return answer(self._db, self._spaces, self.settings, request, decode)
+            return answer(self._db, self._spaces, request, self._decode if decode else None)
 
     def photos(self, ranking: Ranking, start: int = 0, stop: int | None = None) -> list[Photo]:
         """A slice of a ranking. Photos that have left the library since are left out."""
         return results.photos_of(self._db, ranking, start, stop)
 
+    def each_photo(self, ranking: Ranking) -> Iterator[Photo]:
+        """All of a ranking, fetched page by page, so that any number of results needs little memory."""
+        for start in range(0, len(ranking.ids), _PAGE):
+            yield from self.photos(ranking, start, start + _PAGE)
+
     def facets(self, photo_ids: Sequence[int]) -> Facets:
-        from photosearch.search.facets import count_facets
+        from photosearch.search.engine import count_facets
 
         return count_facets(self._db, self._spaces.snapshot(), photo_ids)
 
     def months(self, photo_ids: Sequence[int]) -> list[Count]:
-        from photosearch.search.facets import count_months
+        from photosearch.search.engine import count_months
 
         return count_months(self._spaces.snapshot(), photo_ids)
 
-    def copy_to(self, photos: Sequence[Photo], folder: AnyPath) -> Copied:
+    def copy_to(self, photos: Iterable[Photo], folder: AnyPath) -> Copied:
         from photosearch.search.copying import copy_photos
 
         return copy_photos(photos, absolute(folder), self._reporter)
@@ -249,11 +275,11 @@ class Library:
         return Tags(self._db, lambda: self._tagger, self.info, self._matches_among, self._reporter)
 
     def _matches_among(self, query: str, photo_ids: set[int]) -> Iterator[tuple[Photo, list[Location]]]:
-        ranking, page = self.rank(query, None), 500
+        ranking = self.rank(query, None)
         ranking = ranking.at([at for at, id in enumerate(ranking.ids) if id in photo_ids])
-        for start in range(0, len(ranking.ids), page):
-            yield from results.photos_with_files(self._db, ranking, start, start + page)
-            self._reporter.progress("Exporting", min(start + page, len(ranking.ids)), len(ranking.ids))
+        for start in range(0, len(ranking.ids), _PAGE):
+            yield from results.photos_with_files(self._db, ranking, start, start + _PAGE)
+            self._reporter.progress("Exporting", min(start + _PAGE, len(ranking.ids)), len(ranking.ids))
 
     def classify(self, paths: Sequence[AnyPath], labels: Sequence[str]) -> list[Classified]:
         """The probability of each label for each picture. The files need not be indexed."""
@@ -267,10 +293,10 @@ class Library:
             return []
         if vectors.active_model(self._db):
             space = self._spaces.active()
-            model, pictures = space.model, vectors_of(self._db, space, self.settings, found)
+            model, pictures = space.model, vectors_of(self._db, space, found, self._decode)
         else:
             model = load_model(self.settings.model or DEFAULT_MODEL, download=True, reporter=self._reporter)
-            pictures = embedded(model, self.settings, found)
+            pictures = embedded(model, found, self._decode)
         rows = probabilities(open_text_encoder(model, self._reporter), model.logit_scale, pictures, labels).tolist()
         return [Classified(path, dict(zip(labels, row, strict=True))) for path, row in zip(found, rows, strict=True)]
 
@@ -313,10 +339,8 @@ class Library:
 
     def picture(self, photo: Photo, side: int) -> Image | None:
         """From the original, upright, with both sides at least `side` if it has that; else the thumbnail."""
-        from photosearch.media.decode import decode_frame
-
         try:
-            return decode_frame(photo.path, side, self.settings, photo.at) if photo.online else self.thumbnail(photo)
+            return self._decode(photo.path, side, photo.at) if photo.online else self.thumbnail(photo)
         except (PhotosearchError, OSError):
             return self.thumbnail(photo)
 
@@ -350,6 +374,10 @@ class Library:
         """`top` and all below it, as the last scan found them."""
         return list(folders.directories(self._db, top).values())
 
+    def has_postponed(self) -> bool:
+        """Whether something could not be read through no fault of its own, and should be tried again."""
+        return stage_runs.has_postponed(self._db)
+
     def pending(self) -> int:
         return files.count_pending(self._db)
 
@@ -365,7 +393,7 @@ class Library:
         from photosearch.duplicates.groups import find_duplicates
 
         inside = self._known_folder(folder)
-        groups = find_duplicates(self._db, self._spaces.snapshot(), self.settings, self._reporter)
+        groups = find_duplicates(self._db, self._spaces.snapshot(), self._decode, self._reporter)
         return [group for group in groups if not inside or any(inside in path.parents for path in group.paths)]
 
     def folder_copies(self, groups: Sequence[Duplicates]) -> list[FolderCopy]:
@@ -387,6 +415,7 @@ class Library:
         return path
 
     def status(self) -> Status:
+        from photosearch.indexing.stages import STAGES
         from photosearch.model.devices import choose_device
 
         try:
@@ -402,6 +431,7 @@ class Library:
             return Status(
                 **census.counts(db),
                 pending=self.pending(),
+                stages=[StageStatus(s.name, s.label, s.count_due(db)) for s in STAGES if s.is_enabled(self.settings)],
                 problems=census.problems(db) + unsaved,
                 folders=results.folders_now(self.folders()),
                 other_drives=[each for each in folders.other_drives(db) if folders.holds_files(db, each.path, 0)],

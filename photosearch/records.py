@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -14,6 +14,7 @@ Media = Literal["photo", "raw", "video"]
 DateSource = Literal["exif", "sidecar", "name", "mtime"]
 TagSource = Literal["auto", "user", "file"]
 Sort = Literal["score", "date", "match"]  # match: by score, but with all good matches before the weak ones
+Decoder = Callable[[Path, int], Any]  # a file as a Pillow image, with sides of at least that length
 KINDS: tuple[Kind, ...] = ("photo", "video", "raw", "screenshot")
 
 
@@ -50,8 +51,17 @@ class Metadata:
 
 
 @dataclass(frozen=True)
+class Sidecars:
+    """What a file's sidecars say together."""
+
+    metadata: Metadata = Metadata()
+    problem: str | None = None  # why one of them was left out
+    is_postponed: bool = False  # that was an I/O error, so it is worth another try
+
+
+@dataclass(frozen=True)
 class Description:
-    """The verdict on a picture, from its own metadata, its sidecars, its name and its mtime."""
+    """What is shown of a picture, chosen from its own metadata, its sidecars, its name and its mtime."""
 
     taken_at: datetime  # the clock time where it was taken; aware if the offset is known
     date_source: DateSource
@@ -180,6 +190,13 @@ class OtherDrive:
 
 
 @dataclass(frozen=True)
+class StageStatus:
+    name: str
+    label: str
+    due: int  # photos; files that are not photos yet count as `pending`
+
+
+@dataclass(frozen=True)
 class IndexReport:
     embedded: int = 0  # photos that went through the model
     moved: int = 0
@@ -199,6 +216,7 @@ class Status:
     offline: int  # of the photos and stacked files
     in_cloud: int
     missing: int
+    stages: list[StageStatus]
     problems: list[Problem]
     folders: list[Folder]
     other_drives: list[OtherDrive]

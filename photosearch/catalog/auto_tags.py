@@ -44,22 +44,12 @@ def frames(db: Database, photo_ids: Iterable[int], model_id: int) -> Frames | No
     return Frames(matrix, np.arange(len(rows)), np.array(photo), np.array(at, np.float32), np.array(masked, bool))
 
 
-def untagged(db: Database, limit: int) -> list[int]:
-    return db.column("select id from photos where not tagged limit ?", [limit])
-
-
-def count_untagged(db: Database) -> int:
-    return db.value("select count(*) from photos where not tagged")
-
-
 def changed_since(db: Database, revision: int) -> set[int]:
     return set(db.column("select id from photos where revision > ?", [revision]))
 
 
 def replace_of_photos(db: Database, photo_ids: Iterable[int], verdicts: Sequence[Verdict]) -> None:
-    these = [id_list(photo_ids)]
-    db.run(f"delete from auto_tags where photo_id in {IDS}", these)
-    db.run(f"update photos set tagged = 1 where id in {IDS}", these)
+    db.run(f"delete from auto_tags where photo_id in {IDS}", [id_list(photo_ids)])
     _insert(db, verdicts)
 
 
@@ -69,7 +59,7 @@ def replace_of_tags(db: Database, tag_ids: Iterable[int], verdicts: Sequence[Ver
 
 
 def _insert(db: Database, verdicts: Sequence[Verdict]) -> None:
-    """A forgotten example still has its vector, but gets no tags."""
+    """Leaves out the photos that were forgotten since they were scored."""
     ids = {name: tags.find_or_add(db, name) for name in sorted({name for _, name, _ in verdicts})}
     db.run_many(
         """insert into auto_tags select id, ?, ? from photos where id = ? and media is not null

@@ -39,7 +39,7 @@ def problems(db: Database) -> list[Problem]:
         union all select path, x'', problem from directories where problem is not null
         union all select d.path, f.name, w.reason from (
             select id as photo_id, warning as reason from photos where warning is not null
-            union all select photo_id, problem from texts where problem is not null
+            union all select photo_id, problem from stage_runs where problem is not null
         ) w cross join live_files f using (photo_id) join directories d on d.id = directory_id
         order by 1, 2"""
     )

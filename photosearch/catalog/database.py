@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import os
 import sqlite3
 import threading
@@ -21,17 +22,7 @@ BUSY_SECONDS = 300
 IDS = "(select value from json_each(?))"  # `x in {IDS}` takes any number of ids, given as `id_list(...)`
 UNDER = "(path = :top or (path >= :low and path < :high))"  # takes `under(...)`
 DATABASE, USER_COPY = "library.db", "user-data.db"
-_OWN_FILES = (
-    DATABASE,
-    USER_COPY,
-    "config.toml",
-    "vocabulary.toml",
-    "cache",
-    "daemon",
-    "index.lock",
-    "export.",
-    "history",
-)
+_OWN_FILES = f"{DATABASE} {USER_COPY} config.toml vocabulary.toml cache daemon index.lock export. history"
 
 _clock_lock, _last_time = threading.Lock(), 0
 
@@ -75,6 +66,11 @@ def uri(path: Path, options: str) -> str:
     return f"file://{'' if text.startswith('/') else '//'}{text}?{options}"
 
 
+def is_own_file(name: str) -> bool:
+    """Whether photosearch keeps a file of this name in a library's folder."""
+    return name.startswith(tuple(_OWN_FILES.split()))
+
+
 def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -83,6 +79,8 @@ class _Connection(sqlite3.Connection):
     """Unlike its base, it can be weakly referenced."""
 
     logs_changes = False  # whether it has the triggers that note changes to the user's data
+    refusal: sqlite3.Error | None = None  # why it can only read
+    expires = math.inf
 
 
 class Database:
@@ -122,11 +120,11 @@ class Database:
 
     def _make_private(self) -> None:
         with suppress(OSError):  # some file systems have no permissions to set
-            if self.path.stat().st_mode & 0o077:
-                self.path.chmod(0o600)
+            if (mode := self.path.stat().st_mode) & 0o077:
+                self.path.chmod(mode & 0o600)
             # A folder that also holds other things is not ours to lock.
-            if self.home.stat().st_mode & 0o077 and all(n.startswith(_OWN_FILES) for n in os.listdir(self.home)):
-                self.home.chmod(0o700)
+            if (mode := self.home.stat().st_mode) & 0o077 and all(map(is_own_file, os.listdir(self.home))):
+                self.home.chmod(mode & 0o700)
 
     def _upgrade(self) -> None:
         version = self.value("pragma user_version")
@@ -149,18 +147,32 @@ class Database:
     @property
     def _connection(self) -> _Connection:
         connection = getattr(self._local, "connection", None)
-        if connection is None:
-            connection = sqlite3.connect(
-                uri(self.path, "mode=rw"),  # never creates the file
-                uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection,
-            )  # fmt: skip
-            self._connections.add(connection)
-            connection.executescript(
-                """pragma foreign_keys = on; pragma recursive_triggers = on; pragma secure_delete = on;
-                pragma journal_size_limit = 16000000; pragma temp_store = memory"""
-            )
-            connection.create_function("digest", -1, digest, deterministic=True)
+        if connection is None or (time.monotonic() > connection.expires and not connection.in_transaction):
+            try:
+                connection = self._connect("mode=rw")  # never creates the file
+            except sqlite3.OperationalError as error:
+                # On a full or read-only disk SQLite cannot make the files that readers and writers share. The database
+                # can still be read alone, unless its log holds changes. Such a connection would miss a later writer,
+                # so it is used only for a moment.
+                log = Path(f"{self.path}-wal")
+                if log.exists() and log.stat().st_size:
+                    raise
+                connection = self._connect("immutable=1")
+                connection.refusal, connection.expires = error, time.monotonic() + 0.2
             self._local.connection = connection
+        return connection
+
+    def _connect(self, options: str) -> _Connection:
+        connection = sqlite3.connect(
+            uri(self.path, options),
+            uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection,
+        )  # fmt: skip
+        self._connections.add(connection)
+        connection.executescript(
+            """pragma foreign_keys = on; pragma recursive_triggers = on; pragma secure_delete = on;
+            pragma journal_size_limit = 16000000; pragma temp_store = memory; pragma user_version"""
+        )
+        connection.create_function("digest", -1, digest, deterministic=True)
         return connection
 
     def close(self) -> None:
@@ -225,7 +237,8 @@ class Database:
         from photosearch.catalog import user_copy
 
         with self._explained():
-            connection = self._connection
+            if (connection := self._connection).refusal:
+                raise connection.refusal
         if connection.in_transaction:
             yield
             return

@@ -9,9 +9,10 @@ from __future__ import annotations
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 from filelock import FileLock, Timeout
 
@@ -23,7 +24,13 @@ from photosearch.errors import PhotosearchError
 _MOST_FREE = 0.25  # the share of free pages from which the database is worth shrinking
 
 
-def erase(db: Database, photo_ids: Iterable[int], *, purge: bool = False, also: Iterable[int] = ()) -> list[int]:
+class Eraser(Protocol):
+    def erase(self, db: Database, photo_ids: Sequence[int]) -> None: ...
+
+
+def erase(
+    db: Database, photo_ids: Iterable[int], stages: Iterable[Eraser], *, purge: bool = False, also: Iterable[int] = ()
+) -> list[int]:
     """Erases all that was derived from those of the photos that have no file left, and returns their ids.
 
     Unless `purge`, what the user said of them stays, in a row that holds nothing but the hash of their content. The
@@ -42,6 +49,8 @@ def erase(db: Database, photo_ids: Iterable[int], *, purge: bool = False, also: 
     blanks = ", ".join(f"{name} = {default or 'null'}" for name, default in defaults)
     db.run(f"update photos set {blanks} where id in {IDS}", these)
     tag_rules.unlearn(db)
+    for stage in stages:
+        stage.erase(db, ids)
     for table, condition in ERASURE.items():
         if db.run(f"delete from {table} where {condition}", {"ids": these[0]}) and table in FULL_TEXT:
             db.set(f"erased_from {table}", 1)

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from photosearch.catalog import metadata
+from photosearch.catalog import photos
 from photosearch.catalog.database import IDS, UNDER, Database, as_text, id_list, under
 from photosearch.catalog.folders import Directory
-from photosearch.records import Metadata
+from photosearch.records import Sidecars
 
 State = Literal["pending", "indexed", "failed", "cloud", "trashed"]
-SIDECAR_CLOSED = "cannot read its sidecar"
 _SELECT = """select f.id, d.path, f.name, size, mtime_ns, ctime_ns, f.inode, f.state, reason, missing_since, photo_id,
     sidecar_names, sidecar_stamp, displaced, (select key from photos where id = photo_id)
     from files f join directories d on d.id = f.directory_id"""
@@ -135,12 +134,14 @@ def holding(db: Database, photo_ids: Iterable[int], limit: int) -> list[File]:
     return _files(db, f"photo_id in {IDS} and missing_since is null limit ?", [id_list(photo_ids), limit])
 
 
-def pending_ids(db: Database, *, retry: bool) -> list[int]:
-    """What there is to read, newest first. `retry` includes files that a permission or I/O error kept closed."""
+def pending_ids(db: Database, only: Iterable[Path] | None = None) -> list[int]:
+    """What there is to read, newest first; or those of these files, in their order. Postponed files are left out."""
+    if only is not None:
+        found = {file.id: file for path in only if (file := find(db, path))}
+        return [id for id, file in found.items() if file.state == "pending" and not file.missing and not file.reason]
     return db.column(
         f"""select f.id from files f join directories d on d.id = f.directory_id
-        where {_PENDING} and (? or reason is null) order by mtime_ns desc, f.id desc""",
-        [retry],
+        where {_PENDING} and reason is null order by mtime_ns desc, f.id desc"""
     )
 
 
@@ -153,8 +154,8 @@ def count_pending(db: Database, *, new_only: bool = False) -> int:
 
 
 def with_stale_sidecars(db: Database, limit: int) -> list[File]:
-    where = "sidecar_stale and f.state in ('indexed', 'trashed') and missing_since is null and d.state = 'online'"
-    return _files(db, f"{where} limit ?", [limit])
+    is_read = "f.state in ('indexed', 'trashed') and missing_since is null and d.state = 'online'"
+    return _files(db, f"sidecar_stale and sidecar_stale = 1 and {is_read} limit ?", [limit])
 
 
 def read_before(db: Database, inode: int, stat: Stat) -> list[File]:
@@ -183,13 +184,21 @@ def expect_sidecars(db: Database, file_id: int, names: tuple[str, ...], stamp: b
     )
 
 
-def store_sidecars(db: Database, file: File, found: Metadata, problem: str | None) -> None:
+def mark_sidecars_stale(db: Database, photo_id: int) -> None:
+    db.run("update files set sidecar_stale = 1 where photo_id = ? and sidecar_stamp is not null", [photo_id])
+
+
+def store_sidecars(db: Database, file: File, found: Sidecars) -> None:
+    """After an I/O error, what was read before stays until the next try."""
     db.run(
-        """update files set sidecar_metadata = ?, sidecar_problem = ?, sidecar_stale = 0
-        where id = ? and sidecar_stamp is ?""",
-        [metadata.dump(found), problem and as_text(problem), file.id, file.sidecar_stamp],
-    )
-    if found.exported:
+        """update files set sidecar_metadata = coalesce(iif(:later, sidecar_metadata, null), :metadata),
+        sidecar_problem = :problem, sidecar_stale = 2 * :later where id = :id and sidecar_stamp is :stamp""",
+        {
+            "metadata": photos.dump_metadata(found.metadata), "problem": found.problem and as_text(found.problem),
+            "later": found.is_postponed, "id": file.id, "stamp": file.sidecar_stamp,
+        },
+    )  # fmt: skip
+    if found.metadata.exported:
         db.run("insert or ignore into exported select photo_id from live_files where id = ?", [file.id])
 
 
@@ -212,14 +221,6 @@ def delete(db: Database, file_ids: Iterable[int]) -> list[int]:
     return [id for id in held if id] + db.column(f"select id from photos where former_file_id in {IDS}", these)
 
 
-def retry_sidecars(db: Database) -> None:
-    """Those that a permission or I/O error kept closed. Without any, it writes nothing."""
-    closed = f"sidecar_problem is not null and sidecar_problem like '{SIDECAR_CLOSED}%'"
-    if db.value(f"select 1 from files where {closed} and not sidecar_stale"):
-        with db.writing(durable=False):
-            db.run(f"update files set sidecar_stale = 1 where {closed}")
-
-
 def is_current(db: Database, file: File) -> bool:
     """False if the file was forgotten, or seen to change, since this record was made."""
     return db.rows("select size, mtime_ns, ctime_ns from files where id = ?", [file.id]) == [file.stat]
@@ -229,9 +230,9 @@ def mark_indexed(db: Database, file_id: int, photo_id: int) -> None:
     db.run("update files set state = 'indexed', reason = null, photo_id = ? where id = ?", [photo_id, file_id])
 
 
-def mark_failed(db: Database, file_id: int, reason: str, *, passing: bool) -> None:
-    """After a `passing` fault the file stays pending, and what it last held stays searchable."""
-    state = "pending" if passing else "failed"
+def mark_failed(db: Database, file_id: int, reason: str, *, postponed: bool) -> None:
+    """A `postponed` file stays pending, and what it last held stays searchable."""
+    state = "pending" if postponed else "failed"
     db.run("update files set state = ?, reason = ? where id = ?", [state, as_text(reason), file_id])
 
 
@@ -239,8 +240,8 @@ def mark_missing(db: Database, ids: Iterable[int]) -> None:
     db.run(f"update files set missing_since = ? where id in {IDS}", [int(time.time()), id_list(ids)])
 
 
-def read_again(db: Database, state: State) -> None:
-    db.run("update files set state = 'pending', reason = null where state = ?", [state])
+def read_all_again(db: Database) -> None:
+    db.run("update files set state = 'pending' where state = 'indexed'")
 
 
 def drop_moved(db: Database) -> None:

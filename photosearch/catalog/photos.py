@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 from calendar import timegm
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from photosearch.catalog import metadata
+from photosearch.catalog import stage_runs
 from photosearch.catalog.database import IDS, Database, as_text, id_list
 from photosearch.records import KINDS, Description, Kind, Media, Metadata, Place
 
@@ -50,21 +52,31 @@ def id_of(db: Database, key: bytes) -> int | None:
 
 def store(db: Database, key: bytes, content: Content, thumbnails: Sequence[tuple[float | None, bytes]]) -> int:
     photo_id = reserve(db, key)
-    store_content(db, photo_id, content)
+    db.run(
+        """update photos set media = ?, width = ?, height = ?, duration = ?, perceptual_hash = ?, warning = ?,
+        metadata = ?, content_id = ? where id = ?""",
+        [
+            content.media, content.width, content.height, content.duration, content.perceptual_hash,
+            _text(content.warning), dump_metadata(content.metadata), _text(content.metadata.content_id), photo_id,
+        ],
+    )  # fmt: skip
     db.run("delete from thumbnails where photo_id = ?", [photo_id])
     db.run_many("insert into thumbnails (photo_id, at, image) values (?, ?, ?)", [(photo_id, *t) for t in thumbnails])
+    stage_runs.add_photo(db, photo_id)
     return photo_id
 
 
-def store_content(db: Database, photo_id: int, content: Content) -> None:
-    db.run(
-        """update photos set media = ?, width = ?, height = ?, duration = ?, metadata = ?, content_id = ?,
-        perceptual_hash = ?, warning = ? where id = ?""",
-        [
-            content.media, content.width, content.height, content.duration, metadata.dump(content.metadata),
-            _text(content.metadata.content_id), content.perceptual_hash, _text(content.warning), photo_id,
-        ],
-    )  # fmt: skip
+def store_metadata(db: Database, photo_id: int, metadata: Metadata) -> None:
+    values = [dump_metadata(metadata), _text(metadata.content_id), photo_id]
+    db.run("update photos set metadata = ?, content_id = ? where id = ?", values)
+
+
+def is_decoded(db: Database, key: bytes) -> bool:
+    return bool(db.value("select media from photos where key = ?", [key]))
+
+
+def is_video(db: Database, photo_id: int) -> bool:
+    return db.value("select media from photos where id = ?", [photo_id]) == "video"
 
 
 def contents(db: Database, ids: Iterable[int]) -> dict[int, Content]:
@@ -73,7 +85,7 @@ def contents(db: Database, ids: Iterable[int]) -> dict[int, Content]:
         where id in {IDS} and media is not null""",
         [id_list(ids)],
     )
-    return {row[0]: Content(row[1], row[2], row[3], row[4], metadata.load(row[5]), row[6], row[7]) for row in rows}
+    return {row[0]: Content(row[1], row[2], row[3], row[4], load_metadata(row[5]), row[6], row[7]) for row in rows}
 
 
 def copies(db: Database, photo_id: int) -> list[Copy]:
@@ -84,7 +96,7 @@ def copies(db: Database, photo_id: int) -> list[Copy]:
         [photo_id, MOST_COPIES],
     )
     rows.sort(key=lambda row: (row[3], row[1]))
-    return [Copy(row[0], os.fsdecode(row[1]), row[2], row[3], metadata.load(row[4])) for row in rows]
+    return [Copy(row[0], os.fsdecode(row[1]), row[2], row[3], load_metadata(row[4])) for row in rows]
 
 
 def relatives(db: Database, photo_id: int, copies: Iterable[Copy]) -> set[int]:
@@ -126,6 +138,8 @@ def describe(
     place: Place | None,
 ) -> None:
     """`lead_id` is the photo that stands for its stack; `kinds` are those that `type:` finds it under."""
+    if kind == "raw" and lead_id == photo_id and not db.value("select shown from photos where id = ?", [photo_id]):
+        stage_runs.make_due(db, "text", [photo_id])  # its text was not read while a JPEG stood for it
     camera = _text(about.camera)
     if camera:
         db.run("insert or ignore into cameras (name) values (?)", [camera])
@@ -201,3 +215,14 @@ def _place_id(db: Database, place: Place) -> int:
 
 def _text(text: str | None) -> str | None:
     return text and as_text(text)
+
+
+def dump_metadata(metadata: Metadata) -> str | None:
+    known = {key: value for key, value in vars(metadata).items() if value not in (None, ()) and value is not False}
+    return json.dumps(known, default=datetime.isoformat, separators=(",", ":")) if known else None
+
+
+def load_metadata(text: str | None) -> Metadata:
+    known = json.loads(text or "{}")
+    times = {key: datetime.fromisoformat(known[key]) for key in ("clock", "instant") if key in known}
+    return Metadata(**known | times | {"keywords": tuple(known.get("keywords", ()))})

@@ -1,6 +1,6 @@
 """What becomes of each table in a backup, and when a photo is erased.
 
-A new table goes into `USER_DATA`, `ERASURE` or both; a test fails for one that is in neither.
+A new table goes into `USER_DATA`, or into `ERASURE` or the `tables` of its stage. A test fails for one that is in none.
 """
 
 from __future__ import annotations
@@ -58,8 +58,7 @@ _OF_ERASED = f"photo_id in {_ERASED}"
 ERASURE = {
     "files": f"{_OF_ERASED} and missing_since is not null",
     **dict.fromkeys(FULL_TEXT, f"rowid in {_ERASED}"),
-    **dict.fromkeys(("vectors", "thumbnails", "texts", "auto_tags", "file_tags", "tagged_places"), _OF_ERASED),
-    "exported": _OF_ERASED,
+    **dict.fromkeys(("stage_runs", "tagged_places", "exported"), _OF_ERASED),
     "photos": f"id in {_ERASED} and not ({USER_DATA['photos'].condition.format(row='photos')})",
     "concepts": "1",  # what was learned holds vectors of photos; it is learned again from those that remain
     "directories": """state = 'gone' and not exists (select 1 from files where directory_id = directories.id)

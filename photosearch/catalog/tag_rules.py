@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from photosearch.catalog import stage_runs
 from photosearch.catalog.database import IDS, Database, id_list, now
 from photosearch.catalog.tags import keep_alias
 
@@ -102,7 +103,7 @@ def start_over(db: Database, stamp: str) -> None:
     """Makes all auto tags due. `stamp` names the model and the vocabulary that they will be made with."""
     unlearn(db)
     db.run("update tags set edition = edition + 1 where id in (select tag_id from user_tags)")
-    db.run("update photos set tagged = 0 where media is not null and tagged")
+    stage_runs.make_due(db, "tags")
     db.set("tagged_with", stamp)
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from photosearch.catalog import stage_runs
 from photosearch.catalog.database import IDS, Database, id_list
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def set_target_model(db: Database, fingerprint: str, name: str, revision: str | 
 def activate(db: Database, model_id: int) -> None:
     db.set("active_model", model_id)
     db.run("delete from models where id != ?", [model_id])
-    db.run("update photos set tagged = 0 where media is not null")
+    stage_runs.make_due(db, "tags")
     invalidate_snapshots(db)
 
 
@@ -78,12 +79,14 @@ def delete_unused_snapshots(db: Database) -> bool:
     return not any(path.exists() for path in unused)
 
 
-def is_embedded(db: Database, key: bytes, model_id: int) -> bool:
+def is_embedded(db: Database, key: bytes, model_id: int, version: int) -> bool:
+    """Whether this model has seen the original, by way of this version of the embedding stage."""
     return bool(
         db.value(
-            """select 1 from photos p join vectors v on v.photo_id = p.id
-            where key = ? and model_id = ? and role = 'picture' limit 1""",
-            [key, model_id],
+            """select 1 from photos p cross join vectors v on v.photo_id = p.id cross join stage_runs s
+            on s.photo_id = p.id where key = ? and model_id = ? and role = 'picture' and stage = 'embedding'
+            and version >= ? limit 1""",
+            [key, model_id, version],
         )
     )
 
@@ -109,7 +112,7 @@ def store(
     """Replaces the photo's vectors, except that a masked one joins them. Its auto tags become due."""
     if role != "masked":
         db.run("delete from vectors where photo_id = ? and model_id = ?", [photo_id, model_id])
-        db.run("update photos set text_done = 0 where id = ?", [photo_id])
+        stage_runs.make_due(db, "text", [photo_id])
         # It may be an example that was forgotten or restored, and from which a tag can now learn again.
         relearned = "id in (select tag_id from user_tags where photo_id = ?)"
         db.run(f"update tags set edition = edition + 1 where {relearned}", [photo_id])
@@ -120,7 +123,18 @@ def store(
             for at, behind, vector in zip(moments, background, vectors, strict=True)
         ],
     )
-    db.run("update photos set revision = ?, tagged = 0 where id = ?", [db.revision(), photo_id])
+    db.run("update photos set revision = ? where id = ?", [db.revision(), photo_id])
+    stage_runs.make_due(db, "tags", [photo_id])
+
+
+def drop_masked(db: Database, photo_id: int) -> None:
+    """The photo's other vectors get new ids, since a snapshot drops only the rows before a photo's first vector."""
+    if db.run("delete from vectors where photo_id = ? and role = 'masked'", [photo_id]):
+        columns, last = "photo_id, model_id, role, at, background, vector", db.value("select max(id) from vectors")
+        db.run(f"insert into vectors ({columns}) select {columns} from vectors where photo_id = ?", [photo_id])
+        db.run("delete from vectors where photo_id = ? and id <= ?", [photo_id, last])
+        db.run("update photos set revision = ? where id = ?", [db.revision(), photo_id])
+        stage_runs.make_due(db, "tags", [photo_id])
 
 
 def unpack(blobs: Sequence[bytes], dtype: str = "<f2") -> np.ndarray:
@@ -152,5 +166,5 @@ def recalibrate(db: Database, model_id: int, version: str, background_of: Callab
     with db.writing():
         db.run("update models set calibration = ? where id = ?", [version, model_id])
         if last:
-            db.run("update photos set tagged = 0 where media is not null")
+            stage_runs.make_due(db, "tags")
             invalidate_snapshots(db)

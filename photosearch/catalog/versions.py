@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from photosearch.catalog import metadata, photos, tags
+from photosearch.catalog import photos, tags
 from photosearch.catalog.database import IDS, Database, id_list
 
 _FILES = "live_files f cross join directories d on d.id = f.directory_id"
@@ -39,7 +39,7 @@ def version(db: Database, photo_id: int) -> Version:
         exists (select 1 from live_files where photo_id = photos.id) from photos where id = ?""",
         [photo_id],
     )
-    own, frames = metadata.load(stored), [image for _, image in photos.thumbnails(db, photo_id)[:_MOST_FRAMES]]
+    own, frames = photos.load_metadata(stored), [image for _, image in photos.thumbnails(db, photo_id)[:_MOST_FRAMES]]
     taken = own.clock or own.instant
     clock = taken and taken.replace(tzinfo=None)
     return Version(photo_id, frames, hashed, clock, named, (width, height), kind == "screenshot", bool(has_files))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from photosearch.cli.output import say
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.user_text import counted
 
 _FILE = click.Path(readable=False)

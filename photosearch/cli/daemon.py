@@ -10,7 +10,7 @@ import click
 
 from photosearch import __version__, client
 from photosearch.cli.output import json_option, link, say, show, show_json, table
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.daemon import control
 from photosearch.settings import default_home
 from photosearch.user_text import printable
@@ -38,9 +38,9 @@ def run(home: str | None) -> None:
     Example:
       photosearch daemon run
     """
-    from photosearch.daemon import process
+    from photosearch.daemon import main_process
 
-    process.run(_home(home))
+    main_process.run(_home(home))
     os._exit(0)  # a thread that hangs on a dead NAS would keep the interpreter from ending
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from photosearch.cli.output import json_option, link, nul_option, say, show, show_json, show_paths, style
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.user_text import counted
 
 if TYPE_CHECKING:

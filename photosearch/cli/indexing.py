@@ -7,7 +7,7 @@ import time
 import click
 
 from photosearch.cli.output import json_option, say, show_json
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.user_text import counted
 
 _PATH = click.Path(readable=False)

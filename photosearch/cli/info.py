@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from photosearch.cli.output import json_option, link, show, show_json, table
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.user_text import printable
 
 if TYPE_CHECKING:

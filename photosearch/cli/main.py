@@ -62,8 +62,9 @@ def main() -> None:
     start_no_blas_threads()
     try:
         status = cli.main(prog_name="photosearch", standalone_mode=False, windows_expand_args=False)
-    except click.ClickException as error:  # its message may quote an argument
-        error.format_message = partial(printable, error.format_message())  # type: ignore[method-assign]
+    except click.ClickException as error:
+        if not isinstance(error, click.exceptions.NoArgsIsHelpError):  # any other message may quote an argument
+            error.format_message = partial(printable, error.format_message())  # type: ignore[method-assign]
         error.show()
         status = error.exit_code
     except (click.Abort, KeyboardInterrupt):

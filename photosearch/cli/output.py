@@ -44,13 +44,26 @@ def style(text: str, **styles: Any) -> str:
 
 
 def show_json(value: Any) -> None:
+    write(_as_json(value).encode() + b"\n")
+
+
+def show_json_list(values: Iterable[Any]) -> None:
+    """Prints what `show_json` would for the whole list, but one value at a time."""
+    indent, before = "\n  " * sys.stdout.isatty(), "["
+    for value in values:
+        write((before + indent + _as_json(value).replace("\n", indent)).encode())
+        before = "," if indent else ", "
+    write(b"[]\n" if before == "[" else f"{indent[:1]}]\n".encode())
+
+
+def _as_json(value: Any) -> str:
     """Takes records and paths too. A name's undecodable bytes become the escapes that `os.fsencode` turns back."""
     text = json.dumps(
         value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None,
         default=lambda each: str(each) if isinstance(each, Path) else vars(each),
     )  # fmt: skip
     # `json` has escaped the ASCII control codes in strings; those that are left are its own line breaks.
-    write(UNSAFE.sub(lambda found: "\n" if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text).encode() + b"\n")
+    return UNSAFE.sub(lambda found: "\n" if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text)
 
 
 def show_paths(paths: Iterable[Path], nul: bool) -> None:

@@ -6,7 +6,7 @@ import click
 
 from photosearch.cli.arguments import QueryCommand
 from photosearch.cli.output import json_option, say, show, show_json, table
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.query.filters import quote
 from photosearch.query.shell import join_arguments
 from photosearch.user_text import printable

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -14,11 +16,11 @@ from photosearch.cli.output import (
     paths_option,
     say,
     show,
-    show_json,
+    show_json_list,
     show_paths,
     style,
 )
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.query.filters import FILTERS
 from photosearch.query.shell import join_arguments
 from photosearch.user_text import counted, printable
@@ -77,24 +79,31 @@ def search(
         raise click.UsageError("The query is empty. Describe a photo, or list all with `date:..today`.")
     with open_library() as library:
         ranking = library.rank(text, None if everything else limit or 20, weak, literal=literal, sort=sort)
-        photos = library.photos(ranking)
+        online: Counter[bool] = Counter()
+
+        def photos() -> Iterator[Photo]:
+            for photo in library.each_photo(ranking):
+                online[photo.online] += 1
+                yield photo
+
         say(" · ".join(ranking.understood))
         if as_json:
-            show_json(photos)
+            show_json_list(photos())
         elif paths or nul:
-            show_paths([photo.path for photo in photos if photo.online], nul)
+            show_paths((photo.path for photo in photos() if photo.online), nul)
         elif preview:
             from photosearch.cli.preview import show_previews
 
-            show_previews(library, photos, _line)
+            show_previews(library, list(photos()), _line)
         else:
-            show(*map(_line, photos))
-        copied = library.copy_to(photos, copy_to) if copy_to and photos else None
-    _explain(ranking, len(photos))
+            for photo in photos():
+                show(_line(photo))
+        copied = library.copy_to(library.each_photo(ranking), copy_to) if copy_to and online else None
+    _explain(ranking, online.total())
     if copied:
         there = f"; {copied.already_there:,} already there" if copied.already_there else ""
         say(f"Copied {counted(len(copied.paths), 'photo')} to {copy_to}{there}.")
-    if (paths or nul or copied) and (offline := sum(not photo.online for photo in photos)):
+    if (paths or nul or copied) and (offline := online[False]):
         say(f"Left out {counted(offline, 'offline photo')}. Files changed since the last scan count too.")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from photosearch.cli.output import json_option, link, say, show, show_json, table
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.user_text import counted, printable
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def _rows(now: Status) -> list[tuple[str, str]]:
     counts = [
         ("Stacked", now.stacked, "copies, RAW twins, edits and Live Photo clips"),
         ("Pending", now.pending, "`photosearch index` reads them"),
+        *(("To do", stage.due, stage.label.lower()) for stage in now.stages),
         ("Failed", now.failed, "--problems says why"),
         ("Warnings", max(0, len(now.problems) - now.failed), "--problems lists them"),
         ("Ignored", now.ignored, "other kinds of file, and hidden, ignored, trashed or forgotten files and folders"),

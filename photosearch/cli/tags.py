@@ -8,7 +8,7 @@ import click
 
 from photosearch.cli.arguments import QueryCommand
 from photosearch.cli.output import json_option, link, say, show, show_json, style
-from photosearch.cli.session import open_library
+from photosearch.cli.progress import open_library
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
 from photosearch.query.shell import join_arguments

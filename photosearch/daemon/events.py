@@ -10,8 +10,8 @@ from watchdog import events
 
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
-from photosearch.indexing.ignoring import IgnoreRules
-from photosearch.indexing.listing import NO_MEDIA
+from photosearch.indexing.scan.ignoring import IgnoreRules
+from photosearch.indexing.scan.listing import NO_MEDIA
 from photosearch.media.formats import is_sidecar, kind_of
 from photosearch.settings import Settings, cache_dir
 

@@ -17,7 +17,7 @@ MOST_FILES = 256
 # How long a file that is open for writing may stay silent. Only Linux tells when a file is closed.
 STALL_SECONDS = 15 if sys.platform == "linux" else 1
 
-# pending: finish what the catalog holds. retry: also what could not be opened. drives: look for moved drives.
+# pending: finish what the catalog holds. retry: also what was postponed. drives: look for moved drives.
 Chore = Literal["pending", "retry", "drives"]
 
 

@@ -32,7 +32,7 @@ class _Child:
         self._sent, self._finished, self._finished_at = 0, -1, 0.0
         # In a session of its own, Ctrl-C reaches only the daemon, which then ends it in good order.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from photosearch.daemon.child import main; main()", home],
+            [sys.executable, "-P", "-c", "from photosearch.daemon.indexing_process import main; main()", home],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -16,7 +16,7 @@ from photosearch.catalog.photos import Content
 from photosearch.errors import MediaError
 from photosearch.media.pixels import Size, same_shape
 from photosearch.media.thumbnail import LONG_SIDE
-from photosearch.settings import Settings
+from photosearch.records import Decoder
 
 # Differences in levels of 255, between thumbnails at a quarter of their size.
 _MOST_ANYWHERE, _MOST_BRIGHTNESS, _MOST_COLOUR = 20, 3, 3.5
@@ -50,9 +50,9 @@ class Candidate:
 class Comparison:
     """From the cheapest check to the dearest: metadata, thumbnails, and for pages their text or the files."""
 
-    def __init__(self, db: Database, settings: Settings) -> None:
-        self._db, self._settings = db, settings
-        self._page = lru_cache(16)(self._decode_page)
+    def __init__(self, db: Database, decode: Decoder) -> None:
+        self._db = db
+        self._page = lru_cache(16)(lambda path: decode(path, _PAGE_SIDE).convert("L"))
 
     def same(self, a: Candidate, b: Candidate) -> bool:
         if not _may_be_one(a.content, b.content) or not same_shape(a.shape, b.shape, 0.03):
@@ -91,11 +91,6 @@ class Comparison:
         grid = _scaled(smaller, _PAGE_SIDE / min(smaller), _PAGE_BLUR)
         one, other = (np.asarray(page.resize(grid, Image.Resampling.BILINEAR), np.int16) for page in pages)
         return bool(np.abs(one - other).max() <= _MOST_IN_A_PAGE)
-
-    def _decode_page(self, path: Path) -> Image.Image:
-        from photosearch.media.decode import decode_frame
-
-        return decode_frame(path, _PAGE_SIDE, self._settings).convert("L")
 
 
 def _may_be_one(a: Content, b: Content) -> bool:

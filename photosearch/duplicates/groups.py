@@ -14,8 +14,7 @@ from photosearch.catalog.duplicates import Holder
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.duplicates.candidates import candidate_pairs
 from photosearch.duplicates.comparison import Candidate, Comparison
-from photosearch.records import Duplicates, Reporter
-from photosearch.settings import Settings
+from photosearch.records import Decoder, Duplicates, Reporter
 
 _MOST_REFUSALS = 3  # for one photo; it keeps the work linear among thousands of look-alikes
 _COPY_WORDS = re.compile(
@@ -23,7 +22,7 @@ _COPY_WORDS = re.compile(
 )
 
 
-def find_duplicates(db: Database, snapshot: Snapshot, settings: Settings, reporter: Reporter) -> list[Duplicates]:
+def find_duplicates(db: Database, snapshot: Snapshot, decode: Decoder, reporter: Reporter) -> list[Duplicates]:
     """The most wasteful first. A group of near-copies names only the first file of each photo."""
     with db.reading():
         pairs = candidate_pairs(db, snapshot)
@@ -38,7 +37,7 @@ def find_duplicates(db: Database, snapshot: Snapshot, settings: Settings, report
             for file in files.get(id, [])[:1]
         }
     groups = [_group(True, [(id, file) for file in some]) for id, some in files.items() if len(some) > 1]
-    for alike in _near_copies(pairs, candidates, Comparison(db, settings), reporter):
+    for alike in _near_copies(pairs, candidates, Comparison(db, decode), reporter):
         groups.append(_group(False, [(each.id, files[each.id][0]) for each in alike]))
     return sorted(groups, key=lambda group: (-group.wasted, group.paths))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from photosearch.catalog.database import DATABASE, USER_COPY, Database
 from photosearch.catalog.files import File
 from photosearch.catalog.forgotten import Mark
 from photosearch.errors import PhotosearchError
-from photosearch.indexing.drives import Drives
-from photosearch.indexing.kept_out import KeptOut
-from photosearch.indexing.listing import Found
-from photosearch.indexing.stacks import restack
+from photosearch.indexing.scan.drives import Drives
+from photosearch.indexing.scan.kept_out import KeptOut
+from photosearch.indexing.scan.listing import Found
+from photosearch.indexing.scan.stacks import restack
+from photosearch.indexing.stages import STAGES
 from photosearch.records import Reporter
 
+GRACE_DAYS = 30
 _MOST_NAMED = 3
 _PATIENCE = 30  # seconds to wait for other programs that use the database
 
@@ -49,7 +52,9 @@ def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter)
         restack(db, ids)
         # A missing file of the same name may be an earlier version, from before a folder was renamed.
         earlier = files.missing_namesakes(db, {file.name for held in dropped.values() for file in held})
-        erased = set(erasure.erase(db, ids, purge=purge, also=[file.photo_id for file in earlier if file.photo_id]))
+        erased = set(
+            erasure.erase(db, ids, STAGES, purge=purge, also=[file.photo_id for file in earlier if file.photo_id])
+        )
         tagged = set(tags.said_of(db, keys))
         for path, held in dropped.items():
             folders.delete(db, path)
@@ -112,17 +117,26 @@ def forget_offline(db: Database, paths: Sequence[Path], purge: bool, reporter: R
             folders.list_again(db, {file.directory for file in gone})
             folders.drop_if_emptied(db, path)
         restack(db, ids)
-        count = len(erasure.erase(db, ids, purge=purge))
+        count = len(erasure.erase(db, ids, STAGES, purge=purge))
     finish(db, reporter)
     return count
 
 
 def forget_missing(db: Database, purge: bool, reporter: Reporter) -> int:
     with db.writing():
-        count = len(erasure.erase(db, photos.missing(db), purge=purge))
+        count = len(erasure.erase(db, photos.missing(db), STAGES, purge=purge))
         files.drop_moved(db)
     finish(db, reporter)
     return count
+
+
+def erase_expired(db: Database) -> None:
+    """Erases the photos that have been missing for long, and finishes any erasure that is still due."""
+    if expired := photos.expired(db, time.time() - GRACE_DAYS * 86400):
+        with db.writing():
+            erasure.erase(db, expired, STAGES)
+    if db.get("erasure_due"):
+        erasure.finish(db, patience=1)
 
 
 def enforce(db: Database, paths: Sequence[Path] = ()) -> None:
@@ -141,7 +155,7 @@ def enforce(db: Database, paths: Sequence[Path] = ()) -> None:
     if held:
         folders.list_again(db, {file.directory for file in held})
         restack(db, ids)
-        erasure.erase(db, ids)
+        erasure.erase(db, ids, STAGES)
 
 
 def finish(db: Database, reporter: Reporter) -> None:

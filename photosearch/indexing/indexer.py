@@ -1,4 +1,4 @@
-"""Brings the library up to date, stage by stage. What is pending is in the catalog, so any run resumes the last."""
+"""Brings the library up to date: a scan, then each stage. The catalog says what is due, so a killed run resumes."""
 
 from __future__ import annotations
 
@@ -8,80 +8,59 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from photosearch.catalog import files, folders, snapshot, texts, user_copy, vectors
+from photosearch import __version__
+from photosearch.catalog import files, folders, forgotten, snapshot, stage_runs, user_copy
 from photosearch.catalog.database import Database
-from photosearch.errors import PhotosearchError
-from photosearch.indexing import scanning
-from photosearch.indexing.choice import choose_model
-from photosearch.indexing.reconcile import Changes
+from photosearch.errors import BrokenInstall, PhotosearchError
+from photosearch.indexing import edits, forgetting
+from photosearch.indexing.context import Context, never
+from photosearch.indexing.model_choice import choose_model
+from photosearch.indexing.scan import scanner
+from photosearch.indexing.scan.reconcile import Changes
+from photosearch.indexing.stages import STAGES
 from photosearch.model.devices import choose_device
 from photosearch.records import IndexReport, Reporter
 from photosearch.relevance.space import Spaces
 from photosearch.settings import Settings, usable_cores
 from photosearch.tagging.tagger import Tagger
 
-if TYPE_CHECKING:
-    from photosearch.indexing.embedding import Embedder
-
 _LOCK, _NEXT_LOCK = "index.lock", "index.lock.next"
-_VERIFY_SECONDS = (
-    600  # how long a process that keeps indexing trusts the cached vectors and the copy of the user's data
-)
-
-
-def _never(*_: object) -> bool:
-    return False
+_VERIFY_SECONDS = 600  # between two checks of the cached vectors and of the copy of the user's data
 
 
 class Indexer:
-    """`run` is a whole `photosearch index`. The daemon calls the stages itself, inside `turn`."""
+    """`run` is a whole `photosearch index`. The daemon calls its steps itself, inside `turn`, in short stints."""
 
     def __init__(
-        self,
-        db: Database,
-        settings: Settings,
-        spaces: Spaces,
-        tagger: Tagger,
-        reporter: Reporter,
-        device: str | None = None,
-        jobs: int | None = None,
+        self, db: Database, settings: Settings, spaces: Spaces, tagger: Tagger, reporter: Reporter, jobs: int | None
     ) -> None:
-        self._db, self._settings, self._spaces, self._tagger, self._reporter = db, settings, spaces, tagger, reporter
-        self._device = device or settings.device
-        self._jobs = jobs or usable_cores()
-        self._changes = Changes()
-        self._verify_at = 0.0
-        self._warm: Embedder | None = None
+        self._db, self._settings, self._reporter, self._verify_at = db, settings, reporter, 0.0
+        self._context = Context(db, settings, spaces, tagger, reporter, jobs or usable_cores(), self._after_write)
+        stage_runs.register(db, [stage.name for stage in STAGES])
 
     def close(self) -> None:
-        """Gives back the model and the workers."""
-        if self._warm:
-            self._warm.close()
-            self._warm = None
+        self._context.release()
 
-    def run(self, paths: Sequence[Path], model: str | None, ocr: bool) -> IndexReport:
-        scanning.check_folders(self._db, paths)
+    def run(self, paths: Sequence[Path], model: str | None) -> IndexReport:
+        scanner.check_folders(self._db, paths)
         if not paths and not folders.roots(self._db):
             raise PhotosearchError("The library has no folders yet. Name one: `photosearch index ~/Pictures`.")
-        if self._device != "auto":
-            choose_device(self._device)
+        if self._settings.device != "auto":
+            choose_device(self._settings.device)  # one that is not there is refused before any work
         with self.turn():
             choose_model(self._db, self._settings, model, True, self._reporter)
             self.follow_drives(paths)
-            scanning.add_folders(self._db, paths)
+            scanner.add_folders(self._db, paths)
             is_changing = self._db.get("active_model") != self._db.get("target_model")
             roots = folders.roots(self._db)
             # An absent folder costs nothing to scan, and its photos may be about to turn up in these.
             absent = [root for root in roots if not os.path.exists(root)]
-            files.retry_sidecars(self._db)
             self.scan(roots if is_changing or not paths else [*paths, *absent])
-            self.embed(retry=True)
-            if ocr:
-                self.read_text()
+            self.retry()
+            self.run_stages()
             return self.finish()
 
     @contextmanager
@@ -122,75 +101,68 @@ class Indexer:
 
     def warm_up(self, paths: Sequence[Path]) -> None:
         """Loads the image model ahead of time, if any of these files is pending."""
-        if self._due(paths):
-            self._embedder().encoder()
+        if files.pending_ids(self._db, paths):
+            self._context.encoder(self._context.spaces.target())
 
     def follow_drives(self, added: Sequence[Path] = ()) -> None:
-        scanning.follow_drives(self._db, added, self._changes, self._reporter)
+        scanner.follow_drives(self._db, added, self._context.changes, self._reporter)
 
     def scan(self, paths: Iterable[Path], *, deep: bool = True) -> None:
         """Compares these files or folders with the catalog. Paths outside the library's folders are passed over."""
-        scanning.scan(self._db, self._settings, paths, deep, self._changes, self._reporter)
+        scanner.scan(self._db, self._settings, paths, deep, self._context.changes, self._reporter)
 
-    def embed(
+    def retry(self) -> None:
+        """Makes all that was postponed due again. What failed for good is too, once a limit or the release changes."""
+        db, settings = self._db, self._settings
+        limits = repr((__version__, settings.max_megapixels, settings.max_file_mb, settings.decode_seconds))
+        if db.get("limits") != limits or stage_runs.has_postponed(db):
+            with db.writing(durable=False):
+                stage_runs.retry_postponed(db)
+                if db.get("limits") != limits:
+                    db.set("limits", limits)
+                    stage_runs.retry_failed(db)
+            self.scan([])  # it reads the sidecars that are due
+
+    def run_stages(
         self,
         *,
-        retry: bool = False,
-        stop: Callable[[], bool] = _never,
-        skip: Callable[[Path], bool] = _never,
+        slow: bool = True,
+        stop: Callable[[], bool] = never,
+        skip: Callable[[Path], bool] = never,
         only: Sequence[Path] | None = None,
     ) -> None:
-        """Makes pending files searchable and tagged, newest first, until `stop`.
-
-        `retry` includes files that could not be opened last time. Files for which `skip` holds stay pending.
-        `only` picks files out of the backlog.
-        """
-        while not stop() and (ids := files.pending_ids(self._db, retry=retry) if only is None else self._due(only)):
-            if not self._embedder().embed_files(ids, self._changes, self._after_write, stop, skip):
-                break
-            retry = False
-        target = vectors.target_model(self._db)
-        is_due = target and vectors.has_other_models(self._db, target.id) and not files.count_pending(self._db)
-        if target and is_due and self._embedder().embed_thumbnails(self._changes, stop):
-            with self._db.writing():
-                vectors.activate(self._db, target.id)
-        if target:
-            self._tagger.catch_up()
-
-    def read_text(self, *, stop: Callable[[], bool] = _never) -> None:
-        """The slow stage, for when all photos are searchable. With nothing due and in reach, it loads no model."""
-        if not stop() and (due := texts.due(self._db)):
-            from photosearch.indexing.text_stage import TextStage
-
-            TextStage(self._db, self._settings, self._embedder(), self._reporter, stop).run(due, self._after_write)
+        """Runs each stage in turn, or only those that are not `slow`. The other arguments are those of `Context`."""
+        db, context = self._db, self._context
+        context.stop, context.skip, context.only = stop, skip, only
+        for stage in STAGES:
+            if stage.is_enabled(self._settings) and not (stage.is_slow and (not slow or stop())):
+                try:
+                    stage.run(context)
+                except BrokenInstall as error:
+                    self._reporter.note(f"{stage.label} is put off: {error}.")
+                    with db.writing(durable=False):
+                        stage_runs.postpone(db, stage.name, stage.due(db), None)
 
     def finish(self) -> IndexReport:
         """Tidies up, and reports what happened since the last call."""
-        changes, self._changes = self._changes, Changes()
-        scanning.tidy(self._db, changes)
-        if time.monotonic() > self._verify_at or snapshot.looks_damaged(self._db):
+        db, changes, self._context.changes = self._db, self._context.changes, Changes()
+        if changes.embedded and forgotten.indexed_files(db):  # such a file could not be read when the scan met it
+            with db.writing():
+                forgetting.enforce(db)
+        if not files.count_pending(db):
+            edits.follow_vanished(db)
+        scanner.drop_old_places(db, changes)
+        forgetting.erase_expired(db)
+        if time.monotonic() > self._verify_at or snapshot.looks_damaged(db):
             self._verify_at = time.monotonic() + _VERIFY_SECONDS
-            snapshot.verify(self._db)
-            user_copy.mend(self._db)
-        snapshot.save_if_stale(self._db)
+            snapshot.verify(db)
+            user_copy.mend(db)
+        snapshot.save_if_stale(db)
         moved = (Counter(changes.left) & Counter(changes.arrived)).total()
         return IndexReport(changes.embedded, moved, len(changes.left) - moved, changes.failed)
 
-    def _due(self, paths: Sequence[Path]) -> list[int]:
-        found = {file.id: file for path in paths if (file := files.find(self._db, path))}
-        return [id for id, file in found.items() if file.state == "pending" and not file.missing and not file.reason]
-
-    def _embedder(self) -> Embedder:
-        from photosearch.indexing.embedding import Embedder
-
-        space = self._spaces.target()
-        if self._warm is None or self._warm.space is not space:
-            self.close()
-            device = choose_device(self._device)
-            self._reporter.note(f"Device: {device.name} ({device.why}).")
-            self._warm = Embedder(self._db, self._settings, space, device.name, self._jobs, self._reporter)
-        return self._warm
-
     def _after_write(self) -> None:
-        self._tagger.catch_up()
+        for stage in STAGES:
+            if stage.follows_writes and stage.is_enabled(self._settings):
+                stage.run(self._context)
         snapshot.save_if_stale(self._db)

@@ -1,4 +1,13 @@
-"""Long-lived subprocesses for work on files, since a thread survives neither a hang nor a crash."""
+"""The subprocesses that read and decode files, since a thread survives neither a hang nor a crash.
+
+All work on files follows one policy.
+
+- Time: a job is killed after `decode_seconds`, or a multiple of that for work that is known to be slow.
+- Memory: all workers share one budget. A job starts with a small share. If it finds that it needs more, it says so, and
+  runs again when that much is free. One that needs more than the whole budget runs alone.
+- Retrying: a job whose worker dies runs once more. Then a MachineError or an OSError means that it may succeed later,
+  and any other MediaError that the file's content is at fault.
+"""
 
 from __future__ import annotations
 
@@ -7,16 +16,22 @@ import math
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from photosearch.errors import MediaError, PhotosearchError
+from photosearch.errors import BrokenInstall, MachineError, MediaError, PhotosearchError
+from photosearch.media.limits import NeedsMemory, grant_memory
 
 T = TypeVar("T")
+SMALL_JOB = 32 << 20  # bytes; enough for a camera's JPEG, which is decoded at an eighth of its size
+_HUGE_JOB = 512 << 20  # after such a job the worker is replaced, since a process keeps some of what it has freed
+_LEAST_BUDGET = 2 << 30
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 _READY = b"!"
 _TICK_SECONDS = 0.25
@@ -26,19 +41,63 @@ class Crashed(MediaError):
     pass
 
 
+class Killed(Crashed, MachineError):
+    pass
+
+
 class TimedOut(MediaError):
     pass
+
+
+class MemoryBudget:
+    def __init__(self) -> None:
+        import psutil
+
+        self.total = self._free = max(_LEAST_BUDGET, psutil.virtual_memory().total // 12)
+        self._changed, self._queue = threading.Condition(), threading.Lock()
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        size = min(size, self.total)
+        with self._queue, self._changed:  # one waits at a time, so that small jobs cannot starve a large one
+            self._changed.wait_for(lambda: self._free >= size)
+            self._free -= size
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += size
+                self._changed.notify()
 
 
 class Worker:
     """One subprocess. It starts at the first call, and again after it has died."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: MemoryBudget) -> None:
+        self._budget, self._granted = budget, SMALL_JOB
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
 
+    def run(self, seconds: float, function: Callable[..., T], *arguments: Any, resident: int = 0) -> T:
+        """Runs a module-level function under the policy. It keeps `resident` bytes loaded besides, such as a model."""
+        self._granted, has_died = SMALL_JOB, False
+        while True:
+            try:
+                with self._budget.holding(resident + self._granted):
+                    try:
+                        return self.call(seconds, function, *arguments)
+                    finally:
+                        if self._granted >= _HUGE_JOB:
+                            self._stop()
+            except NeedsMemory as need:
+                self._granted = need.args[0]
+            except Crashed:
+                if has_died:
+                    raise
+                has_died = True
+
     def call(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
-        """Runs a module-level function there. Its OSError comes through; all else that goes wrong is a MediaError."""
+        """One attempt."""
         process = self._started()
         assert process.stdin and process.stdout
         expired, done = threading.Event(), threading.Event()
@@ -51,13 +110,17 @@ class Worker:
 
         threading.Thread(target=watch, daemon=True).start()
         try:
-            pickle.dump((seconds, function, arguments), process.stdin)
+            pickle.dump((seconds, self._granted, function, arguments), process.stdin)
             process.stdin.flush()
             result, error = pickle.load(process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
             self._stop()
             if expired.is_set():
                 raise TimedOut(f"it took over {seconds:g} s to read; raise decode_seconds in config.toml") from None
+            if os.name != "nt" and process.returncode == -signal.SIGKILL:
+                raise Killed("the system ended its decoder, most likely for lack of memory") from None
             raise Crashed("it crashed the decoder") from None
         finally:
             done.set()
@@ -65,16 +128,9 @@ class Worker:
             raise error
         return result
 
-    def insist(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
-        """Like `call`, but once more after a crash, since something other than the file may have killed it."""
-        try:
-            return self.call(seconds, function, *arguments)
-        except Crashed:
-            return self.call(seconds, function, *arguments)
-
     def _started(self) -> subprocess.Popen[bytes]:
         if self._closed:
-            raise Crashed("the run was stopped")
+            raise MachineError("the run was stopped")
         if self._process is None or self._process.poll() is not None:
             self._stop()
             # In a session of its own, Ctrl-C does not reach it, and so cannot be blamed on a file.
@@ -107,8 +163,8 @@ class Workers:
     """Lends workers to threads, the most recently used first, so that a small job starts only one process."""
 
     def __init__(self, count: int) -> None:
-        self.count = count
-        self._all = [Worker() for _ in range(count)]
+        self.count, self.budget = count, MemoryBudget()
+        self._all = [Worker(self.budget) for _ in range(count)]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._all:
             self._idle.put(worker)
@@ -134,16 +190,35 @@ def serve() -> None:
     while True:
         replies.flush()
         try:
-            seconds, function, arguments = pickle.load(sys.stdin.buffer)
+            seconds, granted, function, arguments = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
         faulthandler.dump_traceback_later(seconds + 5, exit=True)  # for a hang after the parent was killed
-        reply: tuple[Any, Exception | None]
+        grant_memory(granted)
+        reply: tuple[Any, BaseException | None]
         try:
             reply = function(*arguments), None
-        except (MediaError, OSError) as error:
-            reply = None, error
+        except NeedsMemory as need:
+            reply = None, need
         except Exception as error:
-            reply = None, MediaError(f"{type(error).__name__}: {error}")
+            reply = None, _blame(error)
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(reply, replies)
+
+
+def _blame(error: Exception) -> Exception:
+    """Tells a fault of the machine from one of the file. Decoders wrap errors, so it looks at each one in the chain."""
+    cause: BaseException | None = error
+    while cause:
+        is_importing = any(frame.f_code.co_name == "<module>" for frame, _ in traceback.walk_tb(cause.__traceback__))
+        text = f"{type(cause).__name__}: {cause}"
+        if isinstance(cause, MemoryError) or any(words in text.lower() for words in _OUT_OF_MEMORY):
+            return MachineError("this computer had too little free memory to decode it; close some programs")
+        if isinstance(cause, ImportError) or is_importing:
+            return BrokenInstall(f"a package that reads it does not load ({text}); reinstall that, or photosearch")
+        cause = cause.__context__
+    return error if isinstance(error, MediaError | OSError) else MediaError(f"{type(error).__name__}: {error}")
+
+
+# How Pillow, libheif, LibRaw, C++ and the system say it. A decoder's own limit on a file's claims is the file's fault.
+_OUT_OF_MEMORY = ("out of memory", "unsufficientmemory", "bad_alloc", "cannot allocate", "failed to allocate")

@@ -7,24 +7,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from photosearch.errors import MediaError
 from photosearch.media.formats import HEAD_BYTES, kind_of, sniff
-from photosearch.media.pixels import CUT_OFF, Decoded, Frame
+from photosearch.media.limits import check_file_size
+from photosearch.media.pixels import CUT_OFF, Decoded
 from photosearch.media.raw import decode_raw, is_raw_tiff
 from photosearch.media.still import decode_still
 from photosearch.records import Media
 from photosearch.settings import Settings
 
-__all__ = ["Decoded", "Frame", "decode", "decode_frame"]
-
-# Pillow warns of each odd tag, which is nothing that a user could act on.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl\.")
+# These hold for the whole process, which is why only workers import this module.
+Image.MAX_IMAGE_PIXELS = None  # it refuses a 200 MP phone photo before that can be decoded small; `Settings` has ours
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Photoshop writes XMP of many megabytes
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl\.")  # about odd tags
 
 
 def decode(path: Path, side: int, settings: Settings, data: bytes | None = None) -> Decoded:
-    """Each picture is as small as is cheap while both of its sides are at least `side`.
+    """Each picture is as small as is cheap while both of its sides are at least `side`. With a `side` of 0,
+    only the metadata is wanted, and there may be no picture.
 
     `data` is the file's whole content, if that has been read already. An OSError means that the file cannot be read
     now; a MediaError, that its content cannot be used.
@@ -35,10 +37,7 @@ def decode(path: Path, side: int, settings: Settings, data: bytes | None = None)
             from photosearch.media.video import decode_video
 
             return decode_video(path, form, side, settings)
-        if (path.stat().st_size if data is None else len(data)) > settings.max_file_mb << 20:
-            raise MediaError(
-                f"the file is over the limit of {settings.max_file_mb} MB; raise max_file_mb in config.toml to read it"
-            )
+        check_file_size(path.stat().st_size if data is None else len(data), settings)
         data = path.read_bytes() if data is None else data
         if kind == "raw" or (form == "TIFF" and is_raw_tiff(data, kind_of(path.name) == "raw")):
             return decode_raw(data, side, settings)
@@ -72,13 +71,11 @@ def _identify(path: Path, data: bytes | None) -> tuple[Media, str]:
 
 @contextmanager
 def _explained(form: str) -> Iterator[None]:
-    """Decoders raise nearly any exception on bad bytes."""
+    """Decoders raise nearly any exception on bad bytes. The worker looks at the cause for faults of the machine."""
     try:
         yield
     except MediaError:
         raise
-    except MemoryError:
-        raise MediaError("there is not enough memory to decode it") from None
     except UnidentifiedImageError:
         raise MediaError(f"its {form} header is damaged or cut off, or of a kind that cannot be read") from None
     except Exception as error:

@@ -10,7 +10,8 @@ from pillow_jxl import JpegXLImagePlugin
 
 from photosearch.media import boxes
 from photosearch.media.embedded import exif_of
-from photosearch.media.pixels import Size, check_size
+from photosearch.media.limits import check_size, reserve_memory
+from photosearch.media.pixels import Size
 from photosearch.settings import Settings
 
 JpegXLImagePlugin.DECODE_THREADS = 0
@@ -22,6 +23,7 @@ def open_jxl(data: bytes, settings: Settings) -> ImageFile.ImageFile:
     bare = data.startswith(b"\xff\x0a")
     size, oriented = _header(data if bare else boxes.find(data, b"jxlc") or boxes.find(data, b"jxlp")[4:])
     check_size(size, settings)
+    reserve_memory(24 * size[0] * size[1])  # libjxl works in floats
     image = Image.open(BytesIO(data), formats=["JXL"])
     if not bare and (xmp := boxes.find(data, b"xml ")):
         image.info["xmp"] = bytes(xmp)

@@ -8,10 +8,8 @@ from math import ceil
 import numpy as np
 from PIL import Image
 
-from photosearch.errors import MediaError
 from photosearch.media.colour import CodePoints, to_srgb
 from photosearch.records import Media, Metadata
-from photosearch.settings import Settings
 
 Size = tuple[int, int]
 
@@ -43,14 +41,6 @@ class Decoded:
     duration: float | None
     metadata: Metadata
     warning: str | None = None  # why the file was read only in part
-
-
-def check_size(size: Size, settings: Settings) -> None:
-    if size[0] * size[1] > settings.max_megapixels * 1_000_000:
-        raise MediaError(
-            f"{size[0]} x {size[1]} pixels is over the limit of {settings.max_megapixels} megapixels; "
-            "raise max_megapixels in config.toml to read it"
-        )
 
 
 def turned(size: Size, orientation: int | None) -> Size:

@@ -12,7 +12,8 @@ from PIL.ExifTags import IFD, Base
 from photosearch.errors import MediaError
 from photosearch.media import boxes, fields
 from photosearch.media.embedded import directory, orientation_of, read_embedded, read_tags, tag_value, tiff_tags
-from photosearch.media.pixels import CUT_OFF, Decoded, Frame, Size, check_size, finish, same_shape, turned
+from photosearch.media.limits import check_size, reserve_memory
+from photosearch.media.pixels import CUT_OFF, Decoded, Frame, Size, finish, same_shape, turned
 from photosearch.records import Metadata
 from photosearch.settings import Settings
 
@@ -52,10 +53,12 @@ def _decode(raw: Any, data: bytes, side: int, settings: Settings) -> Decoded:
     check_size((sizes.width, sizes.height), settings)
     flip = _ORIENTATIONS[sizes.flip & 7]
     size = turned(_visible_size(sizes), flip)
-    preview, previewed = _preview(raw, side, settings)
+    preview, previewed = _preview(raw, side or 1, settings)
     metadata = fields.merge(read_raw_metadata(data), previewed)
     if not metadata.clock:  # last, because rawpy unpacks the whole sensor to answer
         metadata = fields.merge(metadata, _libraw_metadata(raw))
+    if not side:
+        return Decoded((), "raw", *size, None, metadata)
     image = warning = None
     if preview and min(preview.size) >= min(side, min(size) // 2):
         # The preview's own tag or the RAW's, never both; some converters store it upright already.
@@ -64,6 +67,7 @@ def _decode(raw: Any, data: bytes, side: int, settings: Settings) -> Decoded:
                 image = finish(preview, side, orientation)
                 break
     if image is None:
+        reserve_memory(len(data) + 8 * size[0] * size[1])
         try:
             developed = raw.postprocess(half_size=min(size) >= 2 * side, use_camera_wb=True)  # comes upright
             image = finish(Image.fromarray(developed.squeeze()), side, None)

@@ -15,7 +15,7 @@ from typing import Any
 from photosearch.errors import MediaError
 from photosearch.media import fields
 from photosearch.media.formats import is_sidecar, kind_of
-from photosearch.records import Metadata
+from photosearch.records import Metadata, Sidecars
 
 MAX_SIDECAR_MB = 32
 _MAX_TAKEOUT_BYTES = 1_000_000
@@ -129,26 +129,30 @@ def _closest(sidecars: list[str], name: str) -> str:
     return min(sidecars, key=lambda other: (not other.startswith(name), not other.startswith(_split(name)[0]), other))
 
 
-def read_sidecars(paths: Sequence[Path]) -> Metadata:
-    """What they say together; where they disagree, the earlier one holds."""
-    return fields.merge(Metadata(), *map(_read_sidecar, paths))
+def read_sidecars(paths: Sequence[Path]) -> Sidecars:
+    """Where they disagree, the earlier one holds. One that cannot be read does not spoil the others."""
+    found, problems, is_postponed = [Metadata()], [], False
+    for path in paths:
+        try:
+            found.append(_read_sidecar(path))
+        except MediaError as error:
+            problems.append(f"its sidecar {path.name} was not read: {error}; mend or remove it")
+        except OSError as error:
+            problems.append(f"its sidecar {path.name} could not be opened: {error.strerror}; it will be tried again")
+            is_postponed = True
+    return Sidecars(fields.merge(*found), "; ".join(problems) or None, is_postponed) if paths else Sidecars()
 
 
 def _read_sidecar(path: Path) -> Metadata:
-    is_xmp = path.suffix.lower() == ".xmp"
-    try:
-        size = path.stat().st_size
-        if not is_xmp:  # a large JSON is some other program's
-            return _read_takeout(path.read_bytes()) if size <= _MAX_TAKEOUT_BYTES else Metadata()
-        if size > MAX_SIDECAR_MB * 1_000_000:
-            raise MediaError(f"it is over the limit of {MAX_SIDECAR_MB} MB")
-        from photosearch.media.xmp import Packet
+    size = path.stat().st_size
+    if path.suffix.lower() != ".xmp":  # a large JSON is some other program's
+        return _read_takeout(path.read_bytes()) if size <= _MAX_TAKEOUT_BYTES else Metadata()
+    if size > MAX_SIDECAR_MB * 1_000_000:
+        raise MediaError(f"it is over the limit of {MAX_SIDECAR_MB} MB")
+    from photosearch.media.xmp import Packet
 
-        packet = Packet(path.read_bytes())
-        return fields.merge(packet.metadata(), packet.creation())
-    except (MediaError, OSError) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
-        raise MediaError(f"its sidecar {path.name} was not read: {reason}; mend or remove it") from None
+    packet = Packet(path.read_bytes())
+    return fields.merge(packet.metadata(), packet.creation())
 
 
 def _read_takeout(data: bytes) -> Metadata:

@@ -2,35 +2,35 @@
 
 from __future__ import annotations
 
+import zlib
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 
-from PIL import Image, ImageFile, PngImagePlugin
+from PIL import Image, ImageFile
 
 from photosearch.errors import MediaError
 from photosearch.media import boxes
 from photosearch.media.embedded import orientation_of, read_embedded
 from photosearch.media.heif import Items, decode_grid
-from photosearch.media.pixels import CUT_OFF, Decoded, Frame, check_size, finish, same_shape, turned
-from photosearch.media.repair import bare_jpeg, bare_png
+from photosearch.media.limits import check_size, reserve_memory
+from photosearch.media.pixels import CUT_OFF, Decoded, Frame, finish, same_shape, turned
 from photosearch.media.screenshots import is_screen_size
 from photosearch.settings import Settings
 
-# Pillow's own limit refuses a 200 MP phone photo before it can be decoded small. Settings has ours.
-Image.MAX_IMAGE_PIXELS = None
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Photoshop writes XMP of many megabytes
-
-_REPAIRS = {"JPEG": bare_jpeg, "PNG": bare_png}
+# What decoding needs for each pixel, in bytes. These decoders fill buffers of their own before Pillow gets the picture.
+_BYTES_A_PIXEL = {"HEIF": 10, "AVIF": 10, "WEBP": 16}
 _MP_ENTRIES = 0xB002
 _END_OF_JPEG = b"\xff\xd9"
 
 
 def decode_still(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
+    """A JPEG or PNG whose metadata stops Pillow from opening it is tried again without that."""
     try:
         return _decode(data, form, side, settings)
     except (OSError, ValueError, SyntaxError):
-        if form not in _REPAIRS or len(bare := _REPAIRS[form](data)) == len(data):
+        bare = _bare_jpeg(data) if form == "JPEG" else _bare_png(data) if form == "PNG" else data
+        if len(bare) == len(data):
             raise
         return _decode(bare, form, side, settings)
 
@@ -39,6 +39,9 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     image = _open(data, form, settings)
     size = image.size
     check_size(size, settings)
+    if not side and form != "PNG":  # a PNG's metadata may follow its pixels
+        return Decoded((), "photo", *turned(size, orientation_of(image)), None, read_embedded(image))
+    side = side or 1
     items = Items(data) if form in ("HEIF", "AVIF") else None
     pixels: Image.Image | None = None
     if form == "JPEG":
@@ -50,6 +53,10 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     if not image.draft(None, (side, side)) and items and form == "HEIF" and image.mode == "RGB":
         pixels = decode_grid(items, size, side)
     if pixels is None:
+        # A progressive JPEG is held at full size, however small it is decoded.
+        coefficients = 6 * size[0] * size[1] if image.info.get("progressive") else 0
+        depth = _BYTES_A_PIXEL.get(form, 1 if image.mode in ("1", "L", "P") else 4)
+        reserve_memory(len(data) + coefficients + depth * image.width * image.height)
         image.load()
         pixels = image
     else:
@@ -103,3 +110,31 @@ def _camera_preview(jpeg: ImageFile.ImageFile, data: bytes, side: int) -> Image.
                     preview.load()
                     return preview
     return None
+
+
+_START_OF_SCAN = 0xDA
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
+
+
+def _bare_jpeg(data: bytes) -> bytes:
+    """Keeps the first EXIF segment, which has the orientation, and Adobe's, which says how colour is coded."""
+    kept, at, has_exif = [data[:2]], 2, False
+    while data[at : at + 1] == b"\xff" and at + 4 <= len(data) and data[at + 1] != _START_OF_SCAN:
+        marker, end = data[at + 1], at + 2 + int.from_bytes(data[at + 2 : at + 4])
+        is_exif = not has_exif and data.startswith(b"Exif\0\0", at + 4)
+        if marker < 0xE0 or is_exif or (data.startswith(b"Adobe", at + 4) and end - at >= 16):
+            kept.append(data[at:end])
+        has_exif, at = has_exif or is_exif, end
+    return b"".join([*kept, data[at:]])
+
+
+def _bare_png(data: bytes) -> bytes:
+    """Keeps EXIF if its checksum holds."""
+    kept, at = [data[:8]], 8
+    while at + 8 <= len(data):
+        name, end = data[at + 4 : at + 8], at + 12 + int.from_bytes(data[at : at + 4])
+        is_exif = name == b"eXIf" and zlib.crc32(data[at + 4 : end - 4]).to_bytes(4) == data[end - 4 : end]
+        if name in _PIXEL_CHUNKS or is_exif:
+            kept.append(data[at:end])
+        at = end
+    return b"".join(kept)

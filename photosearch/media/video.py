@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, pairwise
 from math import ceil
 from pathlib import Path
 
 import av
+import numpy as np
 from PIL import Image
 
 from photosearch.errors import MediaError
-from photosearch.media.moments import distinct, is_blank
 from photosearch.media.pixels import Decoded, Frame, Size
-from photosearch.media.reel import TICK, Reel
-from photosearch.media.video_tags import read_video_tags
+from photosearch.media.video_stream import TICK, VideoStream, read_video_tags
 from photosearch.settings import Settings
 
 MOST_FRAMES = 32
@@ -35,43 +34,45 @@ _NO_PICTURE = "no frame of it can be decoded; it is damaged or cut off"
 
 
 def decode_video(path: Path, demuxer: str, side: int, settings: Settings) -> Decoded:
-    with _opened(path, demuxer, settings) as reel:
-        metadata = read_video_tags(reel, demuxer)
-        sampler = _Sampler(reel, side)
+    with _opened(path, demuxer, settings) as video:
+        metadata = read_video_tags(video, demuxer)
+        if not side:
+            return Decoded((), "video", video.stream.width, video.stream.height, video.duration, metadata)
+        sampler = _Sampler(video, side)
         frames = sampler.choose(path.stat().st_size)
-        duration = reel.duration or sampler.end
+        duration = video.duration or sampler.end
         return Decoded(frames, "video", *sampler.size, duration, metadata, sampler.warning())
 
 
 def frame_at(path: Path, demuxer: str, side: int, settings: Settings, at: float) -> Image.Image:
     """The first frame from `at` on, or the last one."""
-    with _opened(path, demuxer, settings) as reel:
+    with _opened(path, demuxer, settings) as video:
         frame = None
-        for frame in reel.frames(reel.packets(at, exact=True)):
-            if reel.time_of(frame) >= at - TICK:
+        for frame in video.frames(video.packets(at, exact=True)):
+            if video.time_of(frame) >= at - TICK:
                 break
         if frame is None:
             raise MediaError(_NO_PICTURE)
-        return reel.picture(frame, side)
+        return video.picture(frame, side)
 
 
 @contextmanager
-def _opened(path: Path, demuxer: str, settings: Settings) -> Iterator[Reel]:
+def _opened(path: Path, demuxer: str, settings: Settings) -> Iterator[VideoStream]:
     with path.open("rb") as file:
         try:
-            reel = Reel(file, demuxer, settings)
+            video = VideoStream(file, demuxer, settings)
         except av.FFmpegError:
             raise MediaError("the video is cut off or damaged; copy it again from its source") from None
-        with closing(reel):
+        with closing(video):
             try:
-                yield reel
+                yield video
             except av.FFmpegError as error:  # some of these are OSErrors, which would pass for a failing disk
                 raise MediaError(f"the video is damaged ({error.strerror})") from None
 
 
 class _Sampler:
-    def __init__(self, reel: Reel, side: int) -> None:
-        self._reel, self._side = reel, side
+    def __init__(self, video: VideoStream, side: int) -> None:
+        self._video, self._side = video, side
         self._samples: dict[float, Frame] = {}
         self._budget = _BUDGET
         self._unseen = 0.0  # the longest stretch that the budget did not reach
@@ -79,10 +80,10 @@ class _Sampler:
         self.end = 0.0  # where the pictures really end
 
     def choose(self, file_bytes: int) -> tuple[Frame, ...]:
-        reel = self._reel
+        video = self._video
         self._key_frames([0])
-        for packet in reel.packets(reel.duration, exact=True):
-            self.end = max(self.end, reel.time_of(packet) + float((packet.duration or 0) * (packet.time_base or 0)))
+        for packet in video.packets(video.duration, exact=True):
+            self.end = max(self.end, video.time_of(packet) + float((packet.duration or 0) * (packet.time_base or 0)))
         if self.end <= CLIP_SECONDS:
             most = 1
             self._key_frames([self.end / 2])
@@ -92,7 +93,7 @@ class _Sampler:
             most = min(MOST_FRAMES, _SCENES + int(self.end / 15))
             seeks = min(_MOST_SEEKS, ceil(self.end * 2), 2 * most)
             self._key_frames([self.end * (index + 0.9) / seeks for index in range(seeks)])
-            cheap = self._cost(file_bytes, self.end * float(reel.stream.average_rate or 30)) <= _CHEAP
+            cheap = self._cost(file_bytes, self.end * float(video.stream.average_rate or 30)) <= _CHEAP
             longest = max(self.end / _SCENES, 0 if cheap else _DENSE_KEYS)
             for start, stop in pairwise([*sorted({0.0, *self._samples}), self.end]):
                 if stop - start > longest:
@@ -102,22 +103,22 @@ class _Sampler:
         return distinct([self._samples[at] for at in sorted(self._samples)], most)
 
     def warning(self) -> str | None:
-        stream = self._reel.stream
+        stream = self._video.stream
         # The sound may outlast the pictures, so the stream's own length counts where it has one.
         stated = float((stream.duration or 0) * (stream.time_base or 0)) or _tagged_seconds(stream.metadata)
-        stated = stated or self._reel.duration
+        stated = stated or self._video.duration
         if self.end < stated - max(0.5, 0.02 * stated):
             return f"the video is cut off: only {self.end:.1f} of {stated:.1f} seconds could be read"
         if self._unseen > _WORTH_SAYING:
             return f"the video has so few key frames that {self._unseen:.0f} seconds on end were not looked at"
-        return "parts of the video are damaged, and were passed over" if self._reel.damaged else None
+        return "parts of the video are damaged, and were passed over" if self._video.damaged else None
 
     def _key_frames(self, targets: list[float]) -> None:
         for target in targets:
-            packets = self._reel.packets(target)
+            packets = self._video.packets(target)
             key = next(packets, None)
-            if key and _rounded(self._reel.time_of(key)) not in self._samples:
-                frame = next(self._reel.frames(chain([key], packets)), None)
+            if key and _rounded(self._video.time_of(key)) not in self._samples:
+                frame = next(self._video.frames(chain([key], packets)), None)
                 if frame:
                     self._keep(frame)
 
@@ -125,8 +126,8 @@ class _Sampler:
         """Samples on from `start`, until no more than `longest` is left before `stop`."""
         step = self.end / (2 * _SCENES)
         last = start
-        for frame in self._reel.frames(self._rationed(self._reel.packets(start, exact=True)), every=False):
-            if (at := self._reel.time_of(frame)) >= last + step:
+        for frame in self._video.frames(self._rationed(self._video.packets(start, exact=True)), every=False):
+            if (at := self._video.time_of(frame)) >= last + step:
                 self._keep(frame)
                 last = at
                 if stop - last <= longest:
@@ -142,14 +143,14 @@ class _Sampler:
             yield packet
 
     def _cost(self, data_bytes: int, frames: float) -> float:
-        stream = self._reel.stream
+        stream = self._video.stream
         return data_bytes * _COST_OF_BYTE + frames * stream.width * stream.height * _COST_OF_PIXEL
 
     def _keep(self, frame: av.VideoFrame) -> None:
         if not self._samples:
-            self.size = self._reel.upright_size(frame)
-        at = _rounded(self._reel.time_of(frame))
-        self._samples[at] = Frame(self._reel.picture(frame, self._side), at)
+            self.size = self._video.upright_size(frame)
+        at = _rounded(self._video.time_of(frame))
+        self._samples[at] = Frame(self._video.picture(frame, self._side), at)
 
 
 def _rounded(seconds: float) -> float:
@@ -161,3 +162,39 @@ def _tagged_seconds(tags: dict[str, str]) -> float:
     """Matroska's length of one stream."""
     match = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", tags.get("DURATION", ""))
     return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3]) if match else 0
+
+
+# In levels of 255, on a 16 x 16 sketch of the frame.
+_FLAT = 2.5
+_DIFFERENT = 9
+_SAME = 3
+
+
+def _sketch(image: Image.Image) -> np.ndarray:
+    return np.asarray(image.resize((16, 16), Image.Resampling.BOX), dtype=np.float32).reshape(-1, 3)
+
+
+def is_blank(image: Image.Image) -> bool:
+    return bool(_sketch(image).std(axis=0).max() < _FLAT)
+
+
+def distinct(samples: Sequence[Frame], most: int) -> tuple[Frame, ...]:
+    """From samples in order of time: the most typical, then again and again the one least like those kept."""
+    frames = [frame for frame in samples if not is_blank(frame.image)] or samples
+    sketches = np.stack([_sketch(frame.image).ravel() for frame in frames])
+    distances = np.stack([np.abs(sketches - sketch).mean(axis=1) for sketch in sketches])
+    kept = [int(distances.sum(axis=1).argmin())]
+    while len(kept) < most and (nearest := distances[kept].min(axis=0)).max() >= _DIFFERENT:
+        kept.append(int(nearest.argmax()))
+    first, *rest = (_middle_of_scene(index, distances[index]) for index in kept)
+    return tuple(frames[index] for index in (first, *sorted(rest)))
+
+
+def _middle_of_scene(index: int, distances: np.ndarray) -> int:
+    """Away from the cuts, so that a player which starts there shows the same picture."""
+    first = last = index
+    while first > 0 and distances[first - 1] < _SAME:
+        first -= 1
+    while last + 1 < len(distances) and distances[last + 1] < _SAME:
+        last += 1
+    return (first + last + 1) // 2

@@ -2,42 +2,45 @@
 
 from __future__ import annotations
 
-import filecmp
 import os
 import shutil
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from photosearch.errors import PhotosearchError
+from photosearch.media.digest import full_key
 from photosearch.records import Copied, Photo, Reporter
 
 
-def copy_photos(photos: Sequence[Photo], folder: Path, reporter: Reporter) -> Copied:
-    sources = [photo.path for photo in photos if photo.online]
-    copies = []
+def copy_photos(photos: Iterable[Photo], folder: Path, reporter: Reporter) -> Copied:
+    paths = [photo.path if photo.online else None for photo in photos]
+    sources, copies = [path for path in paths if path], []
+    last_numbers: dict[str, int] = defaultdict(int)  # by name: `a.jpg`, `a (2).jpg` and so on up to this are taken
+    held: set[tuple[str, bytes]] = set()  # the name and content of each of those
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for done, source in enumerate(sources):
             reporter.progress("Copying", done, len(sources))
-            if copy := _copy(source, folder):
-                copies.append(copy)
+            while os.path.lexists(target := folder / _numbered(source, last_numbers[source.name] + 1)):
+                last_numbers[source.name] += 1
+                held.add((source.name, full_key(target) if target.is_file() else b""))
+            if not last_numbers[source.name] or (source.name, full_key(source)) not in held:
+                _copy(source, target)
+                copies.append(target)
     except OSError as error:
         raise PhotosearchError(
             f"Copying to {folder} stopped after {len(copies)} photos: {error}. Mend that and run it again."
         ) from None
-    return Copied(copies, len(sources) - len(copies), len(photos) - len(sources))
+    return Copied(copies, len(sources) - len(copies), len(paths) - len(sources))
 
 
-def _copy(source: Path, folder: Path) -> Path | None:
-    """None if that very file is there already."""
-    for number in count(1):
-        target = folder / (source.name if number == 1 else f"{source.stem} ({number}){source.suffix}")
-        if not os.path.lexists(target):
-            break
-        if target.is_file() and filecmp.cmp(source, target, shallow=False):
-            return None
+def _numbered(source: Path, number: int) -> str:
+    return source.name if number == 1 else f"{source.stem} ({number}){source.suffix}"
+
+
+def _copy(source: Path, target: Path) -> None:
     with source.open("rb") as original, target.open("xb") as copy:
         try:
             shutil.copyfileobj(original, copy)
@@ -50,4 +53,3 @@ def _copy(source: Path, folder: Path) -> Path | None:
     status = source.stat()
     with suppress(OSError):  # some shares refuse it
         os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
-    return target

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from photosearch.catalog import files, tagged_files
+from photosearch.catalog import files, names, tagged_files, tags
 from photosearch.catalog.census import count_photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.parsed import Filter, Query
 from photosearch.query.parser import parse
-from photosearch.records import Ranking, Request
+from photosearch.records import Count, Decoder, Facets, Ranking, Request
 from photosearch.relevance.space import Space, Spaces
 from photosearch.search.examples import vectors_of
 from photosearch.search.masks import Masks
 from photosearch.search.ranking import Embedded, rank
 from photosearch.search.text_matches import TextMatches
-from photosearch.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class _Hits:
     moments: np.ndarray | None = None
 
 
-def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, decode: bool = True) -> Ranking:
+def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | None) -> Ranking:
     lexicon = Lexicon(db, request.cwd)
     query = parse(request.query, lexicon, today=request.today, cwd=request.cwd, literal=request.literal)
     last_file = files.last_id(db)
@@ -47,7 +47,7 @@ def answer(db: Database, spaces: Spaces, settings: Settings, request: Request, d
     notes = [] if passing.any() or not snapshot.photos["shown"].any() else [_why_none(masks, query.filters)]
     asked_tags = tuple(str(each.values[0]) for each in query.filters if each.field == "tag" and not each.negated)
     if space and passing.any():
-        hits = _ranked(db, space, settings, query, snapshot, passing if query.filters else None, request, decode)
+        hits = _ranked(db, space, query, snapshot, passing if query.filters else None, request, decode)
     else:
         ids = np.flatnonzero(passing)
         hits = _Hits(ids, np.ones(len(ids), bool))
@@ -86,17 +86,16 @@ def _why_none(masks: Masks, wanted: Sequence[Filter]) -> str:
 def _ranked(
     db: Database,
     space: Space,
-    settings: Settings,
     query: Query,
     snapshot: Snapshot,
     passing: np.ndarray | None,
     request: Request,
-    decode: bool,
+    decode: Decoder | None,
 ) -> _Hits:
     owners = snapshot.rows["photo"]
     allowed = snapshot.searchable if passing is None else snapshot.searchable & passing.take(owners)
     paths = [path for part in query.parts for path in part.like]
-    examples = dict(zip(paths, vectors_of(db, space, settings, paths, decode), strict=True))
+    examples = dict(zip(paths, vectors_of(db, space, paths, decode), strict=True))
     calibration = space.calibration
     embedded = Embedded.of(query, examples, calibration)
     ranked = rank(query, embedded, snapshot.matrix, allowed, calibration, request.weak, partial(snapshot.unrounded, db))
@@ -136,3 +135,32 @@ def _best(key: np.ndarray, good: np.ndarray, limit: int | None) -> np.ndarray:
 
 def _floats(values: np.ndarray | None, order: np.ndarray) -> array[float]:
     return array("f", b"" if values is None else values[order].astype(np.float32).tobytes())
+
+
+def count_facets(db: Database, snapshot: Snapshot, photo_ids: Sequence[int]) -> Facets:
+    ids = np.asarray(photo_ids, np.int64)
+    ids = ids[ids < len(snapshot.photos["shown"])]
+    years = snapshot.photos["taken"][ids].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
+    labels = names.place_labels(db)
+    towns: Counter[str] = Counter()
+    for place_id, count in _counted(snapshot.photos["place"][ids]):
+        if place_id in labels:
+            towns[labels[place_id].partition(", ")[0]] += count
+    return Facets(
+        tags.counts(db, ids.tolist()),
+        [Count(str(year), count) for year, count in reversed(_counted(years))],
+        [Count(*each) for each in sorted(towns.items(), key=lambda town: (-town[1], town[0]))],
+    )
+
+
+def count_months(snapshot: Snapshot, photo_ids: Sequence[int]) -> list[Count]:
+    """Each run of photos from one month (`2019-03`), in their order."""
+    taken = snapshot.photos["taken"].take(np.asarray(photo_ids, np.int64), mode="clip")
+    months = taken.astype("datetime64[s]").astype("datetime64[M]")
+    starts = np.flatnonzero(np.append(True, months[1:] != months[:-1])[: len(months)])
+    return list(map(Count, months[starts].astype(str).tolist(), np.diff(starts, append=len(months)).tolist()))
+
+
+def _counted(values: np.ndarray) -> list[tuple[int, int]]:
+    distinct, counts = np.unique(values, return_counts=True)
+    return list(zip(distinct.tolist(), counts.tolist(), strict=True))

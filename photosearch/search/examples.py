@@ -11,20 +11,18 @@ from photosearch.catalog import files, vectors
 from photosearch.catalog.database import Database
 from photosearch.errors import MediaError, QueryError
 from photosearch.model.store import Model
+from photosearch.records import Decoder
 from photosearch.relevance.space import Space
 from photosearch.search.results import file_present
-from photosearch.settings import Settings
 
 
-def vectors_of(
-    db: Database, space: Space, settings: Settings, paths: Sequence[Path], decode: bool = True
-) -> np.ndarray:
-    """One row a file: its stored vector where that is current, else, if it may `decode`, a fresh one."""
+def vectors_of(db: Database, space: Space, paths: Sequence[Path], decode: Decoder | None) -> np.ndarray:
+    """One row a file: its stored vector where that is current, else a fresh one. Without `decode`, that is an error."""
     found = {path: _stored(db, space, path) for path in paths}
     if unknown := [path for path, vector in found.items() if vector is None]:
         if not decode:
             raise QueryError(f"{unknown[0]} is not indexed. Run `photosearch index` on its folder.")
-        found |= zip(unknown, embedded(space.model, settings, unknown), strict=True)
+        found |= zip(unknown, embedded(space.model, unknown, decode), strict=True)
     return np.array([found[path] for path in paths])
 
 
@@ -41,13 +39,12 @@ def _stored(db: Database, space: Space, path: Path) -> np.ndarray | None:
     return vectors.of_photo(db, file.photo_id, space.id)
 
 
-def embedded(model: Model, settings: Settings, paths: list[Path]) -> np.ndarray:
-    from photosearch.media.decode import decode_frame
+def embedded(model: Model, paths: list[Path], decode: Decoder) -> np.ndarray:
     from photosearch.model.encoders import open_image_encoder
 
     def pixels(path: Path) -> np.ndarray:
         try:
-            return model.preprocess.fit(decode_frame(path, model.preprocess.side, settings))
+            return model.preprocess.fit(decode(path, model.preprocess.side))
         except (MediaError, OSError) as error:
             reason = getattr(error, "strerror", None) or error
             raise QueryError(f"Cannot use {path} as a picture: {reason}. Choose another file.") from None

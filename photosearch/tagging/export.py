@@ -36,9 +36,10 @@ class _Directory:
     def __init__(self, path: Path) -> None:
         self.path, names = path, os.listdir(path)
         self.drafts = [path / name for name in names if _DRAFT.fullmatch(name)]
-        self._by_stem = defaultdict(list)
+        self._by_base = defaultdict(list)
         for name in names:
-            self._by_stem[fold(name.partition(".")[0])].append(name)
+            for base in _bases(name):
+                self._by_base[base].append(name)
         styles = Counter(bool(kind_of(name[:-4])) for name in names if name.lower().endswith(".xmp"))
         # darktable and digiKam write `a.jpg.xmp`, Lightroom `a.xmp`. None where the directory shows no habit.
         self._keeps_extension = None if styles[True] == styles[False] else styles[True] > styles[False]
@@ -58,8 +59,13 @@ class _Directory:
         readers = {self.path / name for name, sidecars in matches.items() if sidecar in sidecars}
         return bool(readers) and readers <= stack
 
-    def _namesakes(self, name: str) -> list[str]:
-        return self._by_stem[fold(name.partition(".")[0])]
+    def _namesakes(self, name: str) -> set[str]:
+        return {each for base in _bases(name) for each in self._by_base[base]}
+
+
+def _bases(name: str) -> tuple[str, str]:
+    """The name with and without its extension. A file and its XMP sidecar have one of these in common."""
+    return fold(name), fold(name.rpartition(".")[0] or name)
 
 
 class Export:

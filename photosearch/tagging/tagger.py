@@ -12,8 +12,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from photosearch import __version__
-from photosearch.catalog import auto_tags, snapshot, tag_rules, vectors
+from photosearch.catalog import auto_tags, snapshot, stage_runs, tag_rules, vectors
 from photosearch.catalog.auto_tags import Frames
 from photosearch.catalog.database import Database
 from photosearch.catalog.snapshot import Snapshot
@@ -37,19 +36,19 @@ class Tagger:
         self._db, self._spaces, self._reporter = db, spaces, reporter
         self._warm: tuple[_Basis, Judge] | None = None
 
-    def catch_up(self) -> None:
-        """Tags the photos whose tags are due. With none, it loads no model and writes nothing."""
+    def catch_up(self, version: int) -> None:
+        """Tags the photos that are due for this version of the stage. With none, it loads no model."""
         db, done, shown = self._db, 0, False
         # During a change of model only the new one gains vectors, and all photos are due when it takes over.
         while (model := vectors.active_model(db)) and model == vectors.target_model(db):
-            self._notice_changes(model)
+            self._notice_changes(model, version)
             self.apply_rules()
-            left = auto_tags.count_untagged(db)
+            left = stage_runs.count_due(db, "tags", version, with_missing=True)
             if shown := shown or left > _PAGE:
                 self._reporter.progress("Tagging", done, done + left)
             if not left:
                 return
-            done += self._tag_page()
+            done += self._tag_page(version)
 
     def apply_rules(self) -> None:
         """Applies the tags that were defined, taught or corrected to the whole library."""
@@ -59,10 +58,10 @@ class Tagger:
     def _basis(self) -> _Basis:
         return tag_rules.revision(self._db), vectors.active_model(self._db)
 
-    def _notice_changes(self, model: ModelRecord) -> None:
+    def _notice_changes(self, model: ModelRecord, version: int) -> None:
         db, path = self._db, self._db.home / "vocabulary.toml"
         own = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
-        stamp = f"{__version__} {model.id} {model.calibration} {signature()} {own}"
+        stamp = f"{version} {model.id} {model.calibration} {signature()} {own}"
         if db.get("tagged_with") != stamp:
             recipes(db)  # a mistake in the file is refused before it makes anything due
             with db.writing(durable=False):
@@ -71,10 +70,10 @@ class Tagger:
             with db.writing(durable=False):
                 tag_rules.unlearn(db)
 
-    def _tag_page(self) -> int:
+    def _tag_page(self, version: int) -> int:
         db, space = self._db, self._spaces.active()
         with db.reading():
-            basis, revision, ids = self._basis(), db.revision(), auto_tags.untagged(db, _PAGE)
+            basis, revision, ids = self._basis(), db.revision(), stage_runs.due(db, "tags", version, _PAGE)
             if db.get("active_model") != space.id or tag_rules.due(db):
                 return 0
             frames = auto_tags.frames(db, ids, space.id)
@@ -86,6 +85,7 @@ class Tagger:
         with db.writing(durable=False):
             same = set(ids) - auto_tags.changed_since(db, revision) if self._basis() == basis else set()
             auto_tags.replace_of_photos(db, same, [each for each in verdicts if each[0] in same])
+            stage_runs.mark_done(db, "tags", version, same)
         return len(same)
 
     def _apply_due(self) -> None:

@@ -178,7 +178,7 @@ class Tags:
             tags.drop(db, tag_id)
             tag_rules.touch(db)
             if forgotten:
-                erasure.erase(db, forgotten)
+                erasure.erase(db, forgotten, stages=())  # their data went when they were forgotten
         if forgotten:
             erasure.finish(db, patience=1)
 

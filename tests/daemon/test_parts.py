@@ -13,7 +13,7 @@ from watchdog import events
 
 from photosearch import client, volumes
 from photosearch.daemon import hints as hints_module
-from photosearch.daemon import log, settling, trees
+from photosearch.daemon import indexing_process, log, trees
 from photosearch.daemon.events import Ignored, Listener
 from photosearch.daemon.hints import MOST_FILES, MOST_HINTS, Hints
 from photosearch.records import Ranking, Request
@@ -89,13 +89,13 @@ def test_events_become_hints(event, listings, walks):
 
 @pytest.mark.parametrize("ahead", [0, 3600, 10**9], ids=["same clock", "fast clock", "misdated"])
 def test_a_file_settles_once_it_stops_changing(tmp_path, monkeypatch, ahead):
-    path, files = tmp_path / "x.jpg", settling.Settling()
+    path, files = tmp_path / "x.jpg", indexing_process.Settling()
     path.write_bytes(b"x")
     os.utime(path, (0, time.time() + ahead))
-    monkeypatch.setattr(settling, "SETTLE_SECONDS", 600)
+    monkeypatch.setattr(indexing_process, "SETTLE_SECONDS", 600)
     assert files.is_changing(path)
     assert files.wait() > 0
-    monkeypatch.setattr(settling, "SETTLE_SECONDS", 0.01)
+    monkeypatch.setattr(indexing_process, "SETTLE_SECONDS", 0.01)
     time.sleep(0.05)
     assert not files.is_changing(path)
 

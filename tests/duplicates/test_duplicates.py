@@ -122,7 +122,7 @@ def test_offline_pages_are_told_apart_by_their_text(library, pictures, groups, t
     groups()
     with library._db.writing():
         for name, line in (("a.png", "6.70"), ("b.png", total)):
-            texts.store(library._db, library.info(pictures / name).id, [*RECEIPT, line], [], None)
+            texts.store(library._db, library.info(pictures / name).id, 1, [*RECEIPT, line], [])
     pictures.rename(pictures.with_name("away"))
     assert len(groups(index=False)) == count
 

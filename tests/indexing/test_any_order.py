@@ -178,7 +178,7 @@ class Disk(RuleBasedStateMachine):
         """Either as `index` does it, or as the daemon does after an event in each directory."""
         directories = [path for root in self.roots for path in root.rglob("*") if path.is_dir()]
         self.indexer.scan(self.roots + directories, deep=deep)
-        self.indexer.embed()
+        self.indexer.run_stages(slow=False)
         self.indexer.finish()
         assert self.library.pending() == 0
 

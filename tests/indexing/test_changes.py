@@ -13,7 +13,8 @@ from PIL import Image
 from samples import photo, picture, user_tags
 
 from photosearch import PhotosearchError
-from photosearch.indexing import listing, pipeline
+from photosearch.indexing.scan import listing
+from photosearch.indexing.stages import pipeline
 from photosearch.records import Folder, IndexReport
 
 

@@ -6,7 +6,7 @@ import pytest
 from samples import photo
 
 from photosearch import PhotosearchError
-from photosearch.indexing.ignoring import IgnoreRules
+from photosearch.indexing.scan.ignoring import IgnoreRules
 
 
 def listed(library):

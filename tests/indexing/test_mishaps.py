@@ -15,7 +15,7 @@ from samples import PROGRAM, photo
 
 from photosearch import Library
 from photosearch.errors import MediaError
-from photosearch.indexing import intake
+from photosearch.indexing.stages import intake
 from photosearch.indexing.workers import Crashed, TimedOut, Worker
 from photosearch.records import IndexReport
 
@@ -68,7 +68,7 @@ def test_the_newest_photos_come_first(library, pictures):
     with closing(library.indexer(jobs=1)) as indexer:
         indexer.scan([pictures])
         asked = []
-        indexer.embed(stop=lambda: asked.append(1) or len(asked) > 11)
+        indexer.run_stages(slow=False, stop=lambda: asked.append(1) or len(asked) > 11)
     assert sorted(int(match.path.stem) for match in library.search("", limit=None)) == list(range(10))
     assert "10 of 40 indexed so far." in library.rank("red").notes
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 from samples import COLOURS, photo
 
-from photosearch.indexing.choice import choose_model
+from photosearch.indexing.model_choice import choose_model
 from photosearch.records import SILENT, IndexReport
 
 
@@ -29,7 +29,7 @@ def test_the_old_model_answers_until_the_new_one_is_complete(coloured, tiny_mode
     choose_model(coloured._db, coloured.settings, str(other_model), False, SILENT)
     with closing(coloured.indexer(jobs=1)) as indexer:
         asked = []
-        indexer.embed(stop=lambda: asked.append(1) or len(asked) > 3)
+        indexer.run_stages(slow=False, stop=lambda: asked.append(1) or len(asked) > 3)
     assert len(widths(coloured)) == 2
     assert coloured.search("red") == before
     assert (coloured.status().model, coloured.status().next_model) == (str(tiny_model), str(other_model))

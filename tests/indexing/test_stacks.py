@@ -10,7 +10,8 @@ from samples import photo, picture
 
 from photosearch.catalog import census, files
 from photosearch.catalog.photos import Content, Copy
-from photosearch.indexing import intake, scanning, stacks
+from photosearch.indexing.scan import scanner, stacks
+from photosearch.indexing.stages import intake
 from photosearch.records import Metadata
 
 XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -164,7 +165,7 @@ def test_a_sidecar_that_could_not_be_opened_is_tried_again(library, pictures, mo
     path = photo(pictures / "a.jpg")
     (pictures / "a.jpg.xmp").write_text(XMP.format(3, "Grandma"))
     with monkeypatch.context() as patch:
-        patch.setattr(scanning, "read_sidecars", lambda _: (pictures / "unplugged").read_bytes())
+        patch.setattr(scanner, "read_sidecars", lambda _: (pictures / "unplugged").read_bytes())
         library.index(pictures)
     assert len(library.status().problems) == 1
     library.index()

@@ -72,7 +72,7 @@ def test_with_nothing_due_no_model_is_loaded_and_nothing_written(library, album,
     library.tags.add("mine", [album["red0"]])
     before = library.revision()
     with no_model(), closing(library.indexer()) as indexer:
-        indexer.embed()
+        indexer.run_stages(slow=False)
     assert library.revision() == before
 
 

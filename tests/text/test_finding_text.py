@@ -57,7 +57,7 @@ def written(library, pictures):
         library.index(pictures)
         with library._db.writing():
             for name, (_, text) in files.items():
-                texts.store(library._db, library.info(pictures / f"{name}.jpg").id, [text], [], None)
+                texts.store(library._db, library.info(pictures / f"{name}.jpg").id, 1, [text], [])
         return lambda query, **options: [found.path.stem for found in library.search(query, None, **options)]
 
     return make

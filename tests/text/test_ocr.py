@@ -2,7 +2,7 @@ import pytest
 from pages import page
 from PIL import Image
 
-from photosearch.indexing.transcribing import _reader
+from photosearch.indexing.stages.text_jobs import _reader
 
 
 def read(image):

@@ -6,7 +6,7 @@ from pages import page
 
 from photosearch.catalog import texts, vectors
 from photosearch.errors import MediaError
-from photosearch.indexing import transcribing
+from photosearch.indexing.stages import text_jobs
 from photosearch.indexing.workers import Crashed, Worker
 from photosearch.records import Reporter
 from photosearch.relevance.space import Spaces
@@ -74,8 +74,8 @@ def test_the_masked_picture_has_no_text_and_keeps_its_colour(library, note, call
     read_text(library)
     assert len(set(library._db.column("select vector from vectors"))) == 2
     (file,) = library.search("")
-    source = transcribing.Source(note, file.size, library._db.value("select key from photos"), library.settings)
-    pixels = transcribing.masked(source, texts.boxes(library._db, file.id), library._spaces.active().model.preprocess)
+    source = text_jobs.Source(note, file.size, library._db.value("select key from photos"), library.settings)
+    pixels = text_jobs.masked(source, texts.boxes(library._db, file.id), library._spaces.active().model.preprocess)
     assert np.abs(pixels.astype(int) - (220, 30, 30)).max() < 25
 
 

@@ -14,11 +14,11 @@ from filelock import Timeout
 
 from photosearch import __version__, client
 from photosearch.daemon import trees
-from photosearch.daemon.answers import Answers
 from photosearch.daemon.control import lock_of
 from photosearch.daemon.events import Ignored
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import LOG, explained, log, open_log
+from photosearch.daemon.searches import Searches
 from photosearch.daemon.server import Reply, Server, clear_away
 from photosearch.daemon.supervisor import Supervisor
 from photosearch.daemon.watching import Watcher
@@ -30,6 +30,7 @@ from photosearch.volumes import Mount, mount_table
 
 MINUTE = 60.0
 _TICK_SECONDS = 1
+_FIRST_RETRY_SECONDS = 5
 _MOUNT_SECONDS = 15 if os.name == "nt" else 0  # Windows asks each drive for its file system
 _SETTINGS_FILES = ("config.toml", "vocabulary.toml")
 
@@ -65,7 +66,7 @@ class _Daemon:
         self._hints, self._ignored = Hints(), Ignored(self._home, library.settings)
         self._watcher = Watcher(self._hints, self._ignored)
         self._supervisor = Supervisor(self._home, self._hints)
-        self._answers = Answers(library)
+        self._searches = Searches(library)
         self._revision = -1
         self._folders: list[Folder] = []
         self._absent: list[Path] = []
@@ -78,6 +79,7 @@ class _Daemon:
         self._stamps = self._settings_stamps()
         self._polled_at, self._mounts_at = time.monotonic(), -float(_MOUNT_SECONDS)
         self._was_backing_off = False
+        self._retry_seconds, self._retry_at = 0.0, float("inf")
         self._problem: str | None = None
 
     def run(self) -> None:
@@ -93,7 +95,7 @@ class _Daemon:
                         "has stopped. `photosearch daemon start` starts it again."
                     )
                 self._tick()
-        if self._answers.close(1):
+        if self._searches.close(1):
             self._library.close()
 
     def _is_told_to_stop(self) -> bool:
@@ -112,7 +114,7 @@ class _Daemon:
 
     def _tick(self) -> None:
         problem = None
-        for step in (self._follow_settings, self._follow_library, self._follow_drives, self._poll):
+        for step in (self._follow_settings, self._follow_library, self._follow_drives, self._poll, self._retry):
             try:
                 step()
             except Exception as error:  # it is tried again at the next tick
@@ -133,15 +135,16 @@ class _Daemon:
         log.info("The settings have changed.")
         self._ignored.follow(new)
         self._supervisor.restart()
-        self._hints.chore("pending")
+        self._hints.chore("retry")  # a limit may have been raised
         if (old.ignore, old.default_ignore) != (new.ignore, new.default_ignore):
             self._watcher.catch_up()
 
     def _follow_library(self) -> None:
         library, supervisor = self._library, self._supervisor
         revision, is_backing_off = library.revision(), supervisor.is_backing_off()
-        self._answers.keep_warm(revision)
+        self._searches.keep_warm(revision)
         if revision != self._revision:
+            self._plan_retry(library.has_postponed())
             self._folders, self._absent = library.folders(), library.absent_folders()
             self._hints.roots = roots = library.roots()
             found = [each for root in roots for each in library.directories(root)]
@@ -175,12 +178,26 @@ class _Daemon:
             self._polled_at = time.monotonic()
             self._watcher.catch_up()
 
+    def _plan_retry(self, has_postponed: bool) -> None:
+        """What could not be read is tried again soon, and then ever more rarely, down to once a poll."""
+        if not has_postponed and self._supervisor.doing() == "idle":
+            self._retry_seconds = 0
+        elif has_postponed and self._retry_at == float("inf"):
+            longest = self._library.settings.poll_minutes * MINUTE
+            self._retry_seconds = min(2 * self._retry_seconds or _FIRST_RETRY_SECONDS, longest)
+            self._retry_at = time.monotonic() + self._retry_seconds
+
+    def _retry(self) -> None:
+        if time.monotonic() > self._retry_at:
+            self._retry_at = float("inf")
+            self._hints.chore("retry")
+
     async def _respond(self, message: Any) -> Reply:
         if message["library"] != self._identity:
             return {"declined": "this daemon serves another library"}, b""
         match message["do"]:
             case "rank" if message["context"] == client.context():
-                return await self._answers.rank(message["request"])
+                return await self._searches.rank(message["request"])
             case "pause":
                 self._supervisor.pause()
             case "resume":
@@ -196,12 +213,12 @@ class _Daemon:
         return {
             "pid": os.getpid(),
             "version": __version__,
-            "ready": self._answers.is_ready,
+            "ready": self._searches.is_ready,
             "paused": self._supervisor.is_paused,
             "doing": "starting to watch" if is_starting and doing == "idle" else doing,
             "problem": self._problem or self._supervisor.problem,
             "polled": [{"path": path, "reason": why} for path, why in sorted(self._watcher.polled().items())],
             "poll_minutes": self._library.settings.poll_minutes,
-            "searches": self._answers.count,
+            "searches": self._searches.count,
             "log": str(self._home / LOG),
         }

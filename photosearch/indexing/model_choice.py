@@ -29,7 +29,7 @@ def choose_model(db: Database, settings: Settings, asked: str | None, download: 
         if known is None:
             vectors.activate(db, model_id)
         elif known.id != model_id:
-            files.read_again(db, "indexed")
+            files.read_all_again(db)
             reporter.note(f"Changing the model to {model.name}. The old one answers until all photos are embedded.")
 
 

@@ -21,8 +21,8 @@ from photosearch.catalog.database import Database
 from photosearch.catalog.files import File
 from photosearch.catalog.folders import Directory
 from photosearch.errors import PhotosearchError
-from photosearch.indexing.listing import files_below, stat_of
-from photosearch.indexing.stacks import restack
+from photosearch.indexing.scan.listing import files_below, stat_of
+from photosearch.indexing.scan.stacks import restack
 from photosearch.media.digest import holds
 from photosearch.volumes import Identity
 

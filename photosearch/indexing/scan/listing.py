@@ -14,7 +14,7 @@ from pathlib import Path
 
 import xxhash
 
-from photosearch.indexing.ignoring import Matcher
+from photosearch.indexing.scan.ignoring import Matcher
 from photosearch.media.digest import is_placeholder
 from photosearch.media.formats import is_sidecar, kind_of
 
@@ -87,7 +87,7 @@ def _add(listing: Listing, entry: os.DirEntry[str]) -> bool:
     if not stat.S_ISREG(status.st_mode):
         return False
     in_cloud = _HAS_PLACEHOLDERS and is_placeholder(status)
-    group.append((name, status.st_size, fitting(status.st_mtime_ns), fitting(status.st_ctime_ns), in_cloud))
+    group.append((name, status.st_size, _fitting(status.st_mtime_ns), _fitting(status.st_ctime_ns), in_cloud))
     return True
 
 
@@ -116,6 +116,6 @@ def inode_of(path: str | os.PathLike[str]) -> int:
         return 0
 
 
-def fitting(nanoseconds: int) -> int:
+def _fitting(nanoseconds: int) -> int:
     """NTFS's empty time is the year 1601, which SQLite's integers cannot hold."""
     return nanoseconds if -(2**63) <= nanoseconds < 2**63 else 0

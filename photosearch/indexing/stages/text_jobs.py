@@ -2,47 +2,25 @@
 
 from __future__ import annotations
 
-import errno
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from math import sqrt
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import ImageDraw
 
 from photosearch.catalog.texts import Box
-from photosearch.media.digest import content_key, is_placeholder
+from photosearch.errors import BrokenInstall
+from photosearch.indexing.jobs import Source
 from photosearch.model.preprocess import Preprocess
-from photosearch.settings import Settings
 
 if TYPE_CHECKING:
     from photosearch.model.ocr import Reader
 
 _SIDE = 1400  # enough for the small print of a page
 _PIXELS = 10_000_000  # a longer picture is decoded narrower
-_LEGIBLE = 6  # pixels of the model's input; lower lines it cannot read, and they show that this is a document
-
-
-@dataclass(frozen=True)
-class Source:
-    path: Path
-    size: int
-    key: bytes
-    settings: Settings
-
-    def decode(self, side: int) -> Image.Image:
-        """An OSError if the file no longer holds what was indexed."""
-        from photosearch.media.decode import decode
-
-        status = self.path.stat()
-        if status.st_size == self.size and not is_placeholder(status):
-            data = self.path.read_bytes()
-            if content_key(self.path, data) == self.key:
-                return decode(self.path, side, self.settings, data).frames[0].image
-        raise OSError(errno.ESTALE, "it has changed")
+_LEGIBLE = 6  # the least height, in the model's pixels, of a line that it can read; smaller print only shows a document
 
 
 @cache
@@ -50,16 +28,15 @@ def _reader() -> Reader:
     from photosearch.model.ocr import Reader
     from photosearch.model.runtime import has_bf16, openvino
 
-    return Reader(openvino.Core(), "bf16" if has_bf16() else "f32")
-
-
-def load_reader() -> None:
-    _reader()
+    try:
+        return Reader(openvino.Core(), "bf16" if has_bf16() else "f32")
+    except Exception as error:
+        raise BrokenInstall(f"the text reader does not load ({error}); reinstall rapidocr, or use --no-ocr") from None
 
 
 def transcribe(source: Source, width: int, height: int) -> tuple[list[str], list[Box]]:
     side = min(_SIDE, round(sqrt(_PIXELS * min(width, height) / max(width, height))))
-    lines = _reader().read(source.decode(side))
+    lines = _reader().read(source.picture(side))
     return [line.text for line in lines], [line.box for line in lines]
 
 
@@ -70,9 +47,9 @@ def legible(boxes: Sequence[Box], preprocess: Preprocess) -> list[Box]:
     return [box for box, height in zip(boxes, heights, strict=True) if height >= _LEGIBLE]
 
 
-def masked(source: Source, boxes: Sequence[Box], preprocess: Preprocess) -> np.ndarray:
+def painted_over(source: Source, boxes: Sequence[Box], preprocess: Preprocess) -> np.ndarray:
     """The model's input, with each box filled with the colour around its edge."""
-    image = source.decode(preprocess.side)
+    image = source.picture(preprocess.side)
     pixels, draw = np.asarray(image), ImageDraw.Draw(image)
     for box in boxes:
         corners = np.reshape(box, (4, 2)) * image.size

@@ -18,7 +18,7 @@ from photosearch import volumes
 from photosearch.catalog import files, folders, forgotten
 from photosearch.catalog.database import Database, digest
 from photosearch.catalog.forgotten import Entry, Mark
-from photosearch.indexing.listing import Found, files_below, stat_of
+from photosearch.indexing.scan.listing import Found, files_below, stat_of
 from photosearch.media.digest import key_of
 
 _SAMPLE = 50  # files of a folder that decide whether it is a forgotten one

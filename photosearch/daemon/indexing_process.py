@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
@@ -16,10 +17,55 @@ from typing import TYPE_CHECKING
 
 from photosearch.daemon.hints import MOST_FILES, Order
 from photosearch.daemon.log import explained
-from photosearch.daemon.settling import SETTLE_SECONDS, Settling
 from photosearch.errors import ModelError
 from photosearch.library import Library
 from photosearch.records import Reporter
+
+SETTLE_SECONDS = 1.0
+_MOST_AHEAD = 86400  # seconds that a NAS's clock may be fast; a file dated later is simply misdated
+
+
+class Settling:
+    def __init__(self) -> None:
+        self._open: set[Path] = set()
+        self._due: dict[Path, float] = {}  # the directories to list again, and when
+        self._ahead: dict[Path, tuple[tuple[int, float], float]] = {}  # files dated in the future: as seen, and when
+
+    def hold(self, paths: Iterable[str]) -> None:
+        """These are open for writing. A hint comes when that ends."""
+        self._open = set(map(Path, paths))
+
+    def is_changing(self, path: Path) -> bool:
+        if path in self._open:
+            return True
+        try:
+            found = path.stat()
+        except OSError:
+            return False  # reading it records the reason
+        now = time.time()
+        changed = max((at for at in (found.st_mtime, found.st_ctime) if at < now + _MOST_AHEAD), default=0)
+        age = now - changed
+        if age < 0:  # by another clock, so only a second look can tell
+            state = found.st_size, changed
+            if self._ahead.get(path, (None, 0))[0] != state:
+                self._ahead[path] = state, time.monotonic()
+            age = time.monotonic() - self._ahead[path][1]
+        if age >= SETTLE_SECONDS:
+            return False
+        due = time.monotonic() + SETTLE_SECONDS - age
+        self._due[path.parent] = min(due, self._due.get(path.parent, due))
+        return True
+
+    def wait(self) -> float | None:
+        """Seconds until a file that was passed over may have settled; None if there is none."""
+        return max(0, min(self._due.values()) - time.monotonic()) if self._due else None
+
+    def take_due(self) -> list[Path]:
+        due = [directory for directory, at in self._due.items() if at <= time.monotonic()]
+        for directory in due:
+            del self._due[directory]
+        return due
+
 
 if TYPE_CHECKING:
     from photosearch.indexing.indexer import Indexer
@@ -68,8 +114,11 @@ class _Orders:
         os._exit(0)
 
 
-class _Shift:
-    """Works in stints. Fresh hints come first, then walks, then the backlog, and last the text in pictures."""
+class _Scheduler:
+    """Works in short stints, so that it can turn to a new file at once, and let `photosearch index` have its turn.
+
+    Files that have just changed come first, then walks of whole folders, then the backlog, and last the slow stages.
+    """
 
     def __init__(self, library: Library, indexer: Indexer, orders: _Orders, reports: _Reports) -> None:
         self._library, self._indexer, self._orders, self._reports = library, indexer, orders, reports
@@ -136,26 +185,30 @@ class _Shift:
                 break
         if not self._walking:
             self._reports.send(scanned=self._number)
-        indexer.embed(
-            retry="retry" in self._chores and not self._walking,
+        if "retry" in self._chores and not self._walking:  # a walk first finds out which drives are there
+            self._chores.remove("retry")
+            indexer.retry()
+        indexer.run_stages(
+            slow=False,
             stop=lambda: self._should_stop(is_walk_waiting=bool(self._walking)),
             skip=self._settling.is_changing,
         )
         if self._was_stopped or self._walking:
             return False
         self._chores.clear()
-        if self._settling.wait() is None and self._library.settings.ocr:
-            indexer.read_text(stop=self._should_stop)
+        if self._settling.wait() is None:
+            indexer.run_stages(stop=self._should_stop, skip=self._settling.is_changing)
         return not self._was_stopped
 
     def _embed_fresh(self) -> None:
-        """A few are worth waiting for, since the backlog, once begun, takes a second or so to put down."""
+        """Waits a moment for a few files that are still being written, since the backlog is slow to stop."""
         indexer, settling, are_few = self._indexer, self._settling, len(self._fresh) <= _FEW
         stop = (lambda: self._orders.have_ended) if are_few else self._should_stop
         give_up_at = time.monotonic() + 1.3 * SETTLE_SECONDS * are_few
         while self._fresh:
             changing = [path for path in self._fresh if settling.is_changing(path)]
-            indexer.embed(only=[path for path in reversed(self._fresh) if path not in changing], stop=stop)
+            settled = [path for path in reversed(self._fresh) if path not in changing]
+            indexer.run_stages(slow=False, stop=stop, only=settled)
             if self._was_stopped:
                 return
             self._fresh = deque(changing, MOST_FILES)
@@ -185,6 +238,6 @@ def main() -> None:
     reports, orders = _Reports(), _Orders()
     try:
         with Library.open(sys.argv[1], reporter=reports) as library, closing(library.indexer()) as indexer:
-            _Shift(library, indexer, orders, reports).run()
+            _Scheduler(library, indexer, orders, reports).run()
     except Exception as error:
         reports.send(failure=explained(error))

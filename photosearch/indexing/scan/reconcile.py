@@ -16,11 +16,11 @@ from photosearch.catalog.database import Database
 from photosearch.catalog.files import File, Stat, State
 from photosearch.catalog.folders import Directory
 from photosearch.indexing import edits
-from photosearch.indexing.drives import Drives
-from photosearch.indexing.ignoring import IgnoreRules
-from photosearch.indexing.kept_out import KeptOut
-from photosearch.indexing.listing import Entry, Listing, inode_of, list_directory, stat_of
-from photosearch.indexing.stacks import restack
+from photosearch.indexing.scan.drives import Drives
+from photosearch.indexing.scan.ignoring import IgnoreRules
+from photosearch.indexing.scan.kept_out import KeptOut
+from photosearch.indexing.scan.listing import Entry, Listing, inode_of, list_directory, stat_of
+from photosearch.indexing.scan.stacks import restack
 from photosearch.media.formats import kind_of
 from photosearch.media.sidecars import match_sidecars, stack_stem
 from photosearch.settings import Settings, cache_dir

@@ -1,4 +1,4 @@
-"""Answers searches with the text model and the vectors warm."""
+"""Searches searches with the text model and the vectors warm."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _UPKEEP_SECONDS = 5  # between two warm-ups while the library keeps changing
 _WARM_UP = "a dog on a beach"
 
 
-class Answers:
+class Searches:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._pool = ThreadPoolExecutor(_THREADS, "answer")

@@ -1,0 +1,1 @@
+"""Compares the disk with the catalog, with no model and without decoding a picture."""

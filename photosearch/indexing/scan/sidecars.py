@@ -1,0 +1,50 @@
+"""Reads the sidecars of files, and acts on what they say about the bin."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from photosearch.catalog import files, folders
+from photosearch.catalog.database import Database
+from photosearch.catalog.files import File
+from photosearch.indexing.scan.stacks import restack
+from photosearch.media.sidecars import read_sidecars
+from photosearch.records import Sidecars
+
+
+def sidecars_of(file: File) -> Sidecars:
+    return read_sidecars([Path(file.directory, name) for name in file.sidecars])
+
+
+def read_stale_sidecars(db: Database) -> None:
+    """Of files that are indexed already. A pending file's are read along with it."""
+    trash = Trash(db)
+    while stale := files.with_stale_sidecars(db, 256):
+        read = [(file, sidecars_of(file)) for file in stale]
+        with db.writing(durable=False):
+            for file, sidecars in read:
+                files.store_sidecars(db, file, sidecars)
+                if not sidecars.is_postponed and trash.holds(file, sidecars) != (file.state == "trashed"):
+                    files.set_state(db, [file.id], "pending" if file.state == "trashed" else "trashed")
+            restack(db, [file.photo_id for file in stale])
+
+
+class Trash:
+    """Photos that lay in the bin when they were exported are ignored, unless the user has asked for their folder."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._is_asked_for = cache(self._look_up)
+
+    def holds(self, file: File, sidecars: Sidecars) -> bool:
+        return sidecars.metadata.trashed and not self._is_asked_for(Path(file.directory))
+
+    def _look_up(self, directory: Path) -> bool:
+        """A folder that was added for its other photos has not been asked for its trashed ones."""
+        roots = folders.roots(self._db)
+        if directory not in roots:
+            return False
+        is_inside_another = not set(roots).isdisjoint(directory.parents)
+        inside = (file for file in files.under_path(self._db, directory) if not file.missing)
+        return is_inside_another or all(sidecars_of(file).metadata.trashed for file in inside)
