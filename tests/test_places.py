@@ -1,6 +1,9 @@
 """Positions get the names that people use, offline."""
 
+import json
 import math
+import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +12,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from photosearch.places import gazetteer
-from photosearch.places.gazetteer import Area, Town, open_gazetteer, pack
+from photosearch.places.gazetteer import open_gazetteer
 from photosearch.places.lookup import locate, zone_at
+from photosearch.settings import cache_dir
 
 MUNICH, TOKYO, NEW_YORK = (48.137, 11.575), (35.6586, 139.7454), (40.758, -73.9855)
 VERSAILLES, YOSEMITE, LONDON = (48.8049, 2.1204), (37.87, -119.36), (51.5007, -0.1246)
@@ -84,38 +88,74 @@ def test_a_position_has_a_time_zone(position, zone):
     assert ZoneInfo(zone_at(*position)).key == locate(*position).timezone == zone
 
 
+def test_many_threads_get_the_same_answers():
+    positions = [(48.7 + n / 1000, 2.2 + n / 700) for n in range(300)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda position: locate(*position), positions)) == [locate(*one) for one in positions]
+
+
 @pytest.fixture
 def builds(tmp_path, monkeypatch):
-    """A cache of one town, and the list of times that it was built."""
+    """A cache of one town, and a list that grows by one with each build."""
     builds = []
-    data = pack([(1.0, 2.0, 3, Town("Oz", ["oz"], "1", "UTC", "OZ", ""))], {"OZ": [Area("Land", ["land"])]})
-    monkeypatch.setenv("PHOTOSEARCH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(gazetteer, "_build", lambda: builds.append(1) or data)
+    row = json.dumps(["town", 1.0, 2.0, 3, "OZ", "", "1", "UTC", "Emerald City", "[]"]).encode()
+    monkeypatch.setenv("PHOTOSEARCH_CACHE", str(tmp_path / "cache #1 50%"))
+    monkeypatch.setattr(gazetteer, "_read_geonames", lambda: builds.append(1) or row)
     return builds
 
 
+def the_town(opened=None):
+    opened = opened or open_gazetteer()
+    return opened.details(*opened.near(1, 2, 5))["name"]
+
+
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[:20] + b"?" + data[21:]]
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"Emerald", b"Emerold")]
 )
-def test_the_cache_is_built_once_and_again_if_damaged(builds, tmp_path, damage):
-    open_gazetteer()
-    open_gazetteer()
-    assert len(builds) == 1
-    (path,) = tmp_path.glob("cache/*.bin")
+def test_the_cache_is_built_once_and_again_if_damaged(builds, damage):
+    assert (the_town(), the_town(), len(builds)) == ("Emerald City", "Emerald City", 1)
+    (path,) = cache_dir().glob("*.db")
     path.write_bytes(damage(path.read_bytes()))
-    assert open_gazetteer().town(0).name == "Oz"
-    assert len(builds) == 2
+    assert (the_town(), len(builds)) == ("Emerald City", 2)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+def test_the_cache_may_be_deleted_while_it_is_open(builds):
+    opened = open_gazetteer()
+    shutil.rmtree(cache_dir())
+    assert the_town(opened) == the_town() == "Emerald City"
+
+
+def test_the_cache_of_an_older_version_is_removed(builds):
+    cache_dir().mkdir()
+    (cache_dir() / "places-1-3.0.2.bin").touch()
+    open_gazetteer()
+    assert not list(cache_dir().glob("*.bin"))
 
 
 def test_those_who_need_the_cache_at_once_share_one_build(builds):
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(lambda _: open_gazetteer().town(0).name, range(4))) == {"Oz"}
+        assert set(pool.map(the_town, [None] * 4)) == {"Emerald City"}
     assert len(builds) == 1
 
 
-def test_places_work_where_no_cache_can_be_written(builds, tmp_path):
-    (tmp_path / "cache").touch()
-    assert open_gazetteer().town(0).name == "Oz"
+def test_places_work_where_no_cache_can_be_written(builds):
+    cache_dir().touch()
+    assert the_town() == "Emerald City"
+
+
+def test_places_work_when_the_disk_fills_during_the_build(builds, monkeypatch):
+    def connect(path, real=sqlite3.connect, **options):
+        db = real(path, **options)
+        if path != ":memory:":
+            db.execute("pragma max_page_count = 3")
+        return db
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", connect)
+        assert the_town() == "Emerald City"
+    assert not list(cache_dir().glob("*.checksum"))
+    assert the_town() == "Emerald City"
 
 
 def test_importing_places_or_the_parser_loads_nothing_heavy():
