@@ -39,7 +39,7 @@ def make_tokenizer():
 
 def caption(label):
     words = random.choice(PROMPTS).format(random.choice([NAMES[label], label])).split()
-    words.insert(random.randint(0, len(words)), random.choice(["", "", "<unk>"]))  # so that unknown words do no harm
+    words.insert(random.randint(0, len(words)), random.choice(["", "", "<unk>"]))  # teaches it to ignore unknown words
     return " ".join(words)
 
 
@@ -47,7 +47,7 @@ def train(folder, steps=600):
     """Returns the zero-shot accuracy on unseen digits."""
     random.seed(0)
     torch.manual_seed(0)
-    torch.set_num_threads(1)  # the matrices are too small to share
+    torch.set_num_threads(1)  # the matrices are too small to gain from more threads
     tokenizer = make_tokenizer()
     processor = CLIPImageProcessorPil(size={"shortest_edge": 8}, crop_size={"height": 8, "width": 8})
     tower = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 4}

@@ -1,8 +1,12 @@
-"""numpy's BLAS threads spin after each small product, on the very cores that the model and the scan need."""
+"""Speed settings that apply to a whole process: permanent in our own, temporary in a program that imports us.
+
+numpy's BLAS threads busy-wait after each small product, on the same cores that the model and the scan need.
+"""
 
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,14 +18,20 @@ _users = 0
 _limit: Any = None
 
 
-def start_no_blas_threads() -> None:
-    """For our own processes, before numpy loads."""
+def prepare_own_process() -> None:
+    """Call it before numpy and OpenVINO load, and only in a process that runs nothing but photosearch."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # `import openvino` also imports its model converter, unless that import fails. We never use the converter, and
+    # it would double the time of the import, which every search without a daemon pays.
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+
+
+start_no_blas_threads = prepare_own_process  # its former name
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """For a program that imports us, whose numpy gets its threads back afterwards."""
+    """Limits BLAS to one thread. When the last caller leaves, the earlier limit is restored."""
     global _users, _limit
     with _lock:
         if not _users and os.environ.get("OPENBLAS_NUM_THREADS") != "1":
@@ -39,7 +49,7 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _controller() -> Any:
-    import numpy  # noqa: F401  # it finds only the libraries that are loaded
+    import numpy  # noqa: F401  # threadpoolctl finds only the libraries that are already loaded
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -1,4 +1,4 @@
-"""The tiny model's calibration with a matrix of its pictures, for tests that need no library."""
+"""The tiny model with its calibration and a matrix of coloured pictures, for tests that need no library."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from photosearch.model.encoders import open_image_encoder, open_text_encoder
 from photosearch.model.store import load_model
 from photosearch.relevance.calibration import Calibration
 
-EACH = 8
+EACH = 8  # pictures of each colour
 
 
 class World:

@@ -1,1 +1,1 @@
-"""Pixels or text become unit vectors. Knows no database and no photo file."""
+"""Turns pixels or text into unit vectors, and reads written text. Knows no database and no photo file."""

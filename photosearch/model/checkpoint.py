@@ -1,6 +1,4 @@
-"""A transformers checkpoint on disk: where it lies, whether it is whole, and its fingerprint."""
-
-from __future__ import annotations
+"""A transformers checkpoint on disk: where it is, whether it is intact, and its fingerprint."""
 
 import contextlib
 import hashlib
@@ -15,24 +13,23 @@ from typing import Any
 from photosearch.errors import ModelError
 from photosearch.settings import DEFAULT_MODEL, cache_dir
 
-# Of each of these three, a checkpoint needs one file. The first that it has is the one that counts.
+# A checkpoint needs one file from each of these three lists. If it has several, the first is used.
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 PROCESSOR = ("preprocessor_config.json", "processor_config.json")
 VOCABULARY = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json")
 CONFIG = "config.json"
-_PARTS = ((CONFIG,), PROCESSOR, VOCABULARY, WEIGHTS)
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    name: str  # a hub id, or an absolute folder
-    revision: str | None  # the hub commit
+    name: str  # a Hugging Face name, or an absolute folder
+    revision: str | None  # the commit on Hugging Face
     folder: Path
 
     def files(self) -> list[Path]:
         """The files that define the model, whether they exist or not."""
         files = []
-        for names in _PARTS:
+        for names in ((CONFIG,), PROCESSOR, VOCABULARY, WEIGHTS):
             path = next((self.folder / name for name in names if (self.folder / name).exists()), self.folder / names[0])
             files.append(path)
         return files + [self.folder / shard for shard in self.shards(files[-1])]
@@ -59,7 +56,7 @@ class Checkpoint:
             )
 
     def fingerprint(self) -> str:
-        """A hash of the content, which is read again only when a file's `stat` has changed."""
+        """A hash of the files' content. It is cached, and computed again only when a file's `stat` has changed."""
         files = self.files()
         stats = [(path, (stat := path.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path in files]
         memo = cache_dir() / "fingerprints" / _short_hash(ascii(stats))
@@ -86,7 +83,7 @@ class Checkpoint:
         if _is_cut_off(path):
             raise self.damaged(path, f"{path.name} is cut off")
         digest = sha256(path)
-        # The hub's cache names a large file after its SHA-256. That may link on to a file named by another hash.
+        # In the hub's cache, a large file links to a blob named after its SHA-256. Later links use other hashes.
         blob = path.readlink().name if path.is_symlink() else ""
         if self.revision and re.fullmatch("[0-9a-f]{64}", blob) and blob != digest:
             raise self.damaged(path, f"{path.name} does not match its checksum")
@@ -109,7 +106,7 @@ def find(name: str, revision: str | None) -> Checkpoint | None:
             checkpoint.check_family()
         if missing := checkpoint.missing():
             raise ModelError(
-                f"{folder} is not a whole model: it lacks {', '.join(missing)}. "
+                f"{folder} is not a complete model: it lacks {', '.join(missing)}. "
                 "Save the model, its tokenizer and its image processor there with save_pretrained()."
             )
         return checkpoint
@@ -123,21 +120,16 @@ def find(name: str, revision: str | None) -> Checkpoint | None:
             f"The model {name!r} is neither a folder nor a Hugging Face name. "
             f"Give --model the folder that holds its config.json, or a name such as {DEFAULT_MODEL}."
         )
-    try:
-        checkpoint = in_hub_cache(name, revision or (hub_folder(name) / "refs/main").read_text("ascii").strip())
-    except (FileNotFoundError, UnicodeDecodeError):
-        return None
-    return None if checkpoint.missing() else checkpoint
-
-
-def hub_folder(name: str) -> Path:
+    # This follows the documented layout of the hub's cache. Importing the hub's own look-up would slow every rescan.
     from huggingface_hub import constants
 
-    return Path(constants.HF_HUB_CACHE, "models--" + name.replace("/", "--"))
-
-
-def in_hub_cache(name: str, commit: str) -> Checkpoint:
-    return Checkpoint(name, commit, hub_folder(name) / "snapshots" / commit)
+    repository = Path(constants.HF_HUB_CACHE, "models--" + name.replace("/", "--"))
+    try:
+        revision = revision or (repository / "refs/main").read_text("ascii").strip()
+    except (FileNotFoundError, UnicodeDecodeError):
+        return None
+    checkpoint = Checkpoint(name, revision, repository / "snapshots" / revision)
+    return None if checkpoint.missing() else checkpoint
 
 
 def sha256(path: Path) -> str:

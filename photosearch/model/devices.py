@@ -1,6 +1,4 @@
-"""Which device embeds pictures, and why. Asks torch only where it might say yes."""
-
-from __future__ import annotations
+"""Chooses the device that embeds pictures. torch is slow to import, so it is asked only if it might have a GPU."""
 
 import functools
 import importlib.util
@@ -18,7 +16,7 @@ from photosearch.settings import DEVICES
 _PCI = Path("/sys/bus/pci/devices")
 _VENDORS = {"0x10de": "NVIDIA", "0x1002": "AMD", "0x8086": "Intel"}
 _ASK = "from torch.accelerator import *; print(current_accelerator().type if is_available() else '')"
-_TORCH_BUILDS = {"NVIDIA": "auto", "AMD": "auto", "Intel": "xpu"}  # as uv names them
+_TORCH_BUILDS = {"NVIDIA": "auto", "AMD": "auto", "Intel": "xpu"}  # values for uv's --torch-backend
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ def _accelerator() -> str | None:
 
 @functools.cache
 def _ask_torch() -> str | None:
-    """In a process of its own, which gives torch's memory back and may crash in a bad driver."""
+    """Asks in a process of its own, which gives torch's memory back, and can crash in a bad driver without harm."""
     try:
         answer = subprocess.run([sys.executable, "-P", "-c", _ASK], capture_output=True, text=True, timeout=120)
     except subprocess.TimeoutExpired:
@@ -71,7 +69,7 @@ def _ask_torch() -> str | None:
 
 
 def _torch_makers() -> set[str]:
-    """Whose GPUs the installed torch was built for."""
+    """The makers of the GPUs that the installed torch was built for, found without importing torch."""
     spec = importlib.util.find_spec("torch")
     if not spec or not spec.origin:
         return set()
@@ -89,7 +87,7 @@ def _gpu_makers() -> set[str]:
         return {maker for pattern, maker in drivers.items() if any(system.glob(pattern))}
     displays = [path for path in _PCI.glob("*/class") if path.read_text().startswith("0x03")]
     makers = {_VENDORS.get(path.with_name("vendor").read_text().strip(), "") for path in displays} - {""}
-    # Containers and WSL show a driver's device file, but not the card. WSL's stands for any maker's.
+    # Containers and WSL show a driver's device file, but not the card. WSL's /dev/dxg does not tell the maker.
     nodes = {"/dev/nvidiactl": "NVIDIA", "/usr/lib/wsl/lib/libcuda.so.1": "NVIDIA", "/dev/kfd": "AMD"}
     makers |= {maker for node, maker in nodes.items() if os.path.exists(node)}
     return makers or (_torch_makers() - {"Apple", "NVIDIA"} if os.path.exists("/dev/dxg") else set())

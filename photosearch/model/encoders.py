@@ -1,21 +1,17 @@
-"""Opens the fastest encoder that gives right vectors on this machine."""
-
-from __future__ import annotations
+"""Opens the fastest encoder that gives correct vectors on this machine. OpenVINO and torch load only when needed."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from photosearch.errors import ModelError
-from photosearch.model.conversion import FOLDER
-from photosearch.model.store import Model, converted, locate
-from photosearch.model.tokens import Tokenizer
+from photosearch.model.store import Model
+from photosearch.model.tokenizer import Tokenizer
 from photosearch.records import SILENT, Reporter
 from photosearch.settings import usable_cores
-
-if TYPE_CHECKING:
-    import numpy as np
 
 _TORCH_SERVES = "The converted {} model does not match the original on this computer, so torch runs it, more slowly."
 
@@ -26,34 +22,28 @@ class TextEncoder(Protocol):
 
 
 class ImageEncoder(Protocol):
-    @property
-    def device(self) -> str: ...
-
-    @property
-    def batch_size(self) -> int: ...
-
-    @property
-    def lanes(self) -> int:
-        """How many threads may usefully call `encode` at once."""
+    device: str
+    batch_size: int
+    lanes: int  # how many threads may usefully call `encode` at once
 
     def encode(self, pixels: np.ndarray) -> np.ndarray:
         """From uint8, n x height x width x 3, to unit vectors, float32, n x dim. Thread-safe."""
 
 
 def open_text_encoder(model: Model, reporter: Reporter = SILENT) -> TextEncoder:
-    folder, rules = model.folder / FOLDER, converted(model, reporter).tokens
-    if rules:
+    folder = model.converted(reporter)
+    if model.tokens:
         with ThreadPoolExecutor(1) as loader:
-            tokenizer = loader.submit(Tokenizer, folder, rules)  # while OpenVINO and the network load
-            from photosearch.model.cpu import open_text
+            tokenizer = loader.submit(Tokenizer, folder, model.tokens)  # it loads while OpenVINO and the network do
+            from photosearch.model.openvino_encoders import open_text
 
-            if tower := open_text(folder, tokenizer.result, reporter):
-                return tower
-    from photosearch.model.original import OriginalText, load_network
+            if encoder := open_text(folder, tokenizer.result, reporter):
+                return encoder
+    from photosearch.model.torch_encoders import TorchText, load_network
 
     reporter.note(_TORCH_SERVES.format("text"))
-    checkpoint, _ = locate(model.name, model.revision, model.fingerprint)
-    return OriginalText(checkpoint, load_network(checkpoint))
+    checkpoint = model.checkpoint()
+    return TorchText(checkpoint, load_network(checkpoint))
 
 
 def open_image_encoder(
@@ -62,20 +52,14 @@ def open_image_encoder(
     from photosearch.model.devices import choose_device
 
     device = choose_device(device).name
-    if device == "cpu":
-        return _on_cpu(model, reporter, jobs)
-    return _Supervised(
-        device, lambda: _in_torch(model, device, reporter), lambda: _on_cpu(model, reporter, jobs), reporter
-    )
+    return _on_cpu(model, reporter, jobs) if device == "cpu" else _GpuWithFallback(model, device, reporter, jobs)
 
 
 def _on_cpu(model: Model, reporter: Reporter, jobs: int | None) -> ImageEncoder:
-    from photosearch.model.cpu import open_images
+    from photosearch.model.openvino_encoders import open_images
 
-    converted(model, reporter)
-    cores = usable_cores()
-    if tower := open_images(model.folder / FOLDER, min(cores, jobs or cores), reporter):
-        return tower
+    if encoder := open_images(model.converted(reporter), min(usable_cores(), jobs or usable_cores()), reporter):
+        return encoder
     reporter.note(_TORCH_SERVES.format("image"))
     try:
         return _in_torch(model, "cpu", reporter)
@@ -84,26 +68,21 @@ def _on_cpu(model: Model, reporter: Reporter, jobs: int | None) -> ImageEncoder:
 
 
 def _in_torch(model: Model, device: str, reporter: Reporter) -> ImageEncoder:
-    from photosearch.model.accelerator import TorchImages
-    from photosearch.model.original import load_network
-    from photosearch.model.reference import Reference
+    from photosearch.model.torch_encoders import TorchImages
 
-    conversion = converted(model, reporter)
-    checkpoint, _ = locate(model.name, model.revision, model.fingerprint)
-    return TorchImages(load_network(checkpoint), conversion, Reference.read(model.folder / FOLDER), device)
+    return TorchImages(model, device, reporter)
 
 
-class _Supervised:
-    """An accelerator, from which the CPU takes over at its first fault."""
+class _GpuWithFallback:
+    """An image encoder on a GPU. At its first fault, the CPU takes over for good."""
 
-    def __init__(
-        self, device: str, fast: Callable[[], ImageEncoder], spare: Callable[[], ImageEncoder], reporter: Reporter
-    ) -> None:
-        self._wanted, self._spare, self._reporter, self._lock = device, spare, reporter, threading.Lock()
+    def __init__(self, model: Model, device: str, reporter: Reporter, jobs: int | None) -> None:
+        self._model, self._gpu, self._reporter, self._jobs = model, device, reporter, jobs
+        self._lock = threading.Lock()
         try:
-            self._current = fast()
+            self._current = _in_torch(model, device, reporter)
         except Exception as error:  # drivers and torch backends raise every kind
-            self._take_over(error)
+            self._switch_to_cpu(error)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._current, name)
@@ -116,11 +95,11 @@ class _Supervised:
             if encoder.device == "cpu":
                 raise
             with self._lock:
-                if self._current is encoder:
-                    self._take_over(error)
+                if self._current is encoder:  # or else another thread has switched already
+                    self._switch_to_cpu(error)
         return self._current.encode(pixels)
 
-    def _take_over(self, error: Exception) -> None:
+    def _switch_to_cpu(self, error: Exception) -> None:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
-        self._reporter.note(f"The {self._wanted} device failed: {cause}. The CPU takes over.")
-        self._current = self._spare()
+        self._reporter.note(f"The {self._gpu} device failed: {cause}. The CPU takes over.")
+        self._current = _on_cpu(self._model, self._reporter, self._jobs)

@@ -1,9 +1,8 @@
-"""CLIP's and SigLIP's towers as OpenVINO graphs with int8 weights, built from transformers' modules.
+"""CLIP's and SigLIP's image and text networks as OpenVINO graphs with int8 weights.
 
-They are built rather than traced so that they can skip work whose result nobody reads.
+They are built by hand, not traced, so that they can skip work whose result nobody reads. This is the only module that
+reads transformers' inner modules. If anything here raises, the converter leaves that network to torch.
 """
-
-from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,11 +10,12 @@ from typing import Any
 import numpy as np
 import openvino
 import openvino.opset13 as ops
+import torch
 
 Node = Any
 Module = Any
-Spreads = Mapping[Module, np.ndarray]  # for a linear layer, how large each channel of its input tends to be
-_SWAP = [0, 2, 1, 3]  # tokens and heads
+Spreads = Mapping[Module, np.ndarray]  # for each linear layer, how large each channel of its input tends to be
+_SWAP = [0, 2, 1, 3]  # a transposition that swaps the axes of tokens and heads
 _ACTIVATIONS = {
     "gelu": lambda x: ops.gelu(x, "ERF"),
     "gelu_new": lambda x: ops.gelu(x, "TANH"),
@@ -24,12 +24,27 @@ _ACTIVATIONS = {
 }
 
 
-class UnknownLayerError(Exception):
-    """The checkpoint has a layer that only transformers can run."""
+def measure_spreads(network: Module, inputs: torch.Tensor) -> Spreads:
+    """Runs the image network on these pictures, and watches the inputs of its linear layers."""
+    spreads = {}
+
+    def record(linear: Module, arguments: tuple[torch.Tensor]) -> None:
+        tokens = arguments[0].flatten(0, 1)
+        spreads[linear] = (tokens / tokens.abs().amax(1, keepdim=True)).pow(4).nanmean(0).pow(0.25).numpy()
+
+    for module in network.vision_model.encoder.modules():
+        if isinstance(module, torch.nn.Linear):
+            module.register_forward_pre_hook(record)
+    network.get_image_features(inputs)
+    return spreads
+
+
+def token_table(network: Module) -> torch.Tensor:
+    return network.text_model.embeddings.token_embedding.weight
 
 
 def image_graph(network: Module, gain: np.ndarray, offset: np.ndarray, spreads: Spreads) -> openvino.Model:
-    """From uint8 pixels, batch x height x width x 3, to vectors. `spreads` may be empty."""
+    """From uint8 pixels, batch x height x width x 3, to vectors. With no `spreads`, it is the slower graph."""
     tower = network.vision_model
     size, patch = tower.config.image_size, tower.config.patch_size
     pixels = ops.parameter([-1, size, size, 3], np.uint8)
@@ -50,7 +65,7 @@ def image_graph(network: Module, gain: np.ndarray, offset: np.ndarray, spreads: 
 
 
 def text_graph(network: Module) -> openvino.Model:
-    """From token embeddings, batch x length x width, to vectors. The last token must be the pooled one."""
+    """From token embeddings, batch x length x width, to vectors. The vector is taken from the last token."""
     tower, causal = network.text_model, network.config.model_type == "clip"
     positions = tower.embeddings.position_embedding.weight
     tokens = ops.parameter([-1, -1 if causal else len(positions), positions.shape[1]], np.float32)
@@ -62,13 +77,12 @@ def text_graph(network: Module) -> openvino.Model:
 
 
 def _encoder(x: Node, tower: Module, spreads: Spreads, causal: bool = False, only: int | None = None) -> Node:
-    """With `only`, the last layer computes that one token."""
+    """With `only`, the last layer computes just the token at that position, since no other is used."""
     *layers, last = tower.encoder.layers
     for layer in layers:
         x = _layer(x, layer, spreads, causal, None)
-    return _layer(
-        x, last, spreads if only is None else {}, False, only
-    )  # a causal tower's last token sees all the others
+    # The last layer needs no causal mask: it computes only the last token, which sees all the others.
+    return _layer(x, last, spreads if only is None else {}, False, only)
 
 
 def _layer(x: Node, layer: Module, spreads: Spreads, causal: bool, only: int | None) -> Node:
@@ -76,8 +90,8 @@ def _layer(x: Node, layer: Module, spreads: Spreads, causal: bool, only: int | N
     if only is None:
         projected = _linears(normed, [attention.q_proj, attention.k_proj, attention.v_proj], spreads)
     else:
-        x, asking = ops.gather(x, [only], 1), ops.gather(normed, [only], 1)
-        projected = [_linear(asking, attention.q_proj), *_linears(normed, [attention.k_proj, attention.v_proj], {})]
+        x, queried = ops.gather(x, [only], 1), ops.gather(normed, [only], 1)
+        projected = [_linear(queried, attention.q_proj), *_linears(normed, [attention.k_proj, attention.v_proj], {})]
     by_head = [0, 0, attention.num_heads, attention.head_dim]
     query, key, value = (ops.transpose(ops.reshape(part, by_head, True), _SWAP) for part in projected)
     mixed = ops.transpose(ops.scaled_dot_product_attention(query, key, value, causal=causal), _SWAP)
@@ -86,7 +100,7 @@ def _layer(x: Node, layer: Module, spreads: Spreads, causal: bool, only: int | N
 
 
 def _attention_pool(x: Node, head: Module) -> Node:
-    """The one query is a constant, so it folds into the key weights; and values are projected after pooling."""
+    """SigLIP's head. Its one query is a constant, so it is folded into the key weights. Values are projected last."""
     attention = head.attention
     heads, depth, width = attention.num_heads, attention.head_dim, attention.embed_dim
     to_query, to_key, to_value = attention.in_proj_weight.view(3, heads, depth, width)
@@ -100,9 +114,7 @@ def _attention_pool(x: Node, head: Module) -> Node:
 
 
 def _mlp(x: Node, mlp: Module, spreads: Spreads) -> Node:
-    if mlp.config.hidden_act not in _ACTIVATIONS:
-        raise UnknownLayerError(mlp.config.hidden_act)
-    # The second layer's input has outliers that move from token to token, so it keeps a scale for each group.
+    # The second layer's input has outliers in other channels for each token, so one scale a token would be too coarse.
     return _linear(_ACTIVATIONS[mlp.config.hidden_act](_linears(x, [mlp.fc1], spreads)[0]), mlp.fc2)
 
 
@@ -112,15 +124,15 @@ def _norm(x: Node, norm: Module) -> Node:
 
 
 def _linears(x: Node, linears: list[Module], spreads: Spreads) -> list[Node]:
-    """Layers that share an input. Given its spread, it is rounded to int8 with one scale a token: the fastest kernel.
+    """Layers that share an input. If its spread is known, it is rounded to int8 with one scale a token, for speed.
 
     One scale is enough once channels that are always large are shrunk and their weights grown, as in SmoothQuant.
     """
     if linears[0] not in spreads:
         return [_linear(x, linear) for linear in linears]
     weights = [linear.weight.numpy() for linear in linears]
-    spread, reach = spreads[linears[0]], np.sqrt(np.square(np.concatenate(weights)).mean(0))
-    balance = np.sqrt(np.maximum(spread, np.median(spread) / 2) / np.maximum(reach, np.median(reach) / 100))
+    spread, weight_rms = spreads[linears[0]], np.sqrt(np.square(np.concatenate(weights)).mean(0))
+    balance = np.sqrt(np.maximum(spread, np.median(spread) / 2) / np.maximum(weight_rms, np.median(weight_rms) / 100))
     balance /= np.median(balance)
     x = x * _constant(1 / balance[None, None])
     peak = ops.maximum(ops.reduce_max(ops.abs(x), [2], True), _constant(1e-12))
@@ -135,7 +147,7 @@ def _linears(x: Node, linears: list[Module], spreads: Spreads) -> list[Node]:
 
 
 def _linear(x: Node, linear: Module) -> Node:
-    """Weights have a scale and a zero point a row: the pattern that OpenVINO runs as an int8 matrix product."""
+    """Each row of weights gets a scale and a zero point. OpenVINO runs this pattern as an int8 matrix product."""
     weight = linear.weight.numpy()
     low, high = weight.min(1, keepdims=True, initial=0), weight.max(1, keepdims=True, initial=0)
     scale = np.maximum((high - low) / 255, 1e-12)

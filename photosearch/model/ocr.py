@@ -1,53 +1,57 @@
 """Reads the text in a picture with RapidOCR's bundled networks, on one core.
 
-RapidOCR's own driver is not used: it can download files, and its sizes and padded batches cost several times as much.
+RapidOCR's public class is not used: it can download files, and its sizes and padded batches cost several times as
+much. So this module, and no other, depends on RapidOCR's inner modules and the names of its model files.
 """
 
-from __future__ import annotations
-
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from math import sqrt
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from photosearch.telemetry import without_requests
+from photosearch.model.openvino_encoders import has_bf16, openvino
 
-with without_requests():
-    from rapidocr.ch_ppocr_det.utils import DBPostProcess
-    from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
+# Finding lines of text. Lengths are in pixels of the detector's input.
+_STEP = 32  # the input's sides must be multiples of this
+_SHORT_SIDE, _SHORT_SIDE_WIDE = 448, 640  # for a tall picture, such as a phone's screenshot, and for any other
+_LEAST_PIXELS, _MOST_PIXELS = 150_000, 16_000_000
+_STRIP_PIXELS = 250_000  # the detector gets this many pixels at a time, since it needs up to 300 bytes for each
+_SMALL_PRINT = 11  # if most lines are less tall than this, the picture is searched again at twice the size
 
-# Finding lines. Lengths are in the detector's pixels.
-_STEP = 32  # its sides are multiples of this
-_SHORT_SIDE, _SHORT_SIDE_WIDE = 448, 640
-_LEAST_PIXELS = 150_000
-_STRIP_PIXELS = 250_000  # at a time: it needs up to 300 bytes for each
-_MOST_PIXELS = 16_000_000
-_SMALL_PRINT = 11  # lines this low are looked for again at twice the size
-
-# Reading them.
-_HEIGHT = 48
-_SQUEEZE, _SQUEEZE_EASY = 0.9, 0.72  # the cost is by the width; only short lines of large letters bear much of this
-_EASY_HEIGHT, _EASY_LENGTH = 40, 24  # in pixels, and in heights
-_WIDEST = 4096
+# Reading a line. The cost grows with its width, so it is squeezed; more so if it is short and its letters are large.
+_HEIGHT, _WIDEST = 48, 4096  # of the recogniser's input
+_SQUEEZE, _SQUEEZE_EASY = 0.9, 0.72
+_EASY_HEIGHT, _EASY_LENGTH = 40, 24  # the height in pixels, and the length as a multiple of the height
 _MOST_LINES = 3000
-_SURE, _LEGIBLE = 0.85, 0.6
+_SURE, _LEGIBLE = 0.85, 0.6  # confidences: below the first, try the page upside down; below the second, drop the line
 
 
 @dataclass(frozen=True)
 class Line:
     text: str
-    box: list[float]  # x and y of four corners, as shares of the picture's width and height
+    box: list[float]  # x and y of four corners, as fractions of the picture's width and height
 
 
 class Reader:
     def __init__(self, core: Any, floats: str) -> None:
         """`core` is OpenVINO's, and `floats` the precision to run at."""
+        # RapidOCR imports `requests`, which opens a socket as it loads, so it gets a stand-in that can fetch nothing.
+        stand_in: Any = SimpleNamespace(Response=object)
+        sys.modules.setdefault("requests", stand_in)
+        try:
+            from rapidocr.ch_ppocr_det.utils import DBPostProcess
+            from rapidocr.ch_ppocr_rec.utils import CTCLabelDecode
+        finally:
+            if sys.modules["requests"] is stand_in:
+                del sys.modules["requests"]
         options = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": floats, "ENABLE_CPU_PINNING": "NO"}
-        options["CPU_RUNTIME_CACHE_CAPACITY"] = 300  # kernels are kept for each shape
+        options["CPU_RUNTIME_CACHE_CAPACITY"] = 300  # OpenVINO keeps kernels for each input shape; this bounds them
         graphs = [core.read_model(f"{files('rapidocr')}/models/PP-OCRv6_{part}_small.onnx") for part in ("det", "rec")]
         self._decode = CTCLabelDecode(graphs[1].get_rt_info()["framework"]["character"].value.splitlines())
         self._outline = DBPostProcess(0.3, 0.5, 2 * _MOST_LINES, unclip_ratio=1.6, use_dilation=True)
@@ -56,15 +60,15 @@ class Reader:
         )
 
     def read(self, image: Image.Image) -> list[Line]:
-        """The lines of an RGB picture in reading order, whichever way up it lies."""
+        """The lines of an RGB picture in reading order, whichever way the picture is turned."""
         boxes = self._boxes(image)[:_MOST_LINES]
         if not len(boxes):
             return []
         widths, heights = _sides(boxes)
-        is_upright = heights > 1.5 * widths
-        if heights[is_upright].sum() > widths[~is_upright].sum():  # the page lies on its side
-            is_upright = widths < 1.5 * heights
-        boxes[is_upright] = np.roll(boxes[is_upright], -1, axis=1)
+        is_vertical = heights > 1.5 * widths
+        if heights[is_vertical].sum() > widths[~is_vertical].sum():  # the page lies on its side
+            is_vertical = widths < 1.5 * heights
+        boxes[is_vertical] = np.roll(boxes[is_vertical], -1, axis=1)
         longest = np.argsort(-_sides(boxes)[0])[:2].tolist()
         known = {index: self._recognise(image, boxes[index]) for index in longest}
         if (sure := max(confidence for _, confidence in known.values())) < _SURE:
@@ -80,7 +84,7 @@ class Reader:
         return lines
 
     def _boxes(self, image: Image.Image) -> np.ndarray:
-        """n x 4 corners, clockwise from the top left."""
+        """The four corners of each line of text, clockwise from the top left."""
         pixels = image.width * image.height
         side = _SHORT_SIDE if image.height > 1.6 * image.width else _SHORT_SIDE_WIDE
         largest = min(max(1, min(sqrt(_LEAST_PIXELS / pixels), 3)), sqrt(_MOST_PIXELS / pixels))
@@ -93,7 +97,7 @@ class Reader:
             scale = min(2 * scale, largest)
 
     def _detect(self, image: Image.Image, scale: float) -> np.ndarray:
-        """In overlapping strips, so that a long picture keeps its resolution in bounded memory."""
+        """Works in overlapping strips, so that a long picture keeps its resolution in bounded memory."""
         width, height = (max(1, round(side * scale / _STEP)) * _STEP for side in image.size)
         pixels = np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
         ink = np.empty((height, width), np.float32)
@@ -112,7 +116,7 @@ class Reader:
         wide, high = (max(1.0, float(side)) for side in _sides(box))
         is_easy = high >= _EASY_HEIGHT and wide < _EASY_LENGTH * high
         exact = max(_HEIGHT * wide / high * (_SQUEEZE_EASY if is_easy else _SQUEEZE), _HEIGHT)
-        step = 16 if exact < 256 else 32 if exact < 512 else 64  # few shapes, since each new one takes time
+        step = 16 if exact < 256 else 32 if exact < 512 else 64  # few widths, since each new one needs new kernels
         width = min(round(exact / step) * step, _WIDEST)
         size = min(round(wide), 2 * width), min(round(high), 2 * _HEIGHT)
         corners = box[[0, 3, 2, 1]].ravel().tolist()
@@ -121,13 +125,17 @@ class Reader:
         return self._decode(_run(self._recogniser, np.asarray(line)))[0][0]
 
 
+def open_reader() -> Reader:
+    return Reader(openvino.Core(), "bf16" if has_bf16() else "f32")
+
+
 def _run(network: Any, rgb: np.ndarray) -> np.ndarray:
     planes = np.ascontiguousarray(rgb.transpose(2, 0, 1)[None, ::-1], np.float32)
     return network.infer([planes / 127.5 - 1], share_inputs=True, share_outputs=True)[0]
 
 
 def _sides(boxes: np.ndarray) -> Sequence[np.ndarray]:
-    """Their widths and heights."""
+    """The widths and the heights of the boxes."""
     return [np.linalg.norm(boxes[..., corner, :] - boxes[..., 0, :], axis=-1) for corner in (1, 3)]
 
 

@@ -1,4 +1,4 @@
-"""A checkpoint's own resize and crop. Light to import, since it is pickled to the decoding processes."""
+"""A checkpoint's own resize and crop. Light to import, because the decoding processes use it."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Preprocess:
-    """Resizes to `resized` pixels, then keeps the middle `size` x `size`. The encoders normalise."""
+    """Resizes to `resized` pixels, then keeps the middle `size` x `size`. Normalising is left to the encoders."""
 
     size: int
     resized: int
-    squash: bool  # both sides become `resized` (SigLIP), not only the shorter one (CLIP)
+    squash: bool  # True if both sides become `resized` (SigLIP), False if only the shorter one does (CLIP)
     resample: int  # a PIL.Image.Resampling
 
     @property
     def side(self) -> int:
-        """The least length that both sides of a decoded picture need."""
+        """Both sides of a decoded picture should be at least this long."""
         return self.resized
 
     def fit(self, image: Image) -> np.ndarray:

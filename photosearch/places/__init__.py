@@ -1,1 +1,1 @@
-"""Coordinates become the names of places, offline, from GeoNames."""
+"""Turns coordinates into the names of places, offline, with data from GeoNames."""

@@ -35,7 +35,7 @@ _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 def rows() -> Iterator[list[Any]]:
     """Each row starts with "area" or "town", and goes on with the values that `gazetteer._fill` stores."""
     source = GeonamesCache(min_city_population=500)
-    areas, cities = _areas(source), list(source.get_cities().values())
+    areas, cities = _areas(source), list(reversed(source.get_cities().values()))
     yield from (["area", code, name, _json(sorted(names))] for code in areas for name, names in areas[code])
     # GeoNames lists the names of better-known places among a town's other names. Those must not lead to the town,
     # so each name goes to the largest place that bears it, and a country outranks every town.
@@ -43,7 +43,7 @@ def rows() -> Iterator[list[Any]]:
     for city in cities:
         name = fold(city["name"])
         largest[name] = max(largest.get(name, 0), city["population"])
-    for city in sorted(reversed(cities), key=lambda city: city["latitude"]):  # this order settles ties in a look-up
+    for city in sorted(cities, key=lambda city: city["latitude"]):  # a tie in a look-up goes to the earlier row
         name = city["name"].removesuffix("-shi")
         others = _folded(filter(_is_name, city["alternatenames"]))
         names = sorted({other for other in others if largest.get(other, 0) <= city["population"]} | _folded([name]))

@@ -1,1 +1,1 @@
-"""Does this photo show that? The vocabulary and the one calibration."""
+"""Decides whether a photo shows what a text names: for search results, exclusions and auto tags alike."""

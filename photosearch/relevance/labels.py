@@ -1,28 +1,96 @@
 """Zero-shot tags. A photo's tags depend on its vector, the label and the model: never on the rest of the library."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from photosearch.catalog.matrix import Matrix
-from photosearch.relevance.bank import PEOPLE, PRIMATES, entries
-from photosearch.relevance.calibration import Calibration
-from photosearch.relevance.rules import NO_GROUP, Lines, Rules, batches, confidence
+from photosearch.relevance.background import PEOPLE, PRIMATES, entries
+from photosearch.relevance.calibration import Calibration, evidence_of
 from photosearch.relevance.vocabulary import Label, default_vocabulary, is_common
 
-# Groups of look-alikes. A label in one must do as well as the best default label in it: a bus is no tram.
+# Groups of look-alikes. A label must do as well as the best default label of its group, so a bus is not tagged `tram`.
 RIVAL_GROUPS = ("animal", "bird", "food", "drink", "vehicle", "place", "sport", "activity", "event", "document")
+NO_GROUP = -1
+_ROWS = 512  # photos at a time: few enough to stay in the CPU's cache
 
-# In logits of evidence.
+# A label's threshold and its adjustments, in logits of evidence.
 _THRESHOLD = 2.38
-_RARE = 1.5  # more for a vocabulary's uncommon labels: hundreds of them each get a chance to be wrong
-_FAMILIAR = 3.0  # a word that the bank lacks, such as a foreign one, scores lower on its own photos
-_BROAD = 4.0  # and so does a word with many near neighbours
-
+_RARE = 1.5  # higher for a vocabulary's uncommon labels, because each of those hundreds is a chance to be wrong
+_FAMILIAR = 3.0  # lower for a word unlike any background word, such as a foreign one, which scores low on its photos
+_BROAD = 4.0  # lower for a word with many near neighbours, for the same reason
+_TIE = 0.01  # a default label is among its own rivals, so a tie must pass
+_PEOPLE_EVIDENCE = -2.5  # far below a match: a faint hint of a person is enough to rule out a primate tag
 _PRIMATE = re.compile(rf"\b({'|'.join(PRIMATES)}|chimp|bonobo|mandrill|marmoset|simian)s?\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Detectors:
+    """Parallel arrays, a row for each tag. A photo passes if its evidence for the vector is above the threshold."""
+
+    vectors: np.ndarray
+    thresholds: np.ndarray
+    groups: np.ndarray  # indices into RIVAL_GROUPS, or NO_GROUP
+
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.vectors[chosen], self.thresholds[chosen], self.groups[chosen])
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Tags as plain arrays: all that it takes to tag a photo's vector without the model."""
+
+    scale: np.ndarray  # the model's logit scale
+    tags: Detectors
+    rivals: Detectors  # a tag must do as well as the best rival of its group
+    primates: np.ndarray  # which tags name an ape or a monkey
+    people: np.ndarray  # vectors of words for people
+
+    def only(self, chosen: np.ndarray) -> Self:
+        tags = self.tags[chosen]
+        rivals = self.rivals[np.isin(self.rivals.groups, tags.groups)]
+        return replace(self, tags=tags, rivals=rivals, primates=self.primates[chosen])
+
+    def margins(self, photos: np.ndarray, background: np.ndarray, nudges: np.ndarray | float = 0) -> np.ndarray:
+        """Tags x photos: by how many logits each tag passes (above 0) or fails, after `nudges` are added."""
+
+        def evidence(vectors: np.ndarray) -> np.ndarray:
+            return evidence_of(vectors @ photos.T, background, self.scale)
+
+        margins = evidence(self.tags.vectors) - self.tags.thresholds[:, None]
+        rivals = evidence(self.rivals.vectors) - self.rivals.thresholds[:, None]
+        for group in np.unique(self.rivals.groups):
+            members = self.tags.groups == group
+            own = margins[members]
+            lead = own - rivals[self.rivals.groups == group].max(axis=0) + _TIE
+            margins[members] = np.where(lead < 0, np.minimum(own, lead), own)
+        margins += nudges
+        if self.primates.any():
+            hints = _PEOPLE_EVIDENCE - evidence(self.people).max(axis=0)
+            margins[np.ix_(self.primates, hints < 0)] = hints[hints < 0]
+        return margins
+
+    def assign(
+        self, matrix: Matrix, rows: np.ndarray, nudges: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The tags that pass, as parallel arrays: rows of the matrix, indices of tags, and confidences in 0..1."""
+        found = [(rows[:0], np.empty(0, np.intp), np.empty(0, np.float32))]
+        for start in range(0, len(rows), _ROWS):
+            some = rows[start : start + _ROWS]
+            photos = matrix.vectors(some)
+            margins = self.margins(photos, matrix.background[some], nudges(photos) if nudges else 0)
+            tag, photo = np.nonzero(margins > 0)
+            found.append((some[photo], tag, confidence(margins[tag, photo])))
+        tagged, tags, confidences = map(np.concatenate, zip(*found, strict=True))
+        return tagged, tags, confidences
+
+
+def confidence(margins: np.ndarray) -> np.ndarray:
+    """A tag that only just passes is right about two times in three."""
+    return (1 / (1 + 0.5 * np.exp(-margins))).astype(np.float32)
 
 
 class LabelScorer:
@@ -35,40 +103,32 @@ class LabelScorer:
     def assign(
         self, matrix: Matrix, rows: np.ndarray, only: Collection[str] | None = None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The tags that pass, as parallel arrays: rows of the matrix, indices into `labels`, confidences in 0..1.
-
-        `only` restricts the work to the labels of these names, and does not change their outcome.
-        """
+        """As `Rules.assign`. With `only`, just the labels of those names are scored, with the same outcome."""
         chosen = np.flatnonzero([only is None or label.name in only for label in self.labels])
         rules = self._rules if only is None else self._rules.only(chosen)
-        found = [(rows[:0], chosen[:0], np.empty(0, np.float32))]
-        for some, photos, background in batches(matrix, rows):
-            margins = rules.margins(photos, background)
-            label, photo = np.nonzero(margins > 0)
-            found.append((some[photo], chosen[label], confidence(margins[label, photo])))
-        tagged, labels, confidences = map(np.concatenate, zip(*found, strict=True))
-        return tagged, labels, confidences
+        tagged, tags, confidences = rules.assign(matrix, rows)
+        return tagged, chosen[tags], confidences
 
 
 def rules_for(calibration: Calibration, labels: Sequence[Label]) -> Rules:
     groups = {label.group for label in labels}.intersection(RIVAL_GROUPS)
     rivals = [label for label in default_vocabulary() if label.group in groups]
     named = [any(map(_PRIMATE.search, (label.name, *label.prompts))) for label in labels]
-    return guarded(calibration, _lines(calibration, labels), _lines(calibration, rivals), np.array(named, bool))
+    return guarded_rules(calibration, _detectors(calibration, labels), _detectors(calibration, rivals), named)
 
 
-def guarded(calibration: Calibration, tags: Lines, rivals: Lines, named: np.ndarray) -> Rules:
-    """Rules that keep primate tags off people: the `named` ones, and those that lie next to such a word."""
+def guarded_rules(calibration: Calibration, tags: Detectors, rivals: Detectors, named: list[bool]) -> Rules:
+    """Rules that never give a person a primate tag: one that is `named` so, or whose vector is close to such a word."""
     names = np.array([entry.name for entry in entries()])
     nearest = np.argpartition(calibration.relatedness(tags.vectors), -2, axis=1)[:, -2:]
-    primates = named | np.isin(names[nearest], PRIMATES).any(axis=1)
-    return Rules(calibration.scale, tags, rivals, primates, calibration.bank.vectors[np.isin(names, PEOPLE)])
+    primates = np.array(named, bool) | np.isin(names[nearest], PRIMATES).any(axis=1)
+    return Rules(calibration.scale, tags, rivals, primates, calibration.words.vectors[np.isin(names, PEOPLE)])
 
 
-def _lines(calibration: Calibration, labels: Sequence[Label]) -> Lines:
+def _detectors(calibration: Calibration, labels: Sequence[Label]) -> Detectors:
     vectors = calibration.embed(labels)
     related = np.sort(calibration.relatedness(vectors), axis=1)
     thresholds = _THRESHOLD + _FAMILIAR * (related[:, -1] - 0.9) - _BROAD * (related[:, -10:].mean(axis=1) - 0.5)
     thresholds += [_RARE if label.group and not is_common(label) else 0 for label in labels]
     groups = [RIVAL_GROUPS.index(label.group) if label.group in RIVAL_GROUPS else NO_GROUP for label in labels]
-    return Lines(calibration.broadened(vectors), thresholds, np.array(groups, int))
+    return Detectors(calibration.broadened(vectors), thresholds, np.array(groups, int))

@@ -1,6 +1,4 @@
-"""A library's model with what is slow to load beside it, shared by searching, indexing and tagging."""
-
-from __future__ import annotations
+"""Keeps what is slow to load for a library's model, so that searching, indexing and tagging share it."""
 
 import threading
 
@@ -16,7 +14,7 @@ from photosearch.relevance.calibration import Calibration
 
 
 class Space:
-    """The vector space of one model. Thread-safe."""
+    """One model with its text encoder and its calibration. Thread-safe."""
 
     def __init__(self, db: Database, record: ModelRecord, reporter: Reporter) -> None:
         self.id = record.id
@@ -41,7 +39,7 @@ class Space:
 
 
 class Spaces:
-    """Keeps the spaces in use and the snapshot warm, and follows what other processes change. Thread-safe."""
+    """Caches the spaces in use and the library's snapshot, and follows other processes' changes. Thread-safe."""
 
     def __init__(self, db: Database, reporter: Reporter) -> None:
         self._db = db

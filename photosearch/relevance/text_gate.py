@@ -1,13 +1,8 @@
-"""Whether a picture probably holds text, from its vector alone."""
-
-from __future__ import annotations
+"""Guesses from a picture's vector whether it holds written text, so that the slow OCR can skip the others."""
 
 import numpy as np
 
-from photosearch.model.conversion import FOLDER
-from photosearch.model.reference import Reference
-from photosearch.model.store import converted
-from photosearch.records import SILENT
+from photosearch.model.vectors import Probes
 from photosearch.relevance.space import Space
 from photosearch.relevance.vocabulary import Label
 
@@ -18,16 +13,15 @@ _MARGIN = 1.2  # in logits, above the probe photos
 
 
 class TextGate:
-    """The same prompts with and without text differ in one direction, whatever the subject.
+    """Adding "with text" to a prompt moves its vector in the same direction, whatever the subject.
 
-    Models differ in where a plain photo lies along it, so that is measured on the model's probe photos.
+    Models differ in where a photo without text lies along that direction, so this is measured on the probe photos.
     """
 
     def __init__(self, space: Space) -> None:
         written, plain = space.calibration.embed([Label("written", "", _WRITTEN), Label("plain", "", _PLAIN)])
         self._direction = (written - plain) * space.calibration.scale
-        converted(space.model, SILENT)
-        probes = Reference.read(space.model.folder / FOLDER).image_vectors
+        probes = Probes.read(space.model.converted()).image_vectors
         self._bar = (probes @ self._direction).mean() + _MARGIN
 
     def passes(self, vectors: np.ndarray) -> np.ndarray:

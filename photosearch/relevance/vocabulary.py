@@ -1,7 +1,5 @@
 """The labels that photos are tagged with: the default ones, and the user's `vocabulary.toml`."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -13,16 +11,16 @@ from photosearch.settings import read_toml
 from photosearch.user_text import fold
 
 DEFAULT_FILE = Path(__file__).with_name("vocabulary.toml")
-# For a name that comes with no prompts. Snapshots seldom show one thing well, and these say so.
+# The prompts for a name that comes with none. They allow for snapshots, which seldom show one thing clearly.
 TEMPLATES = ("{}", "a bad photo of a {}.", "a {} and other things", "something on a {}", "{}s")
-SHORT = 3  # words; up to here a text names a subject, and beyond it describes a scene
+SHORT = 3  # a text of up to this many words names a subject; a longer one describes a scene
 MAX_LABELS = 20_000
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
 
 
 @dataclass(frozen=True)
 class Label:
-    """A zero-shot tag. Its prompts, or its name if it has none, are put into `TEMPLATES` if all are short."""
+    """A zero-shot tag. If it has only short prompts, they are put into `TEMPLATES`; if it has none, its name is."""
 
     name: str
     group: str = ""
@@ -60,7 +58,7 @@ def is_writing(label: Label) -> bool:
 
 
 def load_vocabulary(home: Path) -> tuple[Label, ...]:
-    """The default labels, changed by `home/vocabulary.toml` if there is one. A name given twice keeps its last."""
+    """The default labels, changed by `home/vocabulary.toml` if there is one. Of two with one name, the later wins."""
     path = home / "vocabulary.toml"
     if not path.exists():
         return default_vocabulary()
@@ -70,7 +68,9 @@ def load_vocabulary(home: Path) -> tuple[Label, ...]:
         raise PhotosearchError(f"{path}: replace must be true or false, not {replace!r}.")
     removed = {fold(name) for name in _texts(path, "remove", table.get("remove", []))}
     if unknown := removed - {fold(name) for label in default_vocabulary() for name in (label.name, label.group)}:
-        raise PhotosearchError(f"{path}: remove names {min(unknown)!r}, which is no default label or group. Check it.")
+        raise PhotosearchError(
+            f"{path}: {min(unknown)!r} in remove is not a default label or group. Check its spelling."
+        )
     kept = [] if replace else [x for x in default_vocabulary() if not removed & {fold(x.name), fold(x.group)}]
     added = _labels(path, table.get("groups", {}), _defaults()["groups"])
     if len(added) > MAX_LABELS:

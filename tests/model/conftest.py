@@ -56,11 +56,10 @@ def pixels(shared_model, photos):
 def convert_here(monkeypatch):
     """Converts in this process, which has imported torch already and can be patched."""
     from photosearch.model import store
-    from photosearch.model.conversion import read_conversion
-    from photosearch.model.convert import convert
+    from photosearch.model.converter import convert
 
     def run(checkpoint, target, reporter):
         convert(checkpoint, target)
-        return read_conversion(target)
+        return store.read_conversion(target)
 
     monkeypatch.setattr(store, "_convert", run)

@@ -10,9 +10,9 @@ import torch
 
 from photosearch.errors import ModelError
 from photosearch.model import devices
-from photosearch.model.accelerator import TorchImages
 from photosearch.model.devices import choose_device
 from photosearch.model.encoders import open_image_encoder
+from photosearch.model.torch_encoders import TorchImages
 
 
 @pytest.fixture
@@ -60,6 +60,11 @@ def one_nan(vectors):
     return vectors
 
 
+def one_zero(vectors):
+    vectors[0] = 0
+    return vectors
+
+
 def test_an_accelerator_gets_pinned_uint8_and_runs_in_half_precision(model, pixels, is_right, xpu, listener):
     encoder = open_image_encoder(model, "auto", listener)
     assert is_right(encoder.encode(pixels))
@@ -76,7 +81,7 @@ def test_the_batch_is_halved_when_memory_runs_out(model, pixels, is_right, xpu, 
 
 
 @pytest.mark.parametrize("when", ["from the start", "in the middle"])
-@pytest.mark.parametrize("fault", [one_nan, np.ones_like, np.zeros_like, lost, out_of_memory_above(0)])
+@pytest.mark.parametrize("fault", [one_nan, one_zero, np.ones_like, np.zeros_like, lost, out_of_memory_above(0)])
 def test_the_cpu_takes_over_before_a_wrong_vector_gets_out(model, pixels, is_right, xpu, listener, fault, when):
     if when == "from the start":
         xpu.fault = fault

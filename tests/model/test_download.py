@@ -1,22 +1,25 @@
 """Against a stand-in for the hub, on loopback."""
 
+import contextlib
 import hashlib
 import io
+import logging
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download, utils
 
 from photosearch.errors import ModelError
-from photosearch.model.checkpoint import find
+from photosearch.model.checkpoint import find, sha256
 from photosearch.model.store import load_model
 from photosearch.records import Reporter
 
@@ -26,18 +29,17 @@ NAME, COMMIT = "someone/tiny", "c0" * 20
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         name, _, file = self.path[1:].partition("/resolve/")
-        file = file.partition("/")[2]
-        start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
-        self.server.requests.append((self.command, file, start))
+        revision, _, file = file.partition("/")
+        self.server.requests.append((self.command, file, revision))
         content = self.server.files.get(file) if name == NAME else None
-        self.send_response(404 if content is None else 206 if start else 200)
+        self.send_response(404 if content is None else 200)
         if content is None:
             self.send_header("X-Error-Code", "EntryNotFound" if name == NAME else "RepoNotFound")
         self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("ETag", f'"{hashlib.sha256(content or b"").hexdigest()}"')
-        self.send_header("Content-Length", str(len(content or b"") - start))
+        self.send_header("Content-Length", str(len(content or b"")))
         self.end_headers()
-        return (content or b"")[start:]
+        return content or b""
 
     def do_GET(self):
         self.wfile.write(self.server.spoil(self.do_HEAD()))
@@ -75,7 +77,7 @@ def hub(model, tmp_path, monkeypatch):
 
 
 def fetched(hub):
-    return [(file, start) for method, file, start in hub.requests if method == "GET"]
+    return [file for method, file, _ in hub.requests if method == "GET"]
 
 
 def test_a_download_is_announced_takes_only_what_is_needed_and_happens_once(hub, model, listener):
@@ -84,7 +86,8 @@ def test_a_download_is_announced_takes_only_what_is_needed_and_happens_once(hub,
     assert "MB" in listener.notes[0]
     done, total, unit = listener.steps[-1]
     assert (done, unit) == (total, "bytes")
-    assert sorted(file for file, _ in fetched(hub)) == sorted(path.name for path in Path(model.name).iterdir())
+    assert listener.steps == sorted(listener.steps) and len(listener.steps) > 20
+    assert sorted(fetched(hub)) == sorted(path.name for path in Path(model.name).iterdir())
     hub.requests.clear()
     assert load_model(NAME, download=True) == load_model(NAME, revision=COMMIT) == loaded
     assert hub.requests == []
@@ -111,7 +114,7 @@ def test_nothing_is_downloaded_unasked(hub):
     assert hub.requests == []
 
 
-def test_an_interrupted_download_resumes(hub, model):
+def test_after_an_interruption_only_the_unfinished_file_is_fetched_again(hub, model):
     class Impatient(Reporter):
         def progress(self, stage, done, total, unit="photos"):
             if done > total / 2:
@@ -121,9 +124,47 @@ def test_an_interrupted_download_resumes(hub, model):
         load_model(NAME, download=True, reporter=Impatient())
     hub.requests.clear()
     assert load_model(NAME, download=True).fingerprint == model.fingerprint
-    ((file, start),) = fetched(hub)
-    assert file == "model.safetensors"
-    assert start > len(hub.files[file]) / 3
+    assert fetched(hub) == ["model.safetensors"]
+    assert not list(Path(constants.HF_HUB_CACHE).rglob("*.incomplete"))
+
+
+def test_all_files_come_from_the_commit_that_the_config_came_from(hub):
+    load_model(NAME, download=True)
+    assert {revision for _, file, revision in hub.requests if file != "config.json"} == {COMMIT}
+
+
+def test_two_bars_for_one_file_as_with_xet_are_not_added_up(hub, listener, monkeypatch):
+    def with_two_bars(*arguments, tqdm_class, **options):
+        path = hf_hub_download(*arguments, tqdm_class=partial(utils.tqdm, disable=True), **options)
+        size = os.path.getsize(path)
+        with tqdm_class(total=size, unit="B") as received, tqdm_class(total=size, position=1) as written:
+            for bar in (received, written) * 4:
+                bar.update(size // 4)
+                bar.set_postfix_str("1 MB/s", refresh=False)
+        return path
+
+    monkeypatch.setattr("photosearch.model.download.hf_hub_download", with_two_bars)
+    load_model(NAME, download=True, reporter=listener)
+    done = [step[0] for step in listener.steps]
+    assert done == sorted(done)
+    assert done[-4] < done[-1]
+
+
+@pytest.mark.parametrize("name", [NAME, "someone/absent"])
+def test_the_hubs_logging_and_progress_bars_are_left_as_they_were(hub, name, caplog):
+    caplog.set_level(logging.INFO, "huggingface_hub")
+    before = utils.are_progress_bars_disabled()
+    with contextlib.suppress(ModelError):
+        load_model(name, download=True)
+    assert (logging.getLogger("huggingface_hub").level, utils.are_progress_bars_disabled()) == (logging.INFO, before)
+
+
+def test_we_find_a_model_where_the_hub_puts_it(hub, model):
+    paths = [Path(hf_hub_download(NAME, path.name)) for path in Path(model.name).iterdir()]
+    found, broken = find(NAME, None), "huggingface_hub's cache has a new layout: update model/checkpoint.py"
+    assert found and (found.folder, found.revision) == (paths[0].parent, COMMIT), broken
+    weights = found.folder / "model.safetensors"
+    assert not weights.is_symlink() or weights.readlink().name == sha256(weights), broken
 
 
 def test_weights_that_the_hub_moved_to_its_shared_store_are_not_taken_for_damaged(hub, model):
@@ -135,7 +176,7 @@ def test_weights_that_the_hub_moved_to_its_shared_store_are_not_taken_for_damage
 
 def test_a_file_spoiled_on_the_way_is_not_kept(hub, model):
     hub.spoil = lambda content: content[::-1] if len(content) > 50_000 else content
-    with pytest.raises(ModelError, match="arrived damaged"):
+    with pytest.raises(ModelError, match=r"model\.safetensors of .* arrived damaged"):
         load_model(NAME, download=True)
     hub.spoil = lambda content: content
     assert load_model(NAME, download=True).fingerprint == model.fingerprint
@@ -171,21 +212,21 @@ def test_weights_in_shards_are_all_fetched(hub, model, tmp_path, convert_here):
     del hub.files["model.safetensors"]
     hub.files |= {path.name: path.read_bytes() for path in (tmp_path / "shards").iterdir()}
     assert load_model(NAME, download=True).dim == 32
-    assert sum("-of-" in file for file, _ in fetched(hub)) > 1
+    assert sum("-of-" in file for file in fetched(hub)) > 1
 
 
 def test_another_kind_of_model_is_refused_before_its_weights_are_fetched(hub):
     hub.files["config.json"] = b'{"model_type": "llama"}'
     with pytest.raises(ModelError, match="not a CLIP or SigLIP"):
         load_model(NAME, download=True)
-    assert fetched(hub) == [("config.json", 0)]
+    assert fetched(hub) == ["config.json"]
 
 
 def test_a_full_disk_is_named_before_the_weights_are_fetched(hub, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=20_000))
     with pytest.raises(ModelError, match=r"free space.*HF_HOME"):
         load_model(NAME, download=True)
-    assert "model.safetensors" not in dict(fetched(hub))
+    assert "model.safetensors" not in fetched(hub)
 
 
 def test_an_unknown_name_is_said_to_be_so(hub):

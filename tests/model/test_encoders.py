@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from tiny_model import COLOURS
 
-from photosearch.model import runtime
-from photosearch.model.conversion import FOLDER, read_conversion
+from photosearch.model import openvino_encoders
 from photosearch.model.encoders import open_image_encoder, open_text_encoder
+from photosearch.model.openvino_encoders import Network
 from photosearch.model.preprocess import Preprocess
 from photosearch.model.store import load_model
 
@@ -99,9 +99,11 @@ def test_vectors_are_those_of_transformers(build, tiny_model, tmp_path, photos, 
     assert logits.numpy() == pytest.approx(expected.logits_per_image.numpy(), abs=1e-4)
     # Which precision is exact enough depends on the CPU, so a note about a slower one may or may not come.
     fallbacks = [note for note in listener.notes if "a slower one is used" not in note]
-    assert ["torch runs it" in note for note in fallbacks] == [True, True] * (build is unknown_activation)
+    assert ["torch runs it" in note for note in fallbacks] == [True, True] * (build is unknown_activation), (
+        "transformers' CLIP or SigLIP modules have changed: update model/graphs.py"
+    )
     if build is siglip_1:
-        assert read_conversion(model.folder / FOLDER).tokens.file == "tokenizer.model"
+        assert model.tokens.file == "tokenizer.model"
 
 
 def test_the_tiny_model_tells_colours_apart(model):
@@ -147,26 +149,27 @@ def test_a_precision_that_this_cpu_gets_wrong_is_not_used(
     shared_model, model, pixels, listener, monkeypatch, is_wrong, note
 ):
     expected = open_image_encoder(shared_model, "cpu").encode(pixels), open_text_encoder(shared_model).encode(TEXTS)
-    run = runtime.Network.run
-    monkeypatch.setattr(runtime.Network, "run", lambda self, x: run(self, x) * (-1 if is_wrong(self.precision) else 1))
+    encode = Network.encode
+    monkeypatch.setattr(Network, "encode", lambda self, x: encode(self, x) * (-1 if is_wrong(self.precision) else 1))
     found = open_image_encoder(model, "cpu", listener).encode(pixels), open_text_encoder(model, listener).encode(TEXTS)
     assert (np.concatenate(found) * np.concatenate(expected)).sum(1).min() > 0.99
     assert [note in heard for heard in listener.notes] == [True, True]
 
 
-@pytest.mark.skipif(not runtime.CPU_FEATURES.get("AVX2"), reason="needs x86")
+@pytest.mark.skipif(not openvino_encoders.CPU_FEATURES.get("AVX2"), reason="needs x86")
 def test_vectors_are_right_without_avx_512(tiny_model, tmp_path, convert_here):
     torch.manual_seed(0)
     save_siglip(tmp_path, transformers.AutoTokenizer.from_pretrained(tiny_model), hidden_size=256)
     script = f"""
-import sys
-from photosearch.model import conversion, encoders, reference, store
+import os, sys
+from photosearch.model import encoders, store, vectors
 model = store.load_model({load_model(str(tmp_path)).name!r})
-probes = reference.Reference.read(model.folder / conversion.FOLDER)
+probes = vectors.Probes.read(model.converted())
 images = encoders.open_image_encoder(model, "cpu").encode(probes.pixels)
-texts = encoders.open_text_encoder(model).encode(reference.PROBE_TEXTS)
-print(reference.agree(images, probes.image_vectors), reference.agree(texts, probes.text_vectors))
-assert "torch" not in sys.modules
+texts = encoders.open_text_encoder(model).encode(vectors.PROBE_TEXTS)
+print(vectors.agree(images, probes.image_vectors), vectors.agree(texts, probes.text_vectors))
+assert "torch" not in sys.modules, "OpenVINO no longer follows OV_CPU_MAX_ISA as `_apply_isa_limits` sets it"
+assert "OV_CPU_MAX_ISA" not in os.environ
 """
     environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "True True\n"
@@ -174,10 +177,10 @@ assert "torch" not in sys.modules
 
 def test_a_verdict_from_another_cpu_is_not_trusted(model, monkeypatch, listener):
     open_text_encoder(model)
-    monkeypatch.setattr("photosearch.model.cpu.agree", lambda *vectors: False)
+    monkeypatch.setattr("photosearch.model.openvino_encoders.agree", lambda *vectors: False)
     open_text_encoder(model, listener)
     assert listener.notes == []
-    monkeypatch.setattr(runtime, "CPU_FEATURES", {"NEON": True})
+    monkeypatch.setattr(openvino_encoders, "CPU_FEATURES", {"NEON": True})
     open_text_encoder(model, listener)
     assert "torch runs it" in listener.notes[0]
 

@@ -11,9 +11,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from photosearch.errors import ModelError
-from photosearch.model.conversion import FOLDER
 from photosearch.model.encoders import open_image_encoder, open_text_encoder
-from photosearch.model.store import load_model
+from photosearch.model.store import CONVERTED, load_model
 
 
 def cut(path):
@@ -81,7 +80,7 @@ sockets = []
 sys.addaudithook(lambda event, args: event.startswith("socket.") and sockets.append(event))
 import numpy
 from photosearch.model.encoders import open_image_encoder, open_text_encoder
-from photosearch.model.store import load_model
+from photosearch.model.store import CONVERTED, load_model
 model = load_model({model.name!r}, fingerprint={model.fingerprint!r})
 open_text_encoder(model).encode(["red"])
 open_image_encoder(model, "cpu").encode(numpy.zeros((1, 32, 32, 3), "uint8"))
@@ -96,13 +95,13 @@ print(sockets, [name for name in ("torch", "transformers", "huggingface_hub") if
 @pytest.mark.parametrize("pattern", ["manifest.json", "text.bin", "tokens.f16", "text.*.blob"])
 def test_a_damaged_cache_is_made_again(model, pattern, damage, convert_here):
     before = open_text_encoder(model).encode(["a red car"])
-    (path,) = (model.folder / FOLDER).glob(pattern)
+    (path,) = (model.folder / CONVERTED).glob(pattern)
     damage(path)
     assert open_text_encoder(model).encode(["a red car"]) == pytest.approx(before, abs=1e-5)
 
 
 def test_a_cache_that_was_only_copied_is_kept(model, listener):
-    for path in (model.folder / FOLDER).iterdir():
+    for path in (model.folder / CONVERTED).iterdir():
         os.utime(path, (5, 5))
     assert load_model(model.name, reporter=listener) == model
     assert listener.notes == []
@@ -114,7 +113,7 @@ def test_two_loaders_share_one_quiet_conversion_after_a_killed_one(model, pixels
     (model.folder / "converting/text.bin").write_bytes(b"left by kill -9")
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(load_model, [model.name] * 2)) == [model] * 2
-    assert [path.name for path in model.folder.iterdir() if path.is_dir()] == [FOLDER]
+    assert [path.name for path in model.folder.iterdir() if path.is_dir()] == [CONVERTED]
     assert open_image_encoder(model, "cpu").encode(pixels).shape == (10, 32)
     assert capfd.readouterr() == ("", "")
 
@@ -146,6 +145,7 @@ def test_the_converters_error_reaches_the_caller(model, tmp_path, monkeypatch):
         (lambda folder: edit_json(folder / "preprocessor_config.json", do_center_crop=False), "image processor"),
         (lambda folder: edit_weights(folder, lambda weights: weights.pop("logit_scale")), "lack logit_scale"),
         (lambda folder: edit_weights(folder, lambda w: w["text_projection.weight"].fill(float("nan"))), "NaN"),
+        (lambda folder: edit_weights(folder, lambda w: w["visual_projection.weight"].fill(0)), "zeros"),
         (shutil.rmtree, "is not there"),
     ],
 )

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from photosearch.model.vectors import unit
 from photosearch.records import Reporter
-from photosearch.relevance.bank import Bank, unit
+from photosearch.relevance.background import WordVectors
 from photosearch.relevance.calibration import Calibration
 from photosearch.relevance.vocabulary import Label
 
@@ -36,6 +37,12 @@ def test_words_are_embedded_once_with_progress_and_a_query_then_costs_one_prompt
     assert second.texts == ["blue"]
 
 
+def test_the_version_and_the_name_of_the_cached_words_do_not_change_by_accident(world):
+    why = "Every user will embed the background words again. Even a comment in the two word files causes this."
+    assert world.calibration.version == "1-27637dac287fdb38031a", why
+    assert (world.model.folder / "relevance/bank-27637dac287fdb38031a.npy").exists(), why
+
+
 @pytest.mark.parametrize("kept", [0, 500])
 def test_a_damaged_cache_is_made_again(world, tmp_path, kept):
     before = Counting(world, tmp_path).calibration.background(world.vectors)
@@ -64,6 +71,6 @@ def test_a_translation_is_as_distinct_as_the_word_that_it_translates(world):
     said = {"horse": topics[0], "Pferd": unit(topics[0] + 0.8 * axes[1]), "xqzvk": axes[1]}
     encoder = SimpleNamespace(encode=lambda texts: [said[text] for text in texts])
     calibration = Calibration(world.model, lambda: encoder)
-    calibration._bank = Bank(topics, topics, topics, 0 * axes[0])
+    calibration._words = WordVectors(topics, topics, topics, 0 * axes[0])
     horse, translation, gibberish = calibration.phrases(list(said))
     assert translation.distinct == pytest.approx(horse.distinct) and horse.distinct > 0 > gibberish.distinct

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from photosearch.errors import PhotosearchError
-from photosearch.relevance.bank import unit
+from photosearch.model.vectors import unit
 from photosearch.relevance.examples import Concept, learn
 from photosearch.relevance.vocabulary import Label
 
@@ -19,7 +19,7 @@ def tagged(world, positives, negatives=(), label=None, sample=None, vectors=None
 @pytest.fixture
 def two_kinds_of_red(world):
     """The world's vectors, with rows 0..3 and 4..7 as two red things that no word tells apart."""
-    unnamed = np.linalg.svd(np.vstack([world.calibration.bank.vectors, world.vectors]), full_matrices=False)[2][-1]
+    unnamed = np.linalg.svd(np.vstack([world.calibration.words.vectors, world.vectors]), full_matrices=False)[2][-1]
     vectors = world.vectors.copy()
     vectors[:8] = unit(vectors[:8] + 0.5 * np.repeat([1, -1], 4)[:, None].astype(np.float32) * unnamed)
     return vectors

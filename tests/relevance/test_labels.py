@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from samples import COLOURS
 
-from photosearch.relevance.bank import unit
-from photosearch.relevance.labels import LabelScorer, rules_for
-from photosearch.relevance.rules import NO_GROUP, Lines, Rules
+from photosearch.model.vectors import unit
+from photosearch.relevance.labels import NO_GROUP, Detectors, LabelScorer, Rules, rules_for
 from photosearch.relevance.vocabulary import Label, default_vocabulary
 
 LABELS = [Label(colour) for colour in COLOURS]
@@ -49,7 +48,7 @@ def test_primate_labels_are_known_by_their_words(world, label, guarded):
 def passing(photos, groups, primates, nudges=0):
     """Two tags along the first two axes; the third axis means people."""
     axes = np.eye(3, dtype=np.float32)
-    lines = Lines(axes[:2], np.full(2, 2.0), np.array(groups))
+    lines = Detectors(axes[:2], np.full(2, 2.0), np.array(groups))
     rules = Rules(np.array(20.0), lines, lines[lines.groups != NO_GROUP], np.array(primates), axes[2:])
     photos = unit(np.array(photos, np.float32))
     return (rules.margins(photos, np.full((len(photos), 1), 0.3), nudges) > 0).T.tolist()

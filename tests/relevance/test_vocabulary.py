@@ -3,7 +3,7 @@ import re
 import pytest
 
 from photosearch.errors import PhotosearchError
-from photosearch.relevance.bank import PRIMATES, entries
+from photosearch.relevance.background import PRIMATES, entries
 from photosearch.relevance.labels import RIVAL_GROUPS
 from photosearch.relevance.vocabulary import (
     DEFAULT_FILE,
@@ -40,7 +40,7 @@ def test_no_default_label_is_a_primate_or_a_guess_about_a_person():
     assert not words & unwanted
 
 
-def test_each_entry_of_the_bank_starts_with_its_bare_words():
+def test_each_background_entry_starts_with_its_bare_words():
     assert all(entry.texts[0] in text for entry in entries() for text in entry.texts)
 
 

@@ -1,12 +1,34 @@
+import subprocess
+import sys
+from functools import cache
+
 import pytest
 from pages import page
 from PIL import Image
 
-from photosearch.indexing.transcribing import _reader
+from photosearch.model.ocr import open_reader
+
+reader = cache(open_reader)
 
 
 def read(image):
-    return [line.text for line in _reader().read(image)]
+    return [line.text for line in reader().read(image)]
+
+
+def test_rapidocrs_inner_modules_and_model_files_are_as_we_expect_and_open_no_socket():
+    script = """
+import sys
+sockets = []
+sys.addaudithook(lambda event, args: event.startswith("socket.") and sockets.append(event))
+from PIL import Image
+from photosearch.model.ocr import open_reader
+assert open_reader().read(Image.new("RGB", (64, 64))) == []
+assert not sockets, f"an import opened a socket: {sockets}"
+import requests
+assert requests.get
+"""
+    child = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert child.returncode == 0, f"RapidOCR's private parts have changed: update model/ocr.py\n{child.stderr}"
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270, 8])

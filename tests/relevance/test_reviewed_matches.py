@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from photosearch.catalog.matrix import Matrix
-from photosearch.relevance.bank import unit
-from photosearch.relevance.feedback import reviewed_matches
+from photosearch.model.vectors import unit
+from photosearch.relevance.cutoff import reviewed_matches
 
 THRESHOLD = 1.5
 SURE, FAINT, STRAY = [0, 1, 2, 3, 4], 5, 6

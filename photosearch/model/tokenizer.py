@@ -1,19 +1,28 @@
-"""Text to token ids, without transformers."""
-
-from __future__ import annotations
+"""Turns text into token ids without transformers, which is too slow to import for a search."""
 
 import string
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from photosearch.model.conversion import TokenRules
-
-_LONGEST = 4096  # characters; far more than any tower has positions for
+_LONGEST = 4096  # characters; far more than any model reads
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
+@dataclass(frozen=True)
+class TokenRules:
+    """What it takes to get the same ids as the checkpoint's own tokenizer."""
+
+    file: str  # tokenizer.model for sentencepiece, or tokenizer.json
+    strip_punctuation: bool
+    before: list[int]  # the special tokens before and after the text
+    after: list[int]
+    length: int
+    pad: int | None  # None for a causal model (CLIP), which needs no padding
+
+
 def tidy(text: str) -> str:
-    """As in training: lower case, which SigLIP 2's tokenizer does not see to, and single spaces."""
+    """Lower case and single spaces, as in training. SigLIP 2's tokenizer does not do this, and fails without it."""
     return " ".join(text.split())[:_LONGEST].lower().encode(errors="ignore").decode()
 
 
@@ -40,5 +49,5 @@ def _splitter(path: Path) -> Callable[[str], list[int]]:
     tokenizer = tokenizers.Tokenizer.from_buffer(path.read_bytes())
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True  # a query that spells out an end-of-text token stays text
+    tokenizer.encode_special_tokens = True  # `</s>` in a query is plain text, and must not end the query
     return lambda text: tokenizer.encode(text, add_special_tokens=False).ids

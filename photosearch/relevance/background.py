@@ -1,0 +1,108 @@
+"""The background words, against which any text is measured: the default tags, and other things that photos show."""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from photosearch.model.vectors import unit
+from photosearch.relevance.vocabulary import DEFAULT_FILE, TEMPLATES, Label, default_vocabulary, filled
+
+PEOPLE = ("person", "people", "man", "woman", "boy", "girl", "toddler", "face")
+PRIMATES = ("monkey", "ape", "gorilla", "chimpanzee", "orangutan", "baboon", "macaque", "gibbon", "lemur", "primate")
+# These are in many photos but are seldom the subject, so even a photo that clearly shows one scores low for it.
+BACKDROPS = ("sky", "clouds", "trees", "grass", "leaves", "water", "ocean", "sand", "rocks", "wall", "road", "night")
+_WORDS_FILE = Path(__file__).with_name("background.txt")
+_TEMPLATES = TEMPLATES[:3]  # fewer than a tag gets, because the first `index` waits until all are embedded
+
+Encode = Callable[[Sequence[str]], np.ndarray]
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """One model's vectors for the background words. The first three arrays have a row for each of `entries()`."""
+
+    bare: np.ndarray  # the word alone
+    vectors: np.ndarray  # the average of the word's prompts
+    topics: np.ndarray  # `vectors` less `centre`, so that unrelated words have a cosine near 0
+    centre: np.ndarray  # the mean of `vectors`: the part that all texts have in common
+
+
+@cache
+def entries() -> tuple[Label, ...]:
+    """The default labels come first, the backdrops last. The first prompt of each entry is its bare words."""
+    lines = _WORDS_FILE.read_text(encoding="utf-8").splitlines()
+    words = [word for line in lines if line and not line.startswith("#") for word in line.split(", ")]
+    extra = [word for word in dict.fromkeys([*PEOPLE, *PRIMATES, *words]) if word not in BACKDROPS] + [*BACKDROPS]
+    return default_vocabulary() + tuple(Label(word, "", filled(_TEMPLATES, word)) for word in extra)
+
+
+@cache
+def signature() -> str:
+    """A hash of the two word files, comments included. When it changes, every library is calibrated again."""
+    files = [path.read_text(encoding="utf-8") for path in (DEFAULT_FILE, _WORDS_FILE)]
+    return _digest([*files, *PEOPLE, *PRIMATES, *BACKDROPS, *_TEMPLATES])
+
+
+def _digest(texts: Sequence[str]) -> str:
+    return hashlib.blake2b(ascii(list(texts)).encode(), digest_size=10).hexdigest()
+
+
+def load_words(folder: Path, encode: Encode) -> WordVectors:
+    path = folder / f"bank-{signature()}.npy"
+    rows = _read(path)
+    if rows is None:
+        bare, vectors = _embedded(entries(), encode)
+        centre = vectors.mean(axis=0, keepdims=True)
+        rows = np.concatenate([bare, vectors, unit(vectors - centre), centre])
+        _write(path, rows)
+    bare, vectors, topics = np.split(rows[:-1], 3)
+    return WordVectors(bare, vectors, topics, rows[-1])
+
+
+def embed_labels(labels: Sequence[Label], words: WordVectors, folder: Path, encode: Encode) -> np.ndarray:
+    """A vector for each label. Those that are not background words are cached under a hash of their prompts."""
+    known = {entry.texts: vector for entry, vector in zip(entries(), words.vectors, strict=True)}
+    missing = {}
+    for label in labels:
+        if label.texts not in known:
+            path = folder / "labels" / f"{_digest(label.texts)}.npy"
+            if (vector := _read(path)) is None:
+                missing[label] = path
+            else:
+                known[label.texts] = vector
+    if missing:
+        for (label, path), vector in zip(missing.items(), _embedded(list(missing), encode)[1], strict=True):
+            known[label.texts] = vector
+            _write(path, vector)
+    return np.array([known[label.texts] for label in labels], np.float32).reshape(len(labels), len(words.centre))
+
+
+def _embedded(labels: Sequence[Label], encode: Encode) -> tuple[np.ndarray, np.ndarray]:
+    """For each label, the vector of its first prompt, and the average over all its prompts."""
+    encoded = encode([text for label in labels for text in label.texts])
+    starts = np.cumsum([0, *(len(label.texts) for label in labels[:-1])])
+    return encoded[starts], unit(np.add.reduceat(encoded, starts))
+
+
+def _read(path: Path) -> np.ndarray | None:
+    try:
+        return np.load(path)
+    except (OSError, ValueError, EOFError):
+        return None
+
+
+def _write(path: Path, array: np.ndarray) -> None:
+    """Writes atomically. Failure is ignored, since a missing cache file only costs time."""
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, path.name)
+            np.save(draft, array)
+            os.replace(draft, path)
