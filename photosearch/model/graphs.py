@@ -114,7 +114,7 @@ def _attention_pool(x: Node, head: Module) -> Node:
 
 
 def _mlp(x: Node, mlp: Module, spreads: Spreads) -> Node:
-    # The second layer's input has outliers in other channels for each token, so one scale a token would be too coarse.
+    # The second layer's input has outliers that move from token to token, so one scale a token would be too coarse.
     return _linear(_ACTIVATIONS[mlp.config.hidden_act](_linears(x, [mlp.fc1], spreads)[0]), mlp.fc2)
 
 

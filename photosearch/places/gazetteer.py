@@ -18,11 +18,12 @@ import xxhash
 from photosearch.errors import PhotosearchError
 from photosearch.settings import cache_dir
 
-CITY = 100_000  # a town covers the land within its radius; one with this many people, within twice its radius
+CITY = 100_000  # the population from which a town counts as a city
 _VERSION = 2  # raise it when the tables, the names or regions.txt change
 _EARTH_KM = 6371.0
-# `names` is a JSON list of folded names. `cubes` bounds the land that each town covers, in km from the Earth's
-# centre: in three dimensions, neither the date line nor a pole is a special case.
+# A town covers the land up to `cover` km from its centre: its radius, or twice that for a city, to take in the suburbs.
+# `cubes` bounds that land in km from the Earth's centre; in three dimensions the date line is no special case.
+# `north` and `east` are in radians, and `names` is a JSON list of all the names, folded for searching.
 _TABLES = """
 create table areas (code, name, names);
 create index areas_by_code on areas (code);

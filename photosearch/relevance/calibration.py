@@ -101,7 +101,7 @@ class Calibration:
                 weights = softmax(self.scale * (known.bare @ vector))
                 vector = unit(vector + weights @ known.vectors - weights @ known.bare)
             related = self.relatedness(vector)
-            # A foreign word scores lower than its English synonym, so move it there. A longer text would lose detail.
+            # A foreign word scores lower than its English synonym, so move it there. Longer texts would lose detail.
             if words < 2:
                 vector = unit(self.broadened(vector, _SYNONYMS))
             backdrop = words <= SHORT and related[-len(BACKDROPS) :].max() > max(related.max() - 0.05, 0.5)

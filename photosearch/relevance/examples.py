@@ -21,12 +21,15 @@ _LEVEL_SHARE = 0.32  # this fraction of the examples' own evidence is added to t
 _LOOK = 5.0  # the logits that a photo gains by looking like the examples and not like the rest of the library
 _SHRINK = 1.5  # the ridge in `_discriminant`, as a multiple of the library's mean variance
 _OTHER_SHARE = 0.6  # a photo with less than this fraction of the examples' evidence shows another subject
-_ALIKE = 0.08  # the most same-subject photos, for each other one, to contrast with; more would cancel the subject
+# The examples are contrasted with photos of other subjects, plus this fraction as many of the same subject. With more,
+# a subject that is common in the library would drop out of the description.
+_ALIKE = 0.08
 
 # Corrections. Anchors are photos of the library that keep their margins, so that a correction stays local.
 _IN, _OUT = 1.0, -1.5  # the margins that examples and counter-examples are moved to
 _REACH = 0.6  # how far a correction spreads, as a fraction of the distance between two unrelated photos
-_SURE_IN, _SURE_OUT, _ANCHORS = 1.5, -2.5, 100  # an anchor's margin is beyond these two; and their number
+_SURE_IN, _SURE_OUT = 1.5, -2.5  # only a photo with a margin beyond these can be an anchor
+_MOST_ANCHORS = 100
 _EXAMPLE_GIVE, _ANCHOR_GIVE = 0.05, 1.0  # how loosely an example and an anchor are held to their target margins
 
 
@@ -41,10 +44,12 @@ class Concept:
 
     def assign(self, matrix: Matrix, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that get the tag, and their confidences in 0..1."""
-        found = self.rules.assign(
-            matrix, rows, lambda photos: self.nudges @ _closeness(self.points, photos, self.reach)
-        )
-        return found[0], found[2]
+
+        def nudges(photos: np.ndarray) -> np.ndarray:
+            return self.nudges @ _closeness(self.points, photos, self.reach)
+
+        tagged, _, confidences = self.rules.assign(matrix, rows, nudges)
+        return tagged, confidences
 
     def to_bytes(self) -> bytes:
         rules, buffer = self.rules, io.BytesIO()
@@ -79,11 +84,11 @@ def learn(
     wanted = np.r_[np.maximum(margins[: len(positives)], _IN), np.minimum(margins[len(positives) :], _OUT)]
     reach = np.array(_REACH * _usual_distance(sample), np.float32)
 
-    # Anchor the photos that are far from all examples and on which the rule is sure, or one correction could flip them.
+    # Anchor sure photos that are far from all examples, so that one correction cannot flip a whole subject.
     anchors = sample[_closeness(examples, sample, reach).max(axis=0, initial=0) < 0.5] if len(examples) else examples
     sure = _margins(calibration, rules, anchors)
     order = np.argsort(-sure)
-    anchors = anchors[order[(sure[order] > _SURE_IN) | (sure[order] < _SURE_OUT)][:_ANCHORS]]
+    anchors = anchors[order[(sure[order] > _SURE_IN) | (sure[order] < _SURE_OUT)][:_MOST_ANCHORS]]
     points = np.vstack([examples, anchors])
     give = np.r_[np.full(len(examples), _EXAMPLE_GIVE), np.full(len(anchors), _ANCHOR_GIVE)]
     moves = np.r_[wanted - margins, np.zeros(len(anchors))]

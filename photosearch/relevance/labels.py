@@ -62,7 +62,7 @@ class Rules:
 
         margins = evidence(self.tags.vectors) - self.tags.thresholds[:, None]
         rivals = evidence(self.rivals.vectors) - self.rivals.thresholds[:, None]
-        for group in np.unique(self.rivals.groups):
+        for group in np.unique(self.rivals.groups):  # a tag that a rival beats fails by at least that much
             members = self.tags.groups == group
             own = margins[members]
             lead = own - rivals[self.rivals.groups == group].max(axis=0) + _TIE
@@ -89,7 +89,7 @@ class Rules:
 
 
 def confidence(margins: np.ndarray) -> np.ndarray:
-    """A tag that only just passes is right about two times in three."""
+    """From 0 to 1. A tag that only just passes is right about two times in three."""
     return (1 / (1 + 0.5 * np.exp(-margins))).astype(np.float32)
 
 
@@ -118,7 +118,7 @@ def rules_for(calibration: Calibration, labels: Sequence[Label]) -> Rules:
 
 
 def guarded_rules(calibration: Calibration, tags: Detectors, rivals: Detectors, named: list[bool]) -> Rules:
-    """Rules that never give a person a primate tag: one that is `named` so, or whose vector is close to such a word."""
+    """Rules that keep primate tags off people. Those are the tags marked in `named`, and any close to PRIMATES."""
     names = np.array([entry.name for entry in entries()])
     nearest = np.argpartition(calibration.relatedness(tags.vectors), -2, axis=1)[:, -2:]
     primates = np.array(named, bool) | np.isin(names[nearest], PRIMATES).any(axis=1)

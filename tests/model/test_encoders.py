@@ -168,7 +168,7 @@ probes = vectors.Probes.read(model.converted())
 images = encoders.open_image_encoder(model, "cpu").encode(probes.pixels)
 texts = encoders.open_text_encoder(model).encode(vectors.PROBE_TEXTS)
 print(vectors.agree(images, probes.image_vectors), vectors.agree(texts, probes.text_vectors))
-assert "torch" not in sys.modules, "OpenVINO no longer follows OV_CPU_MAX_ISA as `_apply_isa_limits` sets it"
+assert "torch" not in sys.modules, "OpenVINO reads OV_CPU_MAX_ISA in a new way: update model/openvino_encoders.py"
 assert "OV_CPU_MAX_ISA" not in os.environ
 """
     environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
