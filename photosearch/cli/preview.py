@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from photosearch.cli.output import show, style, write
 from photosearch.library import Library
 from photosearch.records import Photo
-from photosearch.tui.graphics import Picture, paint, place
+from photosearch.tui.drawing.pictures import Picture, paint, place
 from photosearch.tui.terminal import Terminal, detect
 
 _WIDTH = 26  # cells for a thumbnail and the gap after it, at least

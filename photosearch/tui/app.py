@@ -17,14 +17,14 @@ from textual.widget import Widget
 from photosearch import client
 from photosearch.errors import PhotosearchError
 from photosearch.tui import themes
-from photosearch.tui.actions import PhotoScreen, SearchFor
-from photosearch.tui.browser import Browser
-from photosearch.tui.canvas import Canvas
-from photosearch.tui.field import Field
-from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.browser.screen import BrowserScreen
+from photosearch.tui.drawing.canvas import Canvas
+from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.overlay import Overlay
-from photosearch.tui.palette import Palette
+from photosearch.tui.palette.screen import PaletteScreen
+from photosearch.tui.photo_screen import PhotoScreen, SearchFor
 from photosearch.tui.session import Session, in_thread
+from photosearch.tui.widgets.text_input import CompletingInput
 
 _WATCH_SECONDS = 1.0
 
@@ -55,7 +55,7 @@ class PhotosearchApp(App[None]):
         self.theme = chosen if chosen in self.available_themes else usual.name
 
     def get_default_screen(self) -> Screen[None]:
-        self.browser = Browser(self.session, self._query)
+        self.browser = BrowserScreen(self.session, self._query)
         return self.browser
 
     def on_mount(self) -> None:
@@ -108,9 +108,9 @@ class PhotosearchApp(App[None]):
         """
         self.app_focus, self.session.activity.message = True, None  # the message has been seen
         if isinstance(event, events.Paste):
-            if isinstance(self.focused, Field):
+            if isinstance(self.focused, CompletingInput):
                 await self.focused.take(" ".join(event.text.splitlines()))
-        elif isinstance(self.focused, Field) and event.is_printable:
+        elif isinstance(self.focused, CompletingInput) and event.is_printable:
             await self.focused.take(event.character or "")
         elif not await self._check_bindings(event.key, priority=True):
             await self._check_bindings(event.key)
@@ -138,15 +138,15 @@ class PhotosearchApp(App[None]):
             for action, binding in actions.items():
                 yield SystemCommand(binding.tooltip, self.get_key_display(binding), partial(node.run_action, action))
         if isinstance(screen, PhotoScreen):
-            from photosearch.tui.chores import Chores
+            from photosearch.tui.palette.library_commands import LibraryCommands
 
-            yield from Chores(screen).commands()
+            yield from LibraryCommands(screen).commands()
         yield SystemCommand("Clear the history of searches", "", self.browser.box.history.clear)
         for name in sorted(name for name, theme in self.available_themes.items() if not theme.ansi):
             yield SystemCommand(f"Theme: {name}", "", partial(setattr, self, "theme", name))
 
     def get_key_display(self, binding: Binding) -> str:
-        if binding.action == "quit" and binding.key == "ctrl+q" and not isinstance(self.focused, Field):
+        if binding.action == "quit" and binding.key == "ctrl+q" and not isinstance(self.focused, CompletingInput):
             return "q" if self.screen is self.browser else "^q"
         return (
             binding.key
@@ -159,10 +159,10 @@ class PhotosearchApp(App[None]):
 
     async def action_command_palette(self) -> None:  # type: ignore[override]
         """A screen is awaited, so that the next key finds it whole."""
-        if not isinstance(self.screen, Palette):
-            await self.push_screen(Palette(self.get_system_commands(self.screen)))
+        if not isinstance(self.screen, PaletteScreen):
+            await self.push_screen(PaletteScreen(self.get_system_commands(self.screen)))
 
     async def action_help(self) -> None:
-        from photosearch.tui.help import Help
+        from photosearch.tui.help_screen import HelpScreen
 
-        await self.push_screen(Help())
+        await self.push_screen(HelpScreen())

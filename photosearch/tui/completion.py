@@ -19,7 +19,7 @@ _LAST_WORD = re.compile(r"(?:^|(?<=[\s-]))[a-z]{2,}$")
 _AFTER_IN = re.compile(r"\b(?:in|near) (\w[\w ]+)$")
 
 
-class Names:
+class NameCompleter:
     """Some names, to be found by their start or by the start of a later word."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -36,17 +36,17 @@ class Names:
         return [(name, name) for name in self.starting(typed)]
 
 
-class FilterValues(dict[str, Names]):
+class FilterValues(dict[str, NameCompleter]):
     """What each filter can take, looked up when first needed."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
 
-    def __missing__(self, name: str) -> Names:
-        return self.setdefault(name, Names(self._library.filter_choices(name)))
+    def __missing__(self, name: str) -> NameCompleter:
+        return self.setdefault(name, NameCompleter(self._library.filter_choices(name)))
 
 
-def complete_query(text: str, values: Mapping[str, Names]) -> list[Choice]:
+def complete_query(text: str, values: Mapping[str, NameCompleter]) -> list[Choice]:
     if (found := _FILTER.search(text)) and found[1].lower() in FILTERS:
         name, typed = found[1].lower(), found[3]
         if not typed.startswith(" "):

@@ -11,7 +11,7 @@ _LAST = ("help", "quit")
 _SPARE = ("sort", "copy_files", "sidebar", "facts", "open", "select", "like")  # the first to go comes first
 
 
-class KeyLine(Footer):
+class KeyBar(Footer):
     _width = 0
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from textual import events
 from textual.widgets import OptionList
 
 
-class Options(OptionList):
+class SafeOptionList(OptionList):
     def on_click(self, event: events.Click) -> None:
         if event.style.meta.get("option", 0) >= self.option_count:  # it was aimed at an earlier, longer list
             event.prevent_default()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
-from photosearch.tui.graphics import Picture, place
+from photosearch.tui.drawing.pictures import Picture, place
 from photosearch.tui.terminal import Terminal
 
 _MOST_KEPT = 300  # pictures in Kitty's memory

@@ -13,11 +13,11 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from photosearch.tui.completion import Choice
-from photosearch.tui.field import Field
+from photosearch.tui.widgets.text_input import CompletingInput
 from photosearch.user_text import printable
 
 
-class _Answer(Field):
+class _Answer(CompletingInput):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "OK")]
 
 
@@ -55,7 +55,7 @@ class Prompt(VerticalGroup):
         self._field.offer()
         self.screen.set_focus(self._field)
 
-    def on_field_offered(self, event: Field.Offered) -> None:
+    def on_completing_input_choices_changed(self, event: CompletingInput.ChoicesChanged) -> None:
         event.stop()
         line = self._field.choice_line(self.screen.size.width - 4)
         self._below.update(line or Content(self._hint), layout=False)

@@ -42,10 +42,10 @@ def detect(setting: str) -> Terminal:
     if not sys.stdout.isatty():
         return Terminal()
     can_ask = sys.stdin.isatty() and os.environ.get("TERM") not in ("dumb", "linux")
-    return understand(_ask() if can_ask else "", setting).measured()
+    return parse_reply(_ask() if can_ask else "", setting).measured()
 
 
-def understand(answer: str, setting: str) -> Terminal:
+def parse_reply(answer: str, setting: str) -> Terminal:
     name = os.environ.get("TERM", "")
     abilities, cell, background = _ABILITIES.search(answer), _CELL.search(answer), _BACKGROUND.search(answer)
     if setting != "auto":

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from textual.cache import LRUCache
 
 from photosearch.records import Photo
-from photosearch.tui.graphics import Picture, paint
-from photosearch.tui.listing import Listing
+from photosearch.tui.drawing.pictures import Picture, paint
+from photosearch.tui.grid.listing import Listing
 from photosearch.tui.session import Session
 
 _TRIM = 0.25  # enough for 3:2 and 16:9 photos to fill their tiles, while an upright one stays upright
@@ -23,7 +23,7 @@ class Tile:
     picture: Picture | None
 
 
-class Gallery:
+class TileLoader:
     """Painted thumbnails. They outlive a search, since the next key mostly finds the same photos."""
 
     def __init__(self, session: Session) -> None:

@@ -10,8 +10,8 @@ from tui.driving import browsing
 
 from photosearch.query.filters import quote
 from photosearch.records import Tag
-from photosearch.tui.facts import facts
-from photosearch.tui.wording import short_path
+from photosearch.tui.detail.description import describe
+from photosearch.tui.formatting import short_path
 
 ODD_NAMES = ["a [red]x[b] & $(id).jpg", "esc \x1b[31m.jpg", "line\nbreak.jpg", '生日 "快乐".jpg', "-rf.jpg"]
 ODD_NAMES += ["".join(ODD_NAMES) + os.fsdecode(b"\xe9" * (sys.platform == "linux")) + ".jpg"]
@@ -40,7 +40,7 @@ async def test_a_video_shows_its_best_moment(library, home, pictures):
 
 def test_text_and_tags_from_a_photo_stay_text(album, library):
     tags = [Tag("[/x]", "user", 1.0), Tag("dog", "auto", 0.87)]
-    shown = facts(replace(library.info(album / "red1.jpg"), text="WiFi: [/x]\n\x1b[2Jhunter2", tags=tags), 28).plain
+    shown = describe(replace(library.info(album / "red1.jpg"), text="WiFi: [/x]\n\x1b[2Jhunter2", tags=tags), 28).plain
     assert "Text\nWiFi: [/x]\n\\x1b[2Jhunter2\n" in shown
     assert "[/x]                   yours\ndog              ━━━━━━  87%" in shown
 

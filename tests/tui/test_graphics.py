@@ -5,10 +5,10 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from photosearch.tui.completion import Names, complete_query
-from photosearch.tui.graphics import paint, place
+from photosearch.tui.completion import NameCompleter, complete_query
+from photosearch.tui.drawing.pictures import paint, place
 from photosearch.tui.overlay import Overlay, Placement
-from photosearch.tui.terminal import Terminal, understand
+from photosearch.tui.terminal import Terminal, parse_reply
 
 SIXEL, VT220, VT100 = "\x1b[?63;1;2;4;6c", "\x1b[?62;22c", "\x1b[?1;2c"
 
@@ -34,7 +34,7 @@ def test_the_terminal_is_known_by_its_answer(monkeypatch, environment, answer, s
         monkeypatch.delenv(key, raising=False)
     for key, value in environment.items():
         monkeypatch.setenv(key, value)
-    assert understand(answer, setting) == expected
+    assert parse_reply(answer, setting) == expected
 
 
 @pytest.mark.parametrize("truecolor, codes", [(True, "38;2;255;0;0;48;2;0;0;255"), (False, "38;5;196;48;5;21")])
@@ -88,5 +88,5 @@ def test_kitty_gets_a_picture_once_however_often_it_moves():
     ],
 )
 def test_what_a_query_completes_to(typed, completed):
-    values = {"tag": Names(["hot dog", "dog"]), "place": Names(["München"])}
+    values = {"tag": NameCompleter(["hot dog", "dog"]), "place": NameCompleter(["München"])}
     assert [text for _, text in complete_query(typed, values)] == completed

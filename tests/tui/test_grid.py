@@ -7,8 +7,8 @@ from textual import events
 from tui.driving import browsing
 
 from photosearch.records import Ranking
-from photosearch.tui.layout import Layout
-from photosearch.tui.listing import Listing, Section
+from photosearch.tui.grid.layout import Layout
+from photosearch.tui.grid.listing import Listing, Section
 
 
 async def test_arrows_and_vim_keys_move_the_cursor_and_keep_it_in_view(album, home):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from photosearch.errors import NothingIndexed
 from photosearch.library import Library
 from photosearch.records import Photo, Ranking, Sort
-from photosearch.tui.wording import clock
+from photosearch.tui.formatting import clock
 from photosearch.user_text import counted
 
 

@@ -8,13 +8,13 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 
-from photosearch.tui.layout import NARROWEST
-from photosearch.tui.sheet import Sheet
+from photosearch.tui.grid.layout import NARROWEST
+from photosearch.tui.grid.view import GridView
 
 _REPEAT_SECONDS = 0.3
 
 
-class PhotoGrid(Sheet, can_focus=True):
+class PhotoGrid(GridView, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "view", "View", tooltip="View the photo and its details"),
         Binding("space", "select", "Select", tooltip="Select or unselect the photo"),

@@ -12,15 +12,15 @@ from textual.signal import Signal
 
 from photosearch.errors import PhotosearchError
 from photosearch.records import Photo
-from photosearch.tui.canvas import Canvas, Frame, fitted
-from photosearch.tui.layout import Layout, Row
-from photosearch.tui.listing import Listing, Section
+from photosearch.tui.drawing.canvas import Canvas, Frame, fitted
+from photosearch.tui.grid.layout import Layout, Row
+from photosearch.tui.grid.listing import Listing, Section
 from photosearch.tui.session import Session, in_thread
-from photosearch.tui.tiles import Gallery, Tile
+from photosearch.tui.tiles import Tile, TileLoader
 from photosearch.user_text import printable
 
 
-class Sheet(Canvas):
+class GridView(Canvas):
     COMPONENT_CLASSES: ClassVar[set[str]] = {
         f"canvas--{name}" for name in ("mark", "cursor", "cursor-frame", "chosen", "chosen-frame", "idle", "idle-frame")
     }
@@ -36,7 +36,7 @@ class Sheet(Canvas):
         self.is_touched = False  # whether the user has been here since the last search
         self.when_empty: Callable[[], list[tuple[str, str]]] = list
         self.changes: Signal[None] = Signal(self, "changes")  # of the cursor, the selection or the tiles in view
-        self._gallery = Gallery(session)
+        self._loader = TileLoader(session)
         self._tiles: dict[int, Tile] = {}
         self._window, self._full_height = Size(), 0
         self.is_loading = False
@@ -54,7 +54,7 @@ class Sheet(Canvas):
         # Fetched first, so that the old page gives way to the new in one step. Sixel is too slow to wait for.
         if listing and (in_place or self.session.terminal.graphics != "sixel"):
             top = self._carried(listing, plan)[1] if in_place else 0
-            tiles = await in_thread(partial(self._gallery.tiles, listing, self._in_view(plan, top), plan.box))
+            tiles = await in_thread(partial(self._loader.tiles, listing, self._in_view(plan, top), plan.box))
         fetched, plan = plan, self._plan_for(listing)
         if in_place:
             self.cursor, self.top = self._carried(listing, plan)
@@ -136,7 +136,7 @@ class Sheet(Canvas):
         try:
             while wanted := self._wanted():
                 tiles = self._tiles
-                tiles |= await in_thread(partial(self._gallery.tiles, self.listing, wanted, self.plan.box))
+                tiles |= await in_thread(partial(self._loader.tiles, self.listing, wanted, self.plan.box))
                 for index in tiles.keys() - self._near():
                     del tiles[index]
                 if wanted[0] in self._in_view(self.plan, self.top):
@@ -187,7 +187,7 @@ class Sheet(Canvas):
     def _tile(self, index: int, box: Region, frame: Frame) -> list[str]:
         tile, is_chosen = self._tiles.get(index), index in self.selected
         if tile and tile.picture:
-            lines = self.hang(tile.picture, box, frame, "blank")
+            lines = self.picture_lines(tile.picture, box, frame, "blank")
         else:
             lines = [self.write(" " * box.width, "blank")] * box.height
         caption = self.listing.caption(tile.photo, index) if tile and tile.photo else [("gone" if tile else "", "")]

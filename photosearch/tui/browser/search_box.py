@@ -7,11 +7,11 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from photosearch.tui.field import Field
 from photosearch.tui.history import History
+from photosearch.tui.widgets.text_input import CompletingInput
 
 
-class SearchBox(Field):
+class SearchBox(CompletingInput):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "submit", "Photos"),
         Binding("up", "recall(-1)", "History"),

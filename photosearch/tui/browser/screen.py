@@ -18,23 +18,23 @@ from textual.widgets import Input, Static
 from photosearch.errors import PhotosearchError
 from photosearch.records import Sort
 from photosearch.tui import notices
-from photosearch.tui.actions import PhotoScreen
+from photosearch.tui.browser.search_box import SearchBox
+from photosearch.tui.browser.sidebar import Sidebar, toggled
 from photosearch.tui.completion import FilterValues, complete_folder, complete_query
-from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.formatting import day, dotted, short_path
+from photosearch.tui.grid.listing import Listing, search
+from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.history import History
-from photosearch.tui.listing import Listing, search
-from photosearch.tui.searchbox import SearchBox
+from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.session import Session, in_thread
-from photosearch.tui.sidebar import Sidebar, toggled
 from photosearch.tui.themes import MUTED
-from photosearch.tui.wording import day, dotted, short_path
 from photosearch.user_text import counted, printable
 
 _ROOM_FOR_SIDEBAR = 110  # columns
 _MOST_SEARCHES = 2  # at once: one may be slow without holding up the next, but a burst of keys does not pile up
 
 
-class Browser(PhotoScreen):
+class BrowserScreen(PhotoScreen):
     AUTO_FOCUS = "SearchBox"
     VERTICAL_BREAKPOINTS = [(0, "-low"), (30, "-high")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -170,7 +170,7 @@ class Browser(PhotoScreen):
 
     # What the screen says
 
-    def on_field_offered(self) -> None:
+    def on_completing_input_choices_changed(self) -> None:
         self._explain()
 
     def on_descendant_focus(self) -> None:
@@ -220,9 +220,9 @@ class Browser(PhotoScreen):
         return not (is_typing and action == "focus_box") and super().check_action(action, parameters)
 
     async def action_view(self) -> None:
-        from photosearch.tui.detail import Detail
+        from photosearch.tui.detail.screen import DetailScreen
 
-        await self.app.push_screen(Detail(self.session, self.grid))
+        await self.app.push_screen(DetailScreen(self.session, self.grid))
 
     def action_focus_box(self) -> None:
         self.set_focus(self.box)
@@ -254,7 +254,7 @@ class Browser(PhotoScreen):
         self.set_focus(self.sidebar if self.sidebar.display else self.grid)
 
     async def action_duplicates(self) -> None:
-        from photosearch.tui.duplicates import DuplicatesScreen
+        from photosearch.tui.duplicates_screen import DuplicatesScreen
 
         await self.app.push_screen(DuplicatesScreen(self.session))
 

@@ -18,13 +18,13 @@ from photosearch.tui.session import in_thread
 from photosearch.user_text import printable
 
 
-class Field(Input):
+class CompletingInput(Input):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "complete(1)", "Complete"),
         Binding("shift+tab", "complete(-1)", show=False),
     ]
 
-    class Offered(Message):
+    class ChoicesChanged(Message):
         """The choices changed."""
 
     def __init__(self, submit: Callable[[], object], placeholder: str = "") -> None:
@@ -78,7 +78,7 @@ class Field(Input):
             choices = await in_thread(lambda: self.complete(text))
         if text == self.text and not self._is_cycling():
             self.choices, self._chosen, self._offered_for = choices, -1, text
-            self.post_message(self.Offered())
+            self.post_message(self.ChoicesChanged())
 
     async def action_complete(self, step: int) -> None:
         if self._offered_for != self.text and not self._is_cycling():
@@ -88,7 +88,7 @@ class Field(Input):
             return
         self._chosen = (self._chosen + step if self._chosen >= 0 else min(step, 0)) % len(self.choices)
         self.text = self.choices[self._chosen][1]
-        self.post_message(self.Offered())
+        self.post_message(self.ChoicesChanged())
 
     def nothing_to_complete(self, step: int) -> None:
         """Tab was pressed with no choices."""

@@ -19,9 +19,9 @@ from textual.widgets.option_list import Option
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
 from photosearch.records import Count
-from photosearch.tui.canvas import fitted
-from photosearch.tui.listing import Listing
-from photosearch.tui.options import Options
+from photosearch.tui.drawing.canvas import fitted
+from photosearch.tui.grid.listing import Listing
+from photosearch.tui.options import SafeOptionList
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.themes import MUTED
 from photosearch.user_text import printable
@@ -39,7 +39,7 @@ def toggled(query: str, term: str) -> str:
     return (without if without != query else f"{query.rstrip()} {term}").strip()
 
 
-class Sidebar(Options):
+class Sidebar(SafeOptionList):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,space", "select", "Narrow"),
         Binding("pageup", "first", show=False),  # Textual's paging fails in a list with no options

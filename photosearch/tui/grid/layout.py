@@ -6,7 +6,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
 
-from photosearch.tui.listing import Listing, Section
+from photosearch.tui.grid.listing import Listing, Section
 
 NARROWEST = 12  # cells for a tile with its frame
 _FLATTEST, _FEWEST_ROWS = 0.77, 7

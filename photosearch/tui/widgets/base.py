@@ -6,7 +6,7 @@ from textual import events
 from textual.screen import Screen
 
 
-class Page(Screen[None]):
+class BaseScreen(Screen[None]):
     def on_resize(self, event: events.Resize) -> None:
         """Each layout posts its size again, so two sizes in the queue of a busy screen would take turns for ever."""
         if event.size != self.app.size:

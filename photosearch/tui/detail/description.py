@@ -9,16 +9,16 @@ from rich.filesize import decimal
 from textual.content import Content
 
 from photosearch.records import Photo, Tag
-from photosearch.tui.canvas import fitted
+from photosearch.tui.drawing.canvas import fitted
+from photosearch.tui.formatting import clock, day, dotted, short_path
 from photosearch.tui.themes import MUTED
-from photosearch.tui.wording import clock, day, dotted, short_path
 from photosearch.user_text import printable
 
 _DATE_SOURCES = {"exif": "", "sidecar": "from its sidecar", "name": "from its name", "mtime": "when the file changed"}
 _BAR = 6
 
 
-def facts(photo: Photo, width: int) -> Content:
+def describe(photo: Photo, width: int) -> Content:
     is_video = photo.kind == "video"
     kind = {"photo": "", "raw": "RAW"}.get(photo.kind, photo.kind)
     position = photo.lat is not None and f"{photo.lat:.4f}, {photo.lon:.4f}"

@@ -12,14 +12,14 @@ from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from photosearch.tui.field import Field
-from photosearch.tui.options import Options
-from photosearch.tui.page import Page
+from photosearch.tui.options import SafeOptionList
+from photosearch.tui.widgets.base import BaseScreen
+from photosearch.tui.widgets.text_input import CompletingInput
 
 _KEY_WIDTH = 10
 
 
-class Palette(Page, ModalScreen[None]):
+class PaletteScreen(BaseScreen, ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen"),
         Binding("down", "move(1)"),
@@ -34,7 +34,7 @@ class Palette(Page, ModalScreen[None]):
         super().__init__()
         self._commands = list(commands)
         self._found: list[SystemCommand] = []
-        self._field, self._list = Field(self._run, "Type a command"), Options()
+        self._field, self._list = CompletingInput(self._run, "Type a command"), SafeOptionList()
         self._list.can_focus = False
 
     def compose(self) -> ComposeResult:

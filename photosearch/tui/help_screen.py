@@ -11,11 +11,11 @@ from textual.containers import ItemGrid, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from photosearch.tui.actions import PhotoScreen
-from photosearch.tui.browser import Browser
-from photosearch.tui.grid import PhotoGrid
-from photosearch.tui.keyline import KeyLine
-from photosearch.tui.page import Page
+from photosearch.tui.browser.screen import BrowserScreen
+from photosearch.tui.grid.widget import PhotoGrid
+from photosearch.tui.keyline import KeyBar
+from photosearch.tui.photo_screen import PhotoScreen
+from photosearch.tui.widgets.base import BaseScreen
 
 _QUERIES = (
     ("dog on a beach", "words, in any language"),
@@ -43,7 +43,7 @@ _MARKS = (
 _MOUSE = (("click", "move the cursor; twice to view"), ("ctrl+click", "select; a right click does too"))
 
 
-class Help(Page):
+class HelpScreen(BaseScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,question_mark,f1", "app.pop_screen", "Back"),
         Binding("j", "scroll(1)", show=False),
@@ -56,9 +56,9 @@ class Help(Page):
             yield _table("In the grid", [*_MOVES, *self._keys(PhotoGrid.BINDINGS)])
             yield _table("With a photo or a selection", self._keys(PhotoScreen.BINDINGS))
             yield _table("In the search box", _BOX)
-            yield _table("The library", self._keys([*Browser.BINDINGS, *self.app.BINDINGS]))
+            yield _table("The library", self._keys([*BrowserScreen.BINDINGS, *self.app.BINDINGS]))
             yield _table("Marks and the mouse", [*_MARKS, *_MOUSE])
-        yield KeyLine()
+        yield KeyBar()
 
     def _keys(self, bindings: list[BindingType]) -> list[tuple[str, str]]:
         first_keys = (each.with_key(each.key.split(",")[0]) for each in bindings if isinstance(each, Binding))

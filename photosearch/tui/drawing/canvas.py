@@ -16,7 +16,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from photosearch.tui.graphics import SKIP, Picture
+from photosearch.tui.drawing.pictures import SKIP, Picture
 from photosearch.tui.overlay import Placement
 
 
@@ -98,7 +98,7 @@ class Canvas(Widget):
     def space(self, width: int) -> str:
         return self.write(" " * width)
 
-    def hang(self, picture: Picture, box: Region, frame: Frame, mat: str = "text") -> list[str]:
+    def picture_lines(self, picture: Picture, box: Region, frame: Frame, mat: str = "text") -> list[str]:
         """The lines of `box`, with the picture in its middle and the look `mat` around it."""
         left, top = (box.width - picture.columns) // 2, (box.height - picture.rows) // 2
         lines, blank = picture.lines, self.write(" " * picture.columns, mat)

@@ -18,13 +18,13 @@ from textual.content import Content
 from photosearch.errors import PhotosearchError
 from photosearch.library import Library
 from photosearch.records import Duplicates, Photo, Ranking
-from photosearch.tui.actions import PhotoScreen
-from photosearch.tui.detail import Detail
-from photosearch.tui.grid import PhotoGrid
-from photosearch.tui.listing import Listing, Section
+from photosearch.tui.detail.screen import DetailScreen
+from photosearch.tui.formatting import short_path
+from photosearch.tui.grid.listing import Listing, Section
+from photosearch.tui.grid.widget import PhotoGrid
+from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.themes import MUTED
-from photosearch.tui.wording import short_path
 from photosearch.user_text import counted
 
 
@@ -111,4 +111,4 @@ class DuplicatesScreen(PhotoScreen):
         self.status.show(summary, short_path(self.grid.photo.path) if self.grid.photo else "")
 
     async def action_view(self) -> None:
-        await self.app.push_screen(Detail(self.session, self.grid))
+        await self.app.push_screen(DetailScreen(self.session, self.grid))

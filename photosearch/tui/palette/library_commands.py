@@ -8,13 +8,13 @@ from functools import partial
 
 from textual.app import SystemCommand
 
-from photosearch.tui.actions import PhotoScreen
 from photosearch.tui.completion import complete_folder
-from photosearch.tui.wording import dotted, short_path
+from photosearch.tui.formatting import dotted, short_path
+from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.user_text import counted
 
 
-class Chores:
+class LibraryCommands:
     def __init__(self, screen: PhotoScreen) -> None:
         self._screen, self._library = screen, screen.library
 

@@ -15,14 +15,14 @@ from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
 from photosearch.records import Photo
 from photosearch.tui import desktop
-from photosearch.tui.completion import Names, complete_folder
-from photosearch.tui.grid import PhotoGrid
-from photosearch.tui.keyline import KeyLine
-from photosearch.tui.page import Page
+from photosearch.tui.completion import NameCompleter, complete_folder
+from photosearch.tui.formatting import short_path
+from photosearch.tui.grid.widget import PhotoGrid
+from photosearch.tui.keyline import KeyBar
 from photosearch.tui.prompt import Prompt
 from photosearch.tui.session import Progress, Session, in_thread
-from photosearch.tui.statusline import StatusLine
-from photosearch.tui.wording import short_path
+from photosearch.tui.widgets.base import BaseScreen
+from photosearch.tui.widgets.bottom_bars import StatusLine
 from photosearch.user_text import counted
 
 _MOST_AT_ONCE = 12  # windows to open, or examples in a query
@@ -40,7 +40,7 @@ class LibraryChanged(Message):
     """A job has ended."""
 
 
-class PhotoScreen(Page):
+class PhotoScreen(BaseScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("m", "like", "Similar", tooltip="Find more photos like this"),
         Binding("o", "open", "Open", tooltip="Open in the system viewer"),
@@ -62,7 +62,7 @@ class PhotoScreen(Page):
     def compose_bottom(self) -> ComposeResult:
         yield self.prompt
         yield self.status
-        yield KeyLine()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.grid.changes.subscribe(self, lambda _: self.grid_changed())
@@ -182,7 +182,7 @@ class PhotoScreen(Page):
     def ask_for_name(
         self, question: str, hint: str, names: Callable[[], list[str]], then: Callable[[str], object], default: str = ""
     ) -> None:
-        known = cache(lambda: Names(names()))
+        known = cache(lambda: NameCompleter(names()))
         self.prompt.ask(question, then, hint=hint, default=default, complete=lambda text: known().choices(text))
 
     def _ask_for_tag(self, question: str, hint: str, names: Callable[[], list[str]], do: Callable[[str], str]) -> None:

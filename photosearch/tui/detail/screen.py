@@ -17,11 +17,11 @@ from textual.widgets import Static
 
 from photosearch.errors import PhotosearchError
 from photosearch.records import Photo
-from photosearch.tui.actions import PhotoScreen
-from photosearch.tui.canvas import Canvas, Frame
-from photosearch.tui.facts import facts
-from photosearch.tui.graphics import Picture, paint
-from photosearch.tui.grid import PhotoGrid
+from photosearch.tui.detail.description import describe
+from photosearch.tui.drawing.canvas import Canvas, Frame
+from photosearch.tui.drawing.pictures import Picture, paint
+from photosearch.tui.grid.widget import PhotoGrid
+from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.session import Session, in_thread
 
 _QUICK = 0.08  # seconds; an original that takes longer is preceded by its thumbnail
@@ -73,11 +73,11 @@ class _Viewer(Canvas):
     def draw(self) -> Frame:
         frame, picture = Frame(), self._picture
         if picture and picture.columns <= self.size.width and picture.rows <= self.size.height:
-            frame.lines = self.hang(picture, Region(0, 0, *self.size), frame)
+            frame.lines = self.picture_lines(picture, Region(0, 0, *self.size), frame)
         return frame
 
 
-class Detail(PhotoScreen):
+class DetailScreen(PhotoScreen):
     AUTO_FOCUS = "VerticalScroll"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -114,7 +114,7 @@ class Detail(PhotoScreen):
         if photo or not grid.is_loading:
             self._viewer.show(photo)
             gone = Content("This photo has left the library.")
-            self._facts.update(facts(photo, self._facts.size.width) if photo else gone)
+            self._facts.update(describe(photo, self._facts.size.width) if photo else gone)
         good = grid.listing.ranking.good
         place = f"{grid.cursor + 1:,} of {good:,}" if grid.cursor < good else f"Weaker match {grid.cursor + 1 - good:,}"
         chosen = "  ✓ selected" * (grid.cursor in grid.selected)

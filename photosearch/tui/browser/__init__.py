@@ -1,0 +1,1 @@
+"""The main screen: the search box, the sidebar and the results."""

@@ -1,0 +1,1 @@
+"""The grid of thumbnails, which the browser and the duplicates screen share."""

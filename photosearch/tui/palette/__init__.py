@@ -1,0 +1,1 @@
+"""The command palette, and the commands that only it offers."""
