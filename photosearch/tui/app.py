@@ -24,6 +24,8 @@ from photosearch.tui.overlay import Overlay
 from photosearch.tui.palette.screen import PaletteScreen
 from photosearch.tui.photo_screen import PhotoScreen, SearchFor
 from photosearch.tui.session import Session, in_thread
+from photosearch.tui.textual_internals import disable_tooltips_and_toasts, run_key_binding, write_to_terminal
+from photosearch.tui.widgets.base import described_bindings
 from photosearch.tui.widgets.text_input import CompletingInput
 
 _WATCH_SECONDS = 1.0
@@ -48,7 +50,7 @@ class PhotosearchApp(App[None]):
         self._overlay = Overlay()
         self._is_looking = self._look_again = False
         # A tooltip or a toast would wipe out the Sixel pictures under it.
-        self._disable_tooltips = self._disable_notifications = True
+        disable_tooltips_and_toasts(self)
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         usual, chosen = themes.LIGHT if session.terminal.light else themes.DARK, themes.remembered(session.library.home)
@@ -98,7 +100,7 @@ class PhotosearchApp(App[None]):
             return
         if isinstance(event, events.Resize) and self.session.terminal.graphics != "blocks":
             self.session.terminal = self.session.terminal.measured()
-            self._send(self._overlay.clear(self.session.terminal))
+            write_to_terminal(self, self._overlay.clear(self.session.terminal))
         await super().on_event(event)
 
     async def _take(self, event: events.Key | events.Paste) -> None:
@@ -112,31 +114,23 @@ class PhotosearchApp(App[None]):
                 await self.focused.take(" ".join(event.text.splitlines()))
         elif isinstance(self.focused, CompletingInput) and event.is_printable:
             await self.focused.take(event.character or "")
-        elif not await self._check_bindings(event.key, priority=True):
-            await self._check_bindings(event.key)
+        else:
+            await run_key_binding(self, event.key)
 
     def post_display_hook(self) -> None:
         if self.session.terminal.graphics != "blocks" and self.screen_stack:
             canvases = [each for each in self.screen.walk_children(Canvas) if each.region]
             placements = (placement for canvas in canvases for placement in canvas.placements())
-            self._send(self._overlay.update(placements, self.session.terminal))
-
-    def _send(self, codes: str) -> None:
-        if codes and self._driver and self.is_running:
-            self._driver.write(codes)
-            self._driver.flush()
+            write_to_terminal(self, self._overlay.update(placements, self.session.terminal))
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         """Every described key of the screen, wherever its focus is."""
         nodes: list[Widget | App[None]] = [screen, *screen.query(PhotoGrid), self]
         for node in nodes:
-            actions: dict[str, Binding] = {}
-            for _, binding in node._bindings:
-                name = binding.action.partition("(")[0]
-                if binding.tooltip and name != "command_palette" and node.check_action(name, ()):
-                    actions.setdefault(binding.action, binding)
-            for action, binding in actions.items():
-                yield SystemCommand(binding.tooltip, self.get_key_display(binding), partial(node.run_action, action))
+            for binding in described_bindings(*reversed(type(node).__mro__)):
+                if binding.action != "command_palette" and node.check_action(binding.action.partition("(")[0], ()):
+                    run = partial(node.run_action, binding.action)
+                    yield SystemCommand(binding.tooltip, self.get_key_display(binding), run)
         if isinstance(screen, PhotoScreen):
             from photosearch.tui.palette.library_commands import LibraryCommands
 

@@ -15,7 +15,7 @@ from photosearch.tui.browser.screen import BrowserScreen
 from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.keyline import KeyBar
 from photosearch.tui.photo_screen import PhotoScreen
-from photosearch.tui.widgets.base import BaseScreen
+from photosearch.tui.widgets.base import BaseScreen, described_bindings
 
 _QUERIES = (
     ("dog on a beach", "words, in any language"),
@@ -53,16 +53,15 @@ class HelpScreen(BaseScreen):
     def compose(self) -> ComposeResult:
         with VerticalScroll(), ItemGrid(min_column_width=52, stretch_height=False):
             yield _table("What you can search for", _QUERIES)
-            yield _table("In the grid", [*_MOVES, *self._keys(PhotoGrid.BINDINGS)])
-            yield _table("With a photo or a selection", self._keys(PhotoScreen.BINDINGS))
+            yield _table("In the grid", [*_MOVES, *self._keys(PhotoGrid)])
+            yield _table("With a photo or a selection", self._keys(PhotoScreen))
             yield _table("In the search box", _BOX)
-            yield _table("The library", self._keys([*BrowserScreen.BINDINGS, *self.app.BINDINGS]))
+            yield _table("The library", self._keys(BrowserScreen, type(self.app)))
             yield _table("Marks and the mouse", [*_MARKS, *_MOUSE])
         yield KeyBar()
 
-    def _keys(self, bindings: list[BindingType]) -> list[tuple[str, str]]:
-        first_keys = (each.with_key(each.key.split(",")[0]) for each in bindings if isinstance(each, Binding))
-        return [(self.app.get_key_display(each), each.tooltip) for each in first_keys if each.tooltip]
+    def _keys(self, *classes: type) -> list[tuple[str, str]]:
+        return [(self.app.get_key_display(each), each.tooltip) for each in described_bindings(*classes)]
 
     def action_scroll(self, step: int) -> None:
         self.query_one(VerticalScroll).scroll_relative(y=step, animate=False)

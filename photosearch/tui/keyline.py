@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from textual.app import ComposeResult
 from textual.widgets import Footer
-from textual.widgets._footer import FooterKey
+
+from photosearch.tui.textual_internals import FooterKey
 
 _FIRST = ("app.pop_screen", "submit", "view")
 _LAST = ("help", "quit")

@@ -28,7 +28,7 @@ class Terminal:
         """With the size that a cell has now, since the font can change."""
         if self.graphics == "blocks":
             return self
-        from textual_image._terminal import get_tiocgwinsz
+        from photosearch.tui.textual_image_internals import get_tiocgwinsz
 
         with suppress(OSError):
             rows, columns, width, height = get_tiocgwinsz()
@@ -71,8 +71,7 @@ def parse_reply(answer: str, setting: str) -> Terminal:
 
 
 def _ask() -> str:
-    # Importing textual_image.renderable would send questions of its own, whose answers tmux types into the search box.
-    from textual_image._terminal import capture_mode, read
+    from photosearch.tui.textual_image_internals import capture_mode, read
 
     answer = ""
     with capture_mode(), suppress(TimeoutError, UnicodeDecodeError):

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.color import Color
-from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -16,30 +14,14 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from photosearch.tui.drawing.pictures import SKIP, Picture
+from photosearch.tui.drawing.pictures import Picture
 from photosearch.tui.overlay import Placement
+from photosearch.tui.textual_internals import EscapeCodeStrip
 
 
 def fitted(text: str, width: int) -> str:
     """Padded or cut to exactly `width` cells."""
     return set_cell_size(text, width - 1) + "…" if cell_len(text) > width > 0 else set_cell_size(text, max(width, 0))
-
-
-class _Line(Strip):
-    """A style for each half-block would cost more than the search, so segments are made only if Textual asks."""
-
-    def __init__(self, codes: str, width: int, console: Console) -> None:
-        super().__init__((), width)
-        del self._segments
-        self.codes, self._console = codes, console
-
-    @cached_property
-    def _segments(self) -> list[Segment]:  # type: ignore[override]
-        text = Text.from_ansi(SKIP.sub(lambda skip: " " * int(skip[1]), self.codes), end="")
-        return [Segment(text, style or Style()) for text, style, _ in text.render(self._console)]
-
-    def render(self, console: Console) -> str:
-        return self.codes
 
 
 @dataclass
@@ -58,7 +40,7 @@ class Canvas(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._lines: list[_Line] = []
+        self._lines: list[EscapeCodeStrip] = []
         self._placements: list[Placement] = []
         self._drawn_for: object = None
         self._pens: dict[str | tuple[int, int, int], tuple[str, str]] = {}
@@ -139,7 +121,7 @@ class Canvas(Widget):
         (width, height), frame, old = self.size, self.draw(), self._lines
         codes = (frame.lines + [self.space(width)] * height)[:height]
         self._lines = [
-            old[y] if y < len(old) and old[y].codes == line else _Line(line, width, self.app.console)
+            old[y] if y < len(old) and old[y].codes == line else EscapeCodeStrip(line, width, self.app.console)
             for y, line in enumerate(codes)
         ]
         self._placements, self._drawn_for = frame.placements, self._circumstances()

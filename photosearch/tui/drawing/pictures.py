@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 RESET = "\x1b[0m"
-SKIP = re.compile(r"\x1b\[(\d+)C")
+CURSOR_FORWARD = re.compile(r"\x1b\[(\d+)C")
 _SIXEL_COLOUR = re.compile(r"(#\d+);2;\d+;\d+;\d+")
 _BAND = 6  # pixels in a line of Sixel
 _MOST_SIXELS = 996  # xterm cuts off what is wider or higher than 1,000
@@ -114,13 +114,14 @@ def _fixed_colours() -> Image:
 
 def _sixel(image: Image) -> str:
     from PIL.Image import Dither, Resampling
-    from textual_image._sixel import image_to_sixels
+
+    from photosearch.tui.textual_image_internals import encode_sixel
 
     # Its own choice of colours leaves bands in a sky. A sample is enough for a better one.
     palette = image.resize((64, 64), Resampling.NEAREST).quantize()
     image = image.quantize(palette=palette, dither=Dither.NONE)
     # It also takes defining a colour for choosing it, which xterm does not. So all are defined first.
-    head, mark, body = image_to_sixels(image).partition("#")
+    head, mark, body = encode_sixel(image).partition("#")
     definitions = "".join(found[0] for found in _SIXEL_COLOUR.finditer(mark + body))
     return head + definitions + _SIXEL_COLOUR.sub(r"\1", mark + body)
 
