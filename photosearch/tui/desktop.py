@@ -1,6 +1,4 @@
-"""Hands a file to the desktop: its viewer, its file manager, its clipboard. Never through a shell."""
-
-from __future__ import annotations
+"""Calls the desktop's viewer, file manager and clipboard. No shell is used, so any file name is safe."""
 
 import os
 import shutil
@@ -11,7 +9,7 @@ from pathlib import Path
 
 from photosearch.errors import PhotosearchError
 
-_PATIENCE = 2  # seconds; an opener that still runs by then has become the viewer
+_TIMEOUT = 2  # seconds; an opener that runs longer is taken to be the viewer itself, and is left running
 _CLIPBOARDS = (("pbcopy",), ("wl-copy",), ("xclip", "-selection", "clipboard"), ("xsel", "--clipboard", "--input"))
 
 
@@ -24,7 +22,7 @@ def open_file(path: Path) -> None:
 
 def show_in_folder(path: Path) -> None:
     if sys.platform == "win32":
-        subprocess.Popen(["explorer", "/select,", path])  # it exits with 1 when all is well
+        subprocess.Popen(["explorer", "/select,", path])  # not checked, since it exits with 1 on success
     elif sys.platform == "darwin":
         _start("open", "-R", path)
     else:
@@ -32,7 +30,7 @@ def show_in_folder(path: Path) -> None:
 
 
 def copy(text: str) -> None:
-    """For terminals that ignore a program's request to fill the clipboard. Over SSH only that request can work."""
+    """A fallback for terminals that ignore OSC 52. Over SSH it is skipped, as it would set the server's clipboard."""
     for program, *options in _CLIPBOARDS:
         if shutil.which(program) and "SSH_CONNECTION" not in os.environ:
             with suppress(PhotosearchError):
@@ -41,7 +39,7 @@ def copy(text: str) -> None:
 
 
 def _start(program: str, *arguments: str | Path, data: bytes = b"") -> None:
-    # In a session of its own it outlives us, and cannot draw on our terminal.
+    # In its own process session, the program survives our exit and cannot write to our terminal.
     try:
         process = subprocess.Popen(
             [program, *arguments],
@@ -51,8 +49,8 @@ def _start(program: str, *arguments: str | Path, data: bytes = b"") -> None:
             start_new_session=True,
         )
     except FileNotFoundError:
-        raise PhotosearchError(f"There is no {program} here. Install it, or press y to copy the path.") from None
+        raise PhotosearchError(f"{program} was not found. Install it, or press y to copy the path.") from None
     with suppress(subprocess.TimeoutExpired):
-        process.communicate(data, _PATIENCE)
+        process.communicate(data, _TIMEOUT)
     if process.returncode:
-        raise PhotosearchError(f"{program} found no program or no desktop to show it. Press y to copy the path.")
+        raise PhotosearchError(f"{program} failed: there may be no desktop or no viewer. Press y to copy the path.")

@@ -1,7 +1,5 @@
 """Groups of copies and near-copies, each side by side with its best file first."""
 
-from __future__ import annotations
-
 import os
 from array import array
 from collections.abc import Sequence
@@ -15,16 +13,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from photosearch.errors import PhotosearchError
 from photosearch.library import Library
 from photosearch.records import Duplicates, Photo, Ranking
-from photosearch.tui.detail.screen import DetailScreen
-from photosearch.tui.formatting import short_path
+from photosearch.tui.formatting import MUTED, short_path
 from photosearch.tui.grid.listing import Listing, Section
 from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.photo_screen import PhotoScreen
-from photosearch.tui.session import Session, in_thread
-from photosearch.tui.themes import MUTED
+from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
 from photosearch.user_text import counted
 
 
@@ -42,7 +37,7 @@ class _Files(Listing):
         found = {index: library.photo_in(self.ranking.ids[index], self.paths[index]) for index in indexes}
         return {index: photo for index, photo in found.items() if photo}
 
-    def caption(self, photo: Photo, index: int) -> list[tuple[str, str]]:
+    def caption(self, photo: Photo, index: int, width: int) -> list[tuple[str, str]]:
         return [
             (photo.path.name, "★ best" if index in self.best else ""),
             (f"{photo.width} × {photo.height} · {decimal(photo.size)}", ""),
@@ -83,11 +78,11 @@ class DuplicatesScreen(PhotoScreen):
         super().__init__(session, PhotoGrid(session))
         self._summary = Content("Duplicates")
         self._notice = [("Looking for duplicates…", "muted")]
-        self.grid.when_empty = lambda: self._notice
+        self.grid.empty_notice = lambda: self._notice
 
     def compose(self) -> ComposeResult:
         yield self.grid
-        yield from self.compose_bottom()
+        yield from self.bottom_widgets
 
     def on_mount(self) -> None:
         self.run_worker(self._find)  # type: ignore[arg-type]
@@ -99,16 +94,12 @@ class DuplicatesScreen(PhotoScreen):
             self._summary = Content.assemble((counted(len(groups), "group"), "bold"), (wasted, MUTED))
             self._notice = [("No duplicates", "title"), ("Each picture is in the library just once.", "muted")]
             await self.grid.show(_listing(groups))
-        except (PhotosearchError, OSError) as error:
+        except EXPECTED_ERRORS as error:
             self._notice = [("Duplicates cannot be shown", "title")]
             self.session.activity.fail(str(error))
             self.grid.redraw()
         self.refresh_bindings()
 
     def grid_changed(self) -> None:
-        chosen = len(self.grid.selected)
-        summary = Content.styled(f"✓ {chosen:,} selected  " * bool(chosen), "bold $text-success") + self._summary
+        summary = self.selection_label() + self._summary
         self.status.show(summary, short_path(self.grid.photo.path) if self.grid.photo else "")
-
-    async def action_view(self) -> None:
-        await self.app.push_screen(DetailScreen(self.session, self.grid))

@@ -1,28 +1,40 @@
 """Numbers, times and paths as the screens show them."""
 
-from __future__ import annotations
-
 import os
 from datetime import datetime
 from pathlib import Path
 
+from rich.cells import cell_len, set_cell_size
+from textual.content import Content
 
-def clock(seconds: float) -> str:
+MUTED = "$foreground 60%"
+
+
+def format_duration(seconds: float) -> str:
     minutes, seconds = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
-def day(taken_at: str) -> str:
+def format_date(taken_at: str) -> str:
     taken = datetime.fromisoformat(taken_at)
     return f"{taken.day} {taken:%b} {taken.year}"
 
 
 def short_path(path: Path) -> str:
-    """With `~` for the home folder. It is not yet `printable`."""
+    """With `~` for the home folder. Pass it through `printable` before showing it."""
     home = os.path.expanduser("~")
     return str("~" / path.relative_to(home)) if path.is_relative_to(home) and len(home) > 1 else str(path)
 
 
-def dotted(*parts: object) -> str:
-    """The parts that are text, and not empty."""
+def join_with_dots(*parts: object) -> str:
+    """Skips the parts that are not text or are empty, so that callers can write `condition and text`."""
     return " · ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def fit_width(text: str, width: int) -> str:
+    """Pads or cuts the text to exactly `width` cells."""
+    return set_cell_size(text, width - 1) + "…" if cell_len(text) > width > 0 else set_cell_size(text, max(width, 0))
+
+
+def bar(filled: int, width: int, style: str) -> Content:
+    return Content.assemble(("━" * filled, style), ("━" * (width - filled), "$foreground 20%"))

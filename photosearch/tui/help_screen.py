@@ -1,7 +1,5 @@
 """The page that `?` shows. Its keys come from the bindings themselves."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -13,9 +11,9 @@ from textual.widgets import Static
 
 from photosearch.tui.browser.screen import BrowserScreen
 from photosearch.tui.grid.widget import PhotoGrid
-from photosearch.tui.keyline import KeyBar
 from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.widgets.base import BaseScreen, described_bindings
+from photosearch.tui.widgets.bottom_bars import KeyBar
 
 _QUERIES = (
     ("dog on a beach", "words, in any language"),

@@ -1,7 +1,5 @@
 """Starts the terminal UI, and stops its jobs when it ends."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import os
@@ -14,8 +12,8 @@ from photosearch.tui.terminal import detect
 
 
 def launch(query: str) -> tuple[int, str]:
-    """Returns the exit status, and the stage of work that quitting cut short, if any."""
-    gc.disable()  # starting makes many objects and no garbage
+    """Returns the exit status, and the name of the stage that was interrupted by quitting, if any."""
+    gc.disable()  # start-up creates many objects and almost no garbage, so collecting would only slow it
     activity = Activity()
     with Library.open(reporter=activity) as library:
         terminal = detect(library.settings.graphics)
@@ -26,13 +24,13 @@ def launch(query: str) -> tuple[int, str]:
         app = PhotosearchApp(Session(library, activity, terminal), query + terminal.typed)
         gc.freeze()
         gc.enable()
-        sys.setswitchinterval(0.001)  # a key must not wait for the threads that search and paint
+        sys.setswitchinterval(0.001)  # so that the threads that search and paint do not delay key presses
 
         async def run() -> None:
             loop = asyncio.get_running_loop()
             signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(app.exit))  # restores the terminal
             await app.run_async()
 
-        with app.session.jobs:  # both wait for their threads, so the library is not closed under them
+        with app.session.jobs:  # this and `asyncio.run` wait for their threads, before the library is closed
             asyncio.run(run())
     return app.return_code or 0, activity.stopped

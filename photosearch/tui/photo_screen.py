@@ -1,43 +1,39 @@
-"""What can be done with a photo or a selection, on every screen that shows some."""
+"""The base of the screens that show photos, with the actions on a photo or a selection: open, copy, tag and so on."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Coroutine
-from functools import cache, partial
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.message import Message
 
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
 from photosearch.records import Photo
 from photosearch.tui import desktop
-from photosearch.tui.completion import NameCompleter, complete_folder
 from photosearch.tui.formatting import short_path
 from photosearch.tui.grid.widget import PhotoGrid
-from photosearch.tui.keyline import KeyBar
-from photosearch.tui.prompt import Prompt
-from photosearch.tui.session import Progress, Session, in_thread
+from photosearch.tui.session import EXPECTED_ERRORS, Progress, Session, in_thread
 from photosearch.tui.widgets.base import BaseScreen
-from photosearch.tui.widgets.bottom_bars import StatusLine
+from photosearch.tui.widgets.bottom_bars import KeyBar, StatusLine
+from photosearch.tui.widgets.text_input import Prompt, complete_folder, complete_name
 from photosearch.user_text import counted
 
-_MOST_AT_ONCE = 12  # windows to open, or examples in a query
-_NEED_A_PHOTO = {"like", "open", "reveal", "copy_path", "copy_files", "add_tag", "remove_tag", "teach"}
+_MOST_AT_ONCE = 12  # the limit on viewer windows opened by one key, and on examples in one query
+_NEED_A_PHOTO = {"view", "like", "open", "reveal", "copy_path", "copy_files", "add_tag", "remove_tag", "teach"}
 Targets = Callable[[], list[Photo]]
 
 
+@dataclass
 class SearchFor(Message):
-    def __init__(self, query: str) -> None:
-        super().__init__()
-        self.query = query
+    query: str
 
 
 class LibraryChanged(Message):
-    """A job has ended."""
+    """Posted when a job ends, so that the app checks for changes at once."""
 
 
 class PhotoScreen(BaseScreen):
@@ -58,11 +54,7 @@ class PhotoScreen(BaseScreen):
         super().__init__()
         self.session, self.library, self.grid = session, session.library, grid
         self.prompt, self.status = Prompt(), StatusLine(session)
-
-    def compose_bottom(self) -> ComposeResult:
-        yield self.prompt
-        yield self.status
-        yield KeyBar()
+        self.bottom_widgets = self.prompt, self.status, KeyBar()
 
     def on_mount(self) -> None:
         self.grid.changes.subscribe(self, lambda _: self.grid_changed())
@@ -70,36 +62,41 @@ class PhotoScreen(BaseScreen):
     def grid_changed(self) -> None:
         raise NotImplementedError
 
+    def selection_label(self) -> Content:
+        count = len(self.grid.selected)
+        return Content.styled(f"✓ {count:,} selected  " * bool(count), "bold $text-success")
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in _NEED_A_PHOTO or bool(self.grid.listing)
 
-    def indexes(self) -> list[int]:
-        """What an action applies to."""
+    def target_indexes(self) -> list[int]:
         return sorted(self.grid.selected) or [self.grid.cursor]
 
     def targets(self, most: int | None = None) -> tuple[Targets, str]:
-        """Fixed at once, since the results may change before a job runs; fetched later, since they may be many."""
-        listing, indexes = self.grid.listing, self.indexes()
+        """Returns a function that fetches the photos to act on, and what to call them in a message.
+
+        They are chosen now, since the results may change before the job runs, but fetched later, as they may be many.
+        """
+        listing, indexes, current = self.grid.listing, self.target_indexes(), self.grid.photo
 
         def fetch() -> list[Photo]:
             if most and len(indexes) > most:
                 raise PhotosearchError(f"{len(indexes):,} photos are selected. Select at most {most} for that.")
             if photos := list(listing.photos(self.library, indexes).values()):
                 return photos
-            raise PhotosearchError("That photo has left the library. Its file was deleted or forgotten.")
+            raise PhotosearchError("That photo is no longer in the library. Its file was deleted or forgotten.")
 
         noun = "file" if listing.is_of_files else "photo"
-        is_named = indexes == [self.grid.cursor] and self.grid.photo
-        return fetch, self.grid.photo.path.name if is_named and self.grid.photo else counted(len(indexes), noun)
+        return fetch, current.path.name if current and indexes == [self.grid.cursor] else counted(len(indexes), noun)
 
-    def start(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """Runs `work` for the app, so that it outlives this screen. Its error goes to the status line."""
+    def run_task(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
+        """Runs `work` as a worker of the app, so that it survives this screen. An error goes to the status line."""
         app = self.app
 
         async def run() -> None:
             try:
-                await work()
-            except (PhotosearchError, OSError) as error:
+                await work(*args)
+            except EXPECTED_ERRORS as error:
                 self.session.activity.fail(str(error))
             finally:
                 self.session.activity.current = None
@@ -107,18 +104,26 @@ class PhotoScreen(BaseScreen):
 
         app.run_worker(run, group="jobs")  # type: ignore[arg-type]
 
-    def job(self, work: Callable[[], str], doing: str = "") -> None:
+    def run_job(self, work: Callable[[], str], doing: str = "") -> None:
         """Runs `work` in a thread, after earlier jobs, and shows the message that it returns."""
-
         activity = self.session.activity
 
         def run() -> None:
-            activity.current = Progress(doing, 0, None, "") if doing else None
+            activity.current = Progress(doing) if doing else None
             activity.note(work())
 
-        # Handed over at once, so that a tag is saved even if the next key quits.
+        # Submitted here and not in the worker, so that a tag is saved even if the next key quits.
         done = self.session.jobs.submit(run)
-        self.start(partial(in_thread, done.result))
+        self.run_task(in_thread, done.result)
+
+    def as_job(self, work: Callable[[str], str], doing: str = "") -> Callable[[str], None]:
+        """A callback for `Prompt.ask`, which runs `work(answer)` as a job."""
+        return lambda answer: self.run_job(partial(work, answer), doing)
+
+    async def action_view(self) -> None:
+        from photosearch.tui.detail.screen import DetailScreen
+
+        await self.app.push_screen(DetailScreen(self.session, self.grid))
 
     def action_like(self) -> None:
         targets, _ = self.targets(_MOST_AT_ONCE)
@@ -127,18 +132,18 @@ class PhotoScreen(BaseScreen):
             photos = await in_thread(targets)
             self.app.post_message(SearchFor(" ".join(f"like:{quote(short_path(photo.path))}" for photo in photos)))
 
-        self.start(search)
+        self.run_task(search)
 
     def action_open(self) -> None:
-        self._hand_over(desktop.open_file, "Opened {}.")
+        self._open_with(desktop.open_file, "Opened {}.")
 
     def action_reveal(self) -> None:
-        self._hand_over(desktop.show_in_folder, "Opened the folder of {}.")
+        self._open_with(desktop.show_in_folder, "Opened the folder of {}.")
 
-    def _hand_over(self, how: Callable[[Path], None], done: str) -> None:
+    def _open_with(self, how: Callable[[Path], None], done: str) -> None:
         targets, what = self.targets(_MOST_AT_ONCE)
 
-        def hand_over() -> None:
+        def open_all() -> None:
             photos = targets()
             if offline := [photo.path for photo in photos if not photo.online]:
                 raise PhotosearchError(
@@ -148,7 +153,7 @@ class PhotoScreen(BaseScreen):
             for photo in photos:
                 how(photo.path)
 
-        self.start(partial(in_thread, hand_over))
+        self.run_task(in_thread, open_all)
 
     def action_copy_path(self) -> None:
         targets, what = self.targets()
@@ -157,9 +162,9 @@ class PhotoScreen(BaseScreen):
             paths = "\n".join(str(photo.path) for photo in await in_thread(targets))
             self.app.copy_to_clipboard(paths.encode(errors="replace").decode())
             self.session.activity.note(f"Copied the path of {what}.")
-            await in_thread(partial(desktop.copy, paths))
+            await in_thread(desktop.copy, paths)
 
-        self.start(copy)
+        self.run_task(copy)
 
     def action_copy_files(self) -> None:
         targets, what = self.targets()
@@ -171,22 +176,8 @@ class PhotoScreen(BaseScreen):
             offline = f"; left out {copied.offline:,} offline" * bool(copied.offline)
             return f"Copied {counted(len(copied.paths), 'photo')} to {folder}{there}{offline}."
 
-        self.prompt.ask(
-            f"Copy {what} to the folder",
-            lambda folder: self.job(partial(copy, folder)),
-            value=self.session.copy_folder,
-            hint="It is made if need be. Nothing is overwritten.",
-            complete=complete_folder,
-        )
-
-    def ask_for_name(
-        self, question: str, hint: str, names: Callable[[], list[str]], then: Callable[[str], object], default: str = ""
-    ) -> None:
-        known = cache(lambda: NameCompleter(names()))
-        self.prompt.ask(question, then, hint=hint, default=default, complete=lambda text: known().choices(text))
-
-    def _ask_for_tag(self, question: str, hint: str, names: Callable[[], list[str]], do: Callable[[str], str]) -> None:
-        self.ask_for_name(question, hint, names, lambda name: self.job(partial(do, name), "Tagging"))
+        question, hint = f"Copy {what} to the folder", "A missing folder is created. Nothing is overwritten."
+        self.prompt.ask(question, self.as_job(copy), hint, value=self.session.copy_folder, complete=complete_folder)
 
     def all_tags(self) -> list[str]:
         return [count.name for count in self.library.tags.counts()]
@@ -201,12 +192,12 @@ class PhotoScreen(BaseScreen):
         def add(name: str) -> str:
             photos = targets()
             token = tags.add(name, photos, files_only=files_only)
-            twins = 0 if files_only else sum(len(photo.also) for photo in photos)
-            also = f", with {counted(twins, 'other file')} of the same" * bool(twins)
+            others = 0 if files_only else sum(len(photo.also) for photo in photos)
+            also = f", including {counted(others, 'other file')} of the same picture" * bool(others)
             return self._undoable(f"Tagged {what} as “{name}”{also}", partial(tags.undo, token))
 
         hint = "Only these files get it, and not their copies." if files_only else "Any name will do."
-        self._ask_for_tag(f"Tag {what} as", hint, self.all_tags, add)
+        self.prompt.ask(f"Tag {what} as", self.as_job(add, "Tagging"), hint, complete=complete_name(self.all_tags))
 
     def action_remove_tag(self) -> None:
         (targets, what), tags, listing = self.targets(), self.library.tags, self.grid.listing
@@ -219,35 +210,31 @@ class PhotoScreen(BaseScreen):
             token = tags.remove(name, targets(), files_only=listing.is_of_files)
             return self._undoable(f"Took “{name}” off {what}", partial(tags.undo, token))
 
-        self.ask_for_name(
-            f"Take a tag off {what}",
-            "An auto tag that you take off stays off.",
-            present,
-            lambda name: self.job(partial(remove, name), "Tagging"),
-            default=searched[0] if searched else "",
-        )
+        hint, default = "An auto tag that you take off stays off.", searched[0] if searched else ""
+        job = self.as_job(remove, "Tagging")
+        self.prompt.ask(f"Take a tag off {what}", job, hint, default=default, complete=complete_name(present))
 
     def action_teach(self) -> None:
         targets, what = self.targets()
         teach = partial(self._make_tag, "Taught", targets, self.library.tags.teach)
         hint = "Photos that look like these get the tag. Five examples or more work best."
-        self._ask_for_tag(f"Teach a tag from {what}", hint, list, teach)
+        self.prompt.ask(f"Teach a tag from {what}", self.as_job(teach, "Tagging"), hint)
 
     def action_define(self) -> None:
         define = partial(self._make_tag, "Defined", list, lambda name, _: self.library.tags.define(name))
-        self._ask_for_tag("Define a new tag", "Every photo that shows what you name gets it.", list, define)
+        self.prompt.ask("Define a new tag", self.as_job(define, "Tagging"), "It is put on every photo that shows this.")
 
     def _make_tag(self, verb: str, targets: Targets, make: Callable[[str, list[Photo]], int], name: str) -> str:
         tags, photos = self.library.tags, targets()
-        way_back = partial(tags.undo, tags.checkpoint(name, photos))
-        return self._undoable(f"{verb} “{name}”: {counted(make(name, photos), 'photo')}", way_back)
+        revert = partial(tags.undo, tags.checkpoint(name, photos))
+        return self._undoable(f"{verb} “{name}”: {counted(make(name, photos), 'photo')}", revert)
 
     def action_undo(self) -> None:
         def undo() -> str:
             if not self.session.undo:
                 return "Nothing to undo."
-            done, way_back = self.session.undo.pop()
-            way_back()
+            done, revert = self.session.undo.pop()
+            revert()
             return f"Undone: {done[0].lower()}{done[1:]}."
 
-        self.job(undo)
+        self.run_job(undo)

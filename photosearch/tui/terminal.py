@@ -1,4 +1,4 @@
-"""What the terminal can draw. It must be asked before Textual starts to read the keyboard."""
+"""Finds out what the terminal can draw. This must happen before Textual starts, or Textual would read the replies."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-_PATIENCE = 1.0  # seconds; every terminal answers the last question, so only a dead line waits this long
-_QUESTIONS = "\x1b]11;?\x1b\\\x1b[16t\x1b[c"  # its background, the size of a cell, and what it can do
+_TIMEOUT = 1.0  # seconds; every terminal answers the last query, so only a dead connection waits this long
+_QUERIES = "\x1b]11;?\x1b\\\x1b[16t\x1b[c"  # background colour, cell size, device attributes
 _BACKGROUND = re.compile(r"\x1b\]11;rgba?:([0-9a-f]{2})\w*/([0-9a-f]{2})\w*/([0-9a-f]{2})[\w/]*(?:\x07|\x1b\\)")
 _CELL = re.compile(r"\x1b\[6;([1-9]\d*);([1-9]\d*)t")
 _ABILITIES = re.compile(r"\x1b\[\?([\d;]*)c")
@@ -22,10 +22,14 @@ class Terminal:
     truecolor: bool = True
     cell: tuple[int, int] = (10, 20)  # in pixels
     light: bool = False
-    typed: str = ""  # what the user typed while it was being asked
+    typed: str = ""  # what the user typed while we waited for the replies
 
-    def measured(self) -> Terminal:
-        """With the size that a cell has now, since the font can change."""
+    @property
+    def pixels_per_cell(self) -> tuple[int, int]:
+        return (1, 2) if self.graphics == "blocks" else self.cell
+
+    def with_current_cell_size(self) -> Terminal:
+        """Measures a cell again, since the user may have changed the font size."""
         if self.graphics == "blocks":
             return self
         from photosearch.tui.textual_image_internals import get_tiocgwinsz
@@ -38,11 +42,11 @@ class Terminal:
 
 
 def detect(setting: str) -> Terminal:
-    """Asks the terminal on stdout. `setting` is `auto`, or the graphics to use whatever it answers."""
+    """Queries the terminal on stdout. A `setting` other than `auto` overrides the kind of graphics that it reports."""
     if not sys.stdout.isatty():
         return Terminal()
     can_ask = sys.stdin.isatty() and os.environ.get("TERM") not in ("dumb", "linux")
-    return parse_reply(_ask() if can_ask else "", setting).measured()
+    return parse_reply(_ask() if can_ask else "", setting).with_current_cell_size()
 
 
 def parse_reply(answer: str, setting: str) -> Terminal:
@@ -53,13 +57,13 @@ def parse_reply(answer: str, setting: str) -> Terminal:
     elif name.startswith(("tmux", "screen")) or any(key in os.environ for key in ("TMUX", "STY", "ZELLIJ")):
         graphics = "blocks"  # a multiplexer may claim Sixel even where the terminal around it has none
     elif name in ("xterm-kitty", "xterm-ghostty"):
-        graphics = "kitty"  # by name, since terminals that do not know its question print it
+        graphics = "kitty"  # told by name, since some other terminals would print the query for Kitty graphics
     else:
         graphics = "sixel" if abilities and "4" in abilities[1].split(";")[1:] else "blocks"
     return Terminal(
         graphics,
-        # SSH drops COLORTERM. Terminals with only 256 colours (Apple's, screen, rxvt) say that they are a VT100,
-        # and so does tmux, which takes any colour and picks the nearest that the terminal around it has.
+        # SSH drops COLORTERM, so we also trust any terminal that is newer than a VT100: those with only 256 colours
+        # (Apple's, screen, rxvt) report a VT100. So does tmux, but it converts any colour for the outer terminal.
         truecolor=graphics != "blocks"
         or os.environ.get("COLORTERM") in ("truecolor", "24bit")
         or bool(abilities and abilities[1].partition(";")[0] != "1")
@@ -75,8 +79,8 @@ def _ask() -> str:
 
     answer = ""
     with capture_mode(), suppress(TimeoutError, UnicodeDecodeError):
-        sys.stdout.write(_QUESTIONS)
+        sys.stdout.write(_QUERIES)
         sys.stdout.flush()
-        while not _ABILITIES.search(answer) and (more := read(sys.stdin.fileno(), 4096, _PATIENCE)):
+        while not _ABILITIES.search(answer) and (more := read(sys.stdin.fileno(), 4096, _TIMEOUT)):
             answer += more
     return answer

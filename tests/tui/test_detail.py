@@ -77,7 +77,7 @@ async def test_a_file_that_vanished_is_shown_from_its_thumbnail(library, home, p
         library.forget(pictures)
         await user.notice_changes()
         await user.press("right", "space", "t")
-        assert "has left the library" in user.screen
+        assert "no longer in the library" in user.screen
 
 
 async def test_photos_on_an_unplugged_drive_are_marked(library, home, pictures, monkeypatch):

@@ -5,10 +5,9 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from photosearch.tui.completion import NameCompleter, complete_query
-from photosearch.tui.drawing.pictures import paint, place
-from photosearch.tui.overlay import Overlay, Placement
+from photosearch.tui.drawing.pictures import Overlay, Placement, paint, place
 from photosearch.tui.terminal import Terminal, parse_reply
+from photosearch.tui.widgets.text_input import NameIndex, complete_query
 
 SIXEL, VT220, VT100 = "\x1b[?63;1;2;4;6c", "\x1b[?62;22c", "\x1b[?1;2c"
 
@@ -88,5 +87,5 @@ def test_kitty_gets_a_picture_once_however_often_it_moves():
     ],
 )
 def test_what_a_query_completes_to(typed, completed):
-    values = {"tag": NameCompleter(["hot dog", "dog"]), "place": NameCompleter(["München"])}
-    assert [text for _, text in complete_query(typed, values)] == completed
+    values = {"tag": NameIndex(["hot dog", "dog"]), "place": NameIndex(["München"])}
+    assert [text for _, text in complete_query(typed, values.get)] == completed

@@ -1,10 +1,8 @@
-"""The main screen: the search box, the sidebar and the grid."""
-
-from __future__ import annotations
+"""Runs a search at each key press, shows its results, and indexes folders."""
 
 import asyncio
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,21 +15,25 @@ from textual.widgets import Input, Static
 
 from photosearch.errors import PhotosearchError
 from photosearch.records import Sort
-from photosearch.tui import notices
 from photosearch.tui.browser.search_box import SearchBox
-from photosearch.tui.browser.sidebar import Sidebar, toggled
-from photosearch.tui.completion import FilterValues, complete_folder, complete_query
-from photosearch.tui.formatting import day, dotted, short_path
+from photosearch.tui.browser.sidebar import Sidebar, toggle_filter
+from photosearch.tui.drawing.canvas import Notice
+from photosearch.tui.formatting import MUTED, format_date, join_with_dots, short_path
 from photosearch.tui.grid.listing import Listing, search
 from photosearch.tui.grid.widget import PhotoGrid
-from photosearch.tui.history import History
 from photosearch.tui.photo_screen import PhotoScreen
-from photosearch.tui.session import Session, in_thread
-from photosearch.tui.themes import MUTED
+from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
+from photosearch.tui.widgets.text_input import NameIndex, complete_folder, complete_query
 from photosearch.user_text import counted, printable
 
 _ROOM_FOR_SIDEBAR = 110  # columns
-_MOST_SEARCHES = 2  # at once: one may be slow without holding up the next, but a burst of keys does not pile up
+_MOST_SEARCHES = 2  # running at once: a slow one does not block the next, yet fast typing cannot start many
+_WELCOME = (
+    ("Welcome to photosearch\n", "title"),
+    ("Name a folder of photos, then find any of them by describing it.\n", "text"),
+    ("Your photos are only read, and never leave this computer.", "muted"),
+    ("The model is downloaded once, if it is not here yet.\n", "muted"),
+)
 
 
 class BrowserScreen(PhotoScreen):
@@ -50,17 +52,17 @@ class BrowserScreen(PhotoScreen):
 
     def __init__(self, session: Session, query: str) -> None:
         super().__init__(session, PhotoGrid(session))
-        self.box, self.sidebar = SearchBox(self._submit, History(self.library.home)), Sidebar(session)
+        self.box, self.sidebar = SearchBox(self._submit, self.library.home), Sidebar(session, self._choose_filter)
         self.understood = Static(id="understood")
         self.sort: Sort = "score"
-        self.grid.when_empty = self._why_empty
+        self.grid.empty_notice = self._why_empty
         self.sidebar.display = False
-        self._values = FilterValues(self.library)
+        self._values = cache(lambda name: NameIndex(self.library.filter_choices(name)))
         self.box.complete = partial(complete_query, values=self._values)
         self._first_query = query
         self._asked: tuple[str, Sort] | None = None  # the latest search
-        self._hint = ""  # what is wrong with it
-        self._earlier: list[str] = []
+        self._error = ""  # the error of the latest search
+        self._earlier: list[str] = []  # the queries that Backspace returns to
         self._searches = asyncio.Semaphore(_MOST_SEARCHES)
         self.is_searching = True
         self._is_sidebar_chosen = self._has_answered = self._has_folders = False
@@ -70,7 +72,7 @@ class BrowserScreen(PhotoScreen):
         yield self.box
         yield self.understood
         yield Horizontal(self.sidebar, self.grid)
-        yield from self.compose_bottom()
+        yield from self.bottom_widgets
 
     def on_mount(self) -> None:
         self.sidebar.display = self.app.size.width >= _ROOM_FOR_SIDEBAR
@@ -90,53 +92,54 @@ class BrowserScreen(PhotoScreen):
             self.search()
 
     def search(self, *, in_place: bool = False) -> None:
+        """`in_place` repeats the search after the library has changed, and keeps the cursor and the selection."""
         asked = self.box.text.strip(), self.sort
         if in_place or asked != self._asked:
             self._asked, self.is_searching = asked, True
-            # Exclusive: it cancels the search before, whose answer is then never shown.
+            # An exclusive worker cancels the previous one, so an outdated result is never shown.
             self.run_worker(partial(self._search, *asked, in_place), group="search", exclusive=True)  # type: ignore[arg-type]
 
     async def _search(self, query: str, sort: Sort, in_place: bool) -> None:
         await self._searches.acquire()
-        answer = asyncio.ensure_future(in_thread(partial(self._answer, query, sort)))
-        answer.add_done_callback(lambda _: self._searches.release())  # a thread runs on after it is cancelled
+        answer = asyncio.ensure_future(in_thread(self._answer, query, sort))
+        answer.add_done_callback(lambda _: self._searches.release())  # only then: cancelling cannot stop a thread
         slow = self.set_timer(0.4, None if in_place else partial(self.status.show, Content("Searching…")))
         try:
-            listing, self._hint, self._revision, self._has_folders = await asyncio.shield(answer)
+            listing, self._error, self._revision, self._has_folders = await asyncio.shield(answer)
         finally:
             slow.stop()
         if listing is not None:
             try:
                 await self.grid.show(listing, in_place=in_place and query == self.grid.listing.query)
-            except (PhotosearchError, OSError) as error:
-                self._hint = str(error)
+            except EXPECTED_ERRORS as error:
+                self._error = str(error)
             self.sidebar.follow(self.grid.listing)
             if self.focused is not self.box:
                 self.refresh_bindings()
         self.is_searching = False
-        self._explain()
+        self._update_understood()
         self.grid_changed()
         if in_place:
-            self._values.clear()
+            self._values.cache_clear()
         if not self._has_answered:
             self._has_answered = True
-            self._get_ready()
+            self._finish_starting()
 
     def _answer(self, query: str, sort: Sort) -> tuple[Listing | None, str, int, bool]:
         revision, has_folders = self._revision, True
         try:
             revision, has_folders = self.library.revision(), bool(self.library.folders())
             return search(self.library, query, sort), "", revision, has_folders
-        except (PhotosearchError, OSError) as error:
+        except EXPECTED_ERRORS as error:
             return None, str(error), revision, has_folders
 
-    def _get_ready(self) -> None:
-        """What the first screen can do without."""
+    def _finish_starting(self) -> None:
+        """Start-up work that waits until the first results are shown."""
 
         async def load_model() -> None:
             await asyncio.sleep(0.04)  # the first photos are drawn first
-            with suppress(PhotosearchError, OSError):  # a search will report it
-                await in_thread(partial(self.library.rank, "a photo", 1))
+            with suppress(*EXPECTED_ERRORS):  # a search will report it
+                await in_thread(self.library.rank, "a photo", 1)
 
         if not self._has_folders:
             self.action_index()
@@ -155,32 +158,32 @@ class BrowserScreen(PhotoScreen):
         self.box.text = query
         self.search()
 
-    def on_sidebar_chosen(self, event: Sidebar.Chosen) -> None:
-        self.search_for(event.term if event.is_alone else toggled(self.box.text, event.term))
+    def _choose_filter(self, term: str, replaces_query: bool) -> None:
+        self.search_for(term if replaces_query else toggle_filter(self.box.text, term))
 
     def _submit(self) -> None:
         self.search()
         if self._has_answered and not (self._has_folders or self.session.is_indexing):
             self.action_index()
-        elif self._hint and not self.is_searching:
-            self.session.activity.fail(self._hint)  # in full, where it has room
+        elif self._error and not self.is_searching:
+            self.session.activity.fail(self._error)  # the status line wraps it, so it can be read in full
         else:
-            self.box.history.add(self.box.value)
+            self.box.add_to_history()
             self.action_focus_grid()
 
-    # What the screen says
+    # The line under the search box, the status line, and the text of an empty grid
 
     def on_completing_input_choices_changed(self) -> None:
-        self._explain()
+        self._update_understood()
 
     def on_descendant_focus(self) -> None:
-        self._explain()
+        self._update_understood()
 
-    def _explain(self) -> None:
+    def _update_understood(self) -> None:
         ranking, is_typing = self.grid.listing.ranking, self.focused is self.box
         choices = self.box.choice_line(self.understood.size.width) if is_typing else Content()
-        if self._hint:
-            line = choices or Content.styled(printable(self._hint), "$text-warning")
+        if self._error:
+            line = choices or Content.styled(printable(self._error), "$text-warning")
         else:
             chips = (Content.styled(f" {printable(part)} ", "$text-primary on $panel") for part in ranking.understood)
             notes = Content.styled(printable(" ".join(ranking.notes)), MUTED)
@@ -190,39 +193,34 @@ class BrowserScreen(PhotoScreen):
         self.understood.update(line or Content.styled(tip, "$foreground 45%"), layout=False)
 
     def grid_changed(self) -> None:
-        listing, photo, chosen = self.grid.listing, self.grid.photo, len(self.grid.selected)
+        listing, photo = self.grid.listing, self.grid.photo
         good, is_ranked = listing.ranking.good, bool(listing.ranking.scores)
         count = counted(good, "match", "matches") if listing.query else counted(good, "photo")
         order = is_ranked and ("best first" if self.sort == "score" else "newest first")
-        summary = Content.assemble(
-            (f"✓ {chosen:,} selected  " * bool(chosen), "bold $text-success"),
-            (count, "bold"),
-            (f" · {dotted(order, f'{listing.seconds * 1000:,.0f} ms')}", MUTED),
-        )
-        detail = photo and self.grid.is_touched and dotted(day(photo.taken_at), photo.place, short_path(photo.path))
-        self.status.show(summary, detail or "")
+        remarks = join_with_dots(order, f"{listing.seconds * 1000:,.0f} ms")
+        summary = Content.assemble(self.selection_label(), (count, "bold"), (f" · {remarks}", MUTED))
+        detail = photo and join_with_dots(format_date(photo.taken_at), photo.place, short_path(photo.path))
+        self.status.show(summary, detail if detail and self.grid.shows_cursor else "")
 
-    def _why_empty(self) -> notices.Notice:
+    def _why_empty(self) -> Notice:
         if self.session.is_indexing and not self.box.value:
-            return notices.indexing(self.session.activity.message)
+            news = printable(message.text) if (message := self.session.activity.message) else ""
+            return [("Indexing", "title"), ("Photos appear as soon as they are searchable.\n", "muted"), (news, "text")]
         if not self._has_answered and self.is_searching:
             return []
-        if self._hint:
-            return notices.failure(self._hint)
+        if self._error:
+            return [("Photos cannot be shown", "title"), (printable(self._error), "warning")]
         if not self._has_folders:
-            return notices.welcome(is_asking=self.prompt.display)
-        return notices.no_photos(self.grid.listing.ranking.notes, self.box.value)
+            return [*_WELCOME, ("" if self.prompt.display else "Press Enter to index a folder.", "warning")]
+        advice = "Change the search." if self.box.value else "Press Enter, then i, to index a folder."
+        reasons = self.grid.listing.ranking.notes or [advice]
+        return [("No photos", "title"), *((printable(reason), "muted") for reason in reasons)]
 
     # Actions
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_typing = isinstance(self.focused, Input)
         return not (is_typing and action == "focus_box") and super().check_action(action, parameters)
-
-    async def action_view(self) -> None:
-        from photosearch.tui.detail.screen import DetailScreen
-
-        await self.app.push_screen(DetailScreen(self.session, self.grid))
 
     def action_focus_box(self) -> None:
         self.set_focus(self.box)
@@ -243,9 +241,8 @@ class BrowserScreen(PhotoScreen):
     def action_sort(self) -> None:
         self.sort = "date" if self.sort == "score" else "score"
         if not self.grid.listing.ranking.scores:
-            self.session.activity.note(
-                f"Searches with words will show the {'best' if self.sort == 'score' else 'newest'} first."
-            )
+            order = "best" if self.sort == "score" else "newest"
+            self.session.activity.note(f"Searches with words will show the {order} first.")
         self.search()
 
     def action_sidebar(self) -> None:
@@ -267,7 +264,7 @@ class BrowserScreen(PhotoScreen):
 
         if query:
             hint = "It appears in the sidebar, and finds new photos too."
-            self.prompt.ask("Save this search as", lambda name: self.job(partial(save, name)), hint=hint)
+            self.prompt.ask("Save this search as", self.as_job(save), hint)
         else:
             self.session.activity.fail("There is no search to save. Type one first.")
 
@@ -279,22 +276,17 @@ class BrowserScreen(PhotoScreen):
         self._ask_for_folder(short_path(pictures) if pictures.is_dir() else "")
 
     def _ask_for_folder(self, value: str) -> None:
-        self.prompt.ask(
-            "Index the folder",
-            lambda folder: self.start(partial(self._index, folder)),
-            value=value,
-            hint="All folders inside it are included.",
-            complete=complete_folder,
-        )
+        question, hint = "Index the folder", "All folders inside it are included."
+        self.prompt.ask(question, partial(self.run_task, self._index), hint, value=value, complete=complete_folder)
 
     async def _index(self, folder: str) -> None:
         self.session.is_indexing = True
         self.grid.redraw()
         try:
-            report = await in_thread(partial(self.library.index, folder))
+            report = await in_thread(self.library.index, folder)
         except PhotosearchError:
             if not self._has_folders:
-                self._ask_for_folder(folder)  # it may be a slip of the keys
+                self._ask_for_folder(folder)  # so that a typo can be corrected
             raise
         finally:
             self.session.is_indexing = False

@@ -1,14 +1,17 @@
-"""The search box, with its history."""
+"""The search box, and its history of searches."""
 
-from __future__ import annotations
-
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from photosearch.tui.history import History
 from photosearch.tui.widgets.text_input import CompletingInput
+
+_HISTORY_LENGTH = 500
 
 
 class SearchBox(CompletingInput):
@@ -19,24 +22,24 @@ class SearchBox(CompletingInput):
         Binding("escape", "clear", "Clear"),
     ]
 
-    def __init__(self, submit: Callable[[], object], history: History) -> None:
+    def __init__(self, submit: Callable[[], object], home: Path) -> None:
         super().__init__(submit, "Describe a photo, such as: sunset in Lisbon last summer")
-        self.history = history
-        self._recalled: list[str] = []  # while browsing: the history, then what was being typed
+        self._history_file = home / "history"  # only its owner can read it
+        self._recalled: list[str] = []  # while stepping through the history: its entries, then the typed text
         self._position = 0
 
-    async def take(self, text: str) -> None:
+    async def type_text(self, text: str) -> None:
         if text == "?" and not self.value:
             await self.run_action("app.help")
         else:
-            await super().take(text)
+            await super().type_text(text)
 
     def nothing_to_complete(self, step: int) -> None:
         (self.screen.focus_next if step > 0 else self.screen.focus_previous)()
 
     def action_recall(self, step: int) -> None:
         if not self._recalled or self._recalled[self._position] != self.value:
-            self._recalled = [entry for entry in self.history.entries() if entry != self.value.strip()] + [self.value]
+            self._recalled = [entry for entry in self._history() if entry != self.value.strip()] + [self.value]
             self._position = len(self._recalled) - 1
         if self._position + step == len(self._recalled):
             self.submit()
@@ -52,3 +55,19 @@ class SearchBox(CompletingInput):
 
     def on_blur(self) -> None:
         self._recalled = []
+
+    def _history(self) -> list[str]:
+        """Oldest first. It is read each time, since another window may have added searches."""
+        with suppress(OSError):
+            return [line for line in self._history_file.read_text("utf-8", "replace").split("\n") if line]
+        return []
+
+    def add_to_history(self) -> None:
+        if query := self.value.strip():
+            entries = [*(entry for entry in self._history() if entry != query), query][-_HISTORY_LENGTH:]
+            # A failure to save is ignored, so that a library on a read-only disk can still be searched.
+            with suppress(OSError), open(self._history_file, "wb", opener=partial(os.open, mode=0o600)) as file:
+                file.write("".join(f"{entry}\n" for entry in entries).encode())
+
+    def clear_history(self) -> None:
+        self._history_file.unlink(missing_ok=True)

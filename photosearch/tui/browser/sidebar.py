@@ -1,40 +1,35 @@
 """Tags, years, places and saved searches, counted over the good matches."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.message import Message
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
 from photosearch.records import Count
-from photosearch.tui.drawing.canvas import fitted
+from photosearch.tui.formatting import MUTED, fit_width
 from photosearch.tui.grid.listing import Listing
-from photosearch.tui.options import SafeOptionList
 from photosearch.tui.session import Session, in_thread
-from photosearch.tui.themes import MUTED
+from photosearch.tui.widgets.base import SafeOptionList
 from photosearch.user_text import printable
 
 _TITLES = {"saved": "Saved searches", "tag": "Tags", "date": "Years", "place": "Places"}
-_PAUSE = 0.25  # seconds; counting is slow, and must not compete with the next key
-_REST = 5  # times as long as a count took, before the same query is counted again
-_ALONE = -1  # as the count of a saved search that cannot narrow the present one
+_PAUSE = 0.25  # seconds to wait before counting, which is slow and must not delay the next key
+_REST = 5  # before counting the same query again, wait this many times as long as the last count took
+_REPLACES = -1  # in place of a count: choosing this saved search replaces the query, and does not narrow it
 _WIDTH = 23
 
 
-def toggled(query: str, term: str) -> str:
-    """The query with this filter added, or without it if it has it."""
+def toggle_filter(query: str, term: str) -> str:
+    """Adds the filter `term` to the query, or removes it if it is there already."""
     without = re.sub(rf"(?:^|\s+){re.escape(term)}(?!\S)", "", query, flags=re.IGNORECASE)
     return (without if without != query else f"{query.rstrip()} {term}").strip()
 
@@ -49,14 +44,10 @@ class Sidebar(SafeOptionList):
         Binding("right,l,escape", "screen.focus_grid", "Photos"),
     ]
 
-    class Chosen(Message):
-        def __init__(self, term: str, *, is_alone: bool) -> None:
-            super().__init__()
-            self.term, self.is_alone = term, is_alone
-
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, choose: Callable[[str, bool], None]) -> None:
+        """`choose` gets the chosen filter, and whether it is to replace the whole query."""
         super().__init__(markup=False)
-        self._session = session
+        self._session, self._choose = session, choose
         self._listing = Listing()
         self._counts: dict[str, Sequence[Count]] = {}
         self._query = ""
@@ -75,15 +66,15 @@ class Sidebar(SafeOptionList):
             while counted is not self._listing:
                 query = self._listing.query
                 await asyncio.sleep(_PAUSE if self._counts else _PAUSE / 5)
-                # While photos are being indexed, the same query comes again each second.
+                # During indexing the same query is repeated every second, too often to count it each time.
                 if query == self._listing.query and (query != self._query or time.monotonic() > self._rest_until):
                     counted, started = self._listing, time.monotonic()
-                    facets = await in_thread(partial(library.facets, counted.ranking.ids[: counted.ranking.good]))
+                    facets = await in_thread(library.facets, counted.ranking.ids[: counted.ranking.good])
                     saved = self._counts.get("saved", [])
                     self._counts = {"saved": saved, "tag": facets.tags, "date": facets.years, "place": facets.places}
                     self._query = counted.query
                     self._fill()
-                    self._counts["saved"] = await in_thread(partial(self._count_saved, counted))
+                    self._counts["saved"] = await in_thread(self._count_saved, counted)
                     self._rest_until = time.monotonic() + _REST * (time.monotonic() - started)
                     if self._counts["saved"] != saved:
                         self._fill()
@@ -93,18 +84,17 @@ class Sidebar(SafeOptionList):
             self._is_counting = False
 
     def _count_saved(self, listing: Listing) -> Sequence[Count]:
-        """What choosing each would find. Words cannot narrow other words, so such a search replaces the present one."""
+        """Counts what choosing each saved search would find. If it and the query both have words, it `_REPLACES`."""
         library, counts = self._session.library, []
         for name in library.saved():
             if listing.query != self._listing.query or self._session.activity.quitting.is_set():
                 return self._counts["saved"]
             term, good = f"saved:{quote(name)}", 0
-            with suppress(PhotosearchError):  # it may name a tag or a file that is gone; choosing it tells which
-                narrowed = max(listing.query, toggled(listing.query, term), key=len)
+            with suppress(PhotosearchError):  # it may name a deleted tag or file; choosing it shows the error
+                narrowed = max(listing.query, toggle_filter(listing.query, term), key=len)
                 may_clash = listing.ranking.scores and narrowed != listing.query
-                good = (
-                    _ALONE if may_clash and library.rank(term, 1, weak=True).scores else library.rank(narrowed, 0).good
-                )
+                replaces = may_clash and library.rank(term, 1, weak=True).scores
+                good = _REPLACES if replaces else library.rank(narrowed, 0).good
             counts.append(Count(name, good))
         return counts
 
@@ -130,9 +120,9 @@ class Sidebar(SafeOptionList):
             self.on_focus()
 
     def _option(self, field: str, count: Count) -> Option:
-        term, number = f"{field}:{quote(count.name)}", " →" if count.count == _ALONE else f" {count.count:,}"
-        is_on = len(toggled(self._query, term)) < len(self._query.strip())
-        name = fitted("✓ " * is_on + printable(count.name), _WIDTH - len(number))
+        term, number = f"{field}:{quote(count.name)}", " →" if count.count == _REPLACES else f" {count.count:,}"
+        is_on = len(toggle_filter(self._query, term)) < len(self._query.strip())
+        name = fit_width("✓ " * is_on + printable(count.name), _WIDTH - len(number))
         return Option(Content.assemble((name, "bold" if is_on else ""), (number, "dim")), id=term)
 
     def on_focus(self) -> None:
@@ -144,5 +134,5 @@ class Sidebar(SafeOptionList):
             self._unfolded.add(event.option_id)
             self._fill()
         elif event.option_id:
-            alone = [f"saved:{quote(each.name)}" for each in self._counts["saved"] if each.count == _ALONE]
-            self.post_message(self.Chosen(event.option_id, is_alone=event.option_id in alone))
+            replacing = [f"saved:{quote(each.name)}" for each in self._counts["saved"] if each.count == _REPLACES]
+            self._choose(event.option_id, event.option_id in replacing)

@@ -1,10 +1,7 @@
-"""One photo, large, beside all that is known of it."""
-
-from __future__ import annotations
+"""Shows the photo under the grid's cursor as large as fits, and steps through the results."""
 
 import asyncio
 from contextlib import suppress
-from functools import partial
 from typing import ClassVar
 
 from textual import events
@@ -15,16 +12,15 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.widgets import Static
 
-from photosearch.errors import PhotosearchError
 from photosearch.records import Photo
 from photosearch.tui.detail.description import describe
 from photosearch.tui.drawing.canvas import Canvas, Frame
 from photosearch.tui.drawing.pictures import Picture, paint
 from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.photo_screen import PhotoScreen
-from photosearch.tui.session import Session, in_thread
+from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
 
-_QUICK = 0.08  # seconds; an original that takes longer is preceded by its thumbnail
+_THUMBNAIL_AFTER = 0.08  # seconds; if decoding the original takes longer, its thumbnail is shown meanwhile
 
 
 class _Viewer(Canvas):
@@ -50,21 +46,21 @@ class _Viewer(Canvas):
         photo, self._picture = self._photo, None
         if photo:
             original = asyncio.ensure_future(self._original(photo))
-            if not (await asyncio.wait([original], timeout=_QUICK))[0]:
-                self._picture = await in_thread(partial(self._painted_from, photo, original=False))
+            if not (await asyncio.wait([original], timeout=_THUMBNAIL_AFTER))[0]:
+                self._picture = await in_thread(self._painted_from, photo, original=False)
                 self.redraw()
             self._picture = await asyncio.shield(original)
         self.redraw()
 
     async def _original(self, photo: Photo) -> Picture | None:
-        async with self._decoding:  # one at a time, and none for the photos that a held key has already passed
+        async with self._decoding:  # one at a time, so that the photos that a held key has passed can be skipped
             is_wanted = self._photo and self._photo.id == photo.id
-            return await in_thread(partial(self._painted_from, photo, original=True)) if is_wanted else None
+            return await in_thread(self._painted_from, photo, original=True) if is_wanted else None
 
     def _painted_from(self, photo: Photo, *, original: bool) -> Picture | None:
         library, terminal, (columns, rows) = self._session.library, self._session.terminal, self.size
-        across, down = (1, 2) if terminal.graphics == "blocks" else terminal.cell
-        with suppress(PhotosearchError, OSError):
+        across, down = terminal.pixels_per_cell
+        with suppress(*EXPECTED_ERRORS):
             side = max(min(columns * across, rows * down), 1)
             if image := library.picture(photo, side) if original else library.thumbnail(photo):
                 return paint(image, terminal, max(columns - 2, 1), max(rows, 1))
@@ -84,37 +80,34 @@ class DetailScreen(PhotoScreen):
         Binding("escape,q,enter", "app.pop_screen", "Back", key_display="esc"),
         Binding("left,h", "step(-1)", show=False),
         Binding("right,l", "step(1)", "Browse", key_display="← →"),
-        Binding("i", "facts", "Details", tooltip="Show or hide the details"),
+        Binding("i", "toggle_details", "Details", tooltip="Show or hide the details"),
         Binding("x", "remove_tag", "Untag", tooltip="Remove a tag, or reject an auto tag"),
         Binding("space", "select", "Select", show=False, tooltip="Select or unselect the photo"),
-        Binding("j", "scroll_facts(1)", show=False),
-        Binding("k", "scroll_facts(-1)", show=False),
+        Binding("j", "scroll_details(1)", show=False),
+        Binding("k", "scroll_details(-1)", show=False),
     ]
 
     def __init__(self, session: Session, grid: PhotoGrid) -> None:
         super().__init__(session, grid)
-        self._viewer, self._facts = _Viewer(session), Static(id="facts")
-        self._panel = VerticalScroll(self._facts)
+        self._viewer, self._details = _Viewer(session), Static()
+        self._panel = VerticalScroll(self._details)
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self._viewer, self._panel)
-        yield from self.compose_bottom()
-
-    def on_mount(self) -> None:
-        self.call_after_refresh(self.grid_changed)
+        yield from self.bottom_widgets
 
     def on_resize(self, event: events.Resize) -> None:
         self.call_after_refresh(self.grid_changed)
 
-    def indexes(self) -> list[int]:
+    def target_indexes(self) -> list[int]:
         return [self.grid.cursor]
 
     def grid_changed(self) -> None:
         grid, photo = self.grid, self.grid.photo
         if photo or not grid.is_loading:
             self._viewer.show(photo)
-            gone = Content("This photo has left the library.")
-            self._facts.update(describe(photo, self._facts.size.width) if photo else gone)
+            gone = Content("This photo is no longer in the library.")
+            self._details.update(describe(photo, self._details.size.width) if photo else gone)
         good = grid.listing.ranking.good
         place = f"{grid.cursor + 1:,} of {good:,}" if grid.cursor < good else f"Weaker match {grid.cursor + 1 - good:,}"
         chosen = "  ✓ selected" * (grid.cursor in grid.selected)
@@ -135,8 +128,8 @@ class DetailScreen(PhotoScreen):
         if self.grid.listing:
             self.grid.action_select()
 
-    def action_facts(self) -> None:
+    def action_toggle_details(self) -> None:
         self._panel.display = not self._panel.display
 
-    def action_scroll_facts(self, step: int) -> None:
+    def action_scroll_details(self, step: int) -> None:
         self._panel.scroll_relative(y=step, animate=False)

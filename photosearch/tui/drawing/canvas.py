@@ -1,11 +1,9 @@
-"""A widget that draws lines of text and pictures as ready escape codes."""
-
-from __future__ import annotations
+"""The base of the widgets that show pictures. They build each line as a string of escape codes."""
 
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
@@ -14,14 +12,11 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from photosearch.tui.drawing.pictures import Picture
-from photosearch.tui.overlay import Placement
+from photosearch.tui.drawing.pictures import Picture, Placement
+from photosearch.tui.formatting import fit_width
 from photosearch.tui.textual_internals import EscapeCodeStrip
 
-
-def fitted(text: str, width: int) -> str:
-    """Padded or cut to exactly `width` cells."""
-    return set_cell_size(text, width - 1) + "…" if cell_len(text) > width > 0 else set_cell_size(text, max(width, 0))
+Notice = list[tuple[str, str]]  # paragraphs, each with the name of its style
 
 
 @dataclass
@@ -31,7 +26,7 @@ class Frame:
 
 
 class Canvas(Widget):
-    """Subclasses `draw` a frame, and call `redraw` when it is out of date. It has no border and no padding."""
+    """Subclasses implement `draw`, and call `redraw` after a change. CSS borders and padding are not drawn."""
 
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {
@@ -43,7 +38,7 @@ class Canvas(Widget):
         self._lines: list[EscapeCodeStrip] = []
         self._placements: list[Placement] = []
         self._drawn_for: object = None
-        self._pens: dict[str | tuple[int, int, int], tuple[str, str]] = {}
+        self._style_codes: dict[str | tuple[int, int, int], list[str]] = {}
 
     def draw(self) -> Frame:
         raise NotImplementedError
@@ -57,64 +52,62 @@ class Canvas(Widget):
                 self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
     def placements(self) -> list[Placement]:
-        """In the coordinates of the screen."""
+        """Where its Sixel or Kitty pictures belong, in screen coordinates."""
         x, y = self.region.offset
-        is_current = self._drawn_for == self._circumstances()
+        is_current = self._drawn_for == self._frame_key()
         return [replace(each, x=each.x + x, y=each.y + y) for each in self._placements if is_current]
 
-    def write(self, text: str, look: str | tuple[int, int, int] = "text") -> str:
-        """`text` in the style of the component `canvas--look`, or on a colour."""
-        if look not in self._pens:
-            if isinstance(look, str):
-                style = self.get_component_rich_style(f"canvas--{look}")
+    def styled(self, text: str, name: str | tuple[int, int, int] = "text") -> str:
+        """Wraps `text` in the codes for the CSS class `canvas--name`, or for an RGB background colour."""
+        if name not in self._style_codes:
+            if isinstance(name, str):
+                style = self.get_component_rich_style(f"canvas--{name}")
             else:
-                style = Style(bgcolor=Color.from_rgb(*look))
+                style = Style(bgcolor=Color.from_rgb(*name))
             strip = Strip([Segment("\0", style)])
             for filter in self.get_line_filters():
                 strip = strip.apply_filter(filter, self.background_colors[1])
-            before, _, after = strip.render(self.app.console).partition("\0")
-            self._pens[look] = before, after
-        before, after = self._pens[look]
+            self._style_codes[name] = strip.render(self.app.console).split("\0")
+        before, after = self._style_codes[name]
         return before + text + after if text else ""
 
     def space(self, width: int) -> str:
-        return self.write(" " * width)
+        return self.styled(" " * width)
 
-    def picture_lines(self, picture: Picture, box: Region, frame: Frame, mat: str = "text") -> list[str]:
-        """The lines of `box`, with the picture in its middle and the look `mat` around it."""
+    def picture_lines(self, picture: Picture, box: Region, frame: Frame, fill: str = "text") -> list[str]:
+        """Centres the picture in `box`, on the style `fill`. A Sixel or Kitty picture is added to `frame` too."""
         left, top = (box.width - picture.columns) // 2, (box.height - picture.rows) // 2
-        lines, blank = picture.lines, self.write(" " * picture.columns, mat)
-        if not self.screen.is_active:  # a dialog lies over it
-            lines = (self.write(" " * picture.columns, picture.colour),) * picture.rows
+        lines, blank = picture.lines, self.styled(" " * picture.columns, fill)
+        if not self.screen.is_active:  # behind a dialog, only the picture's average colour is shown
+            lines = (self.styled(" " * picture.columns, picture.colour),) * picture.rows
         elif picture.pixels and (rows := min(picture.rows, self.size.height - box.y - top)) > 0:
             frame.placements.append(Placement(box.x + left, box.y + top, rows, picture, blank))
-        before, after = self.write(" " * left, mat), self.write(" " * (box.width - picture.columns - left), mat)
-        empty = [self.write(" " * box.width, mat)]
+        before, after = self.styled(" " * left, fill), self.styled(" " * (box.width - picture.columns - left), fill)
+        empty = [self.styled(" " * box.width, fill)]
         return empty * top + [before + line + after for line in lines] + empty * (box.height - picture.rows - top)
 
-    def notice(self, paragraphs: list[tuple[str, str]]) -> Frame:
-        """Centred paragraphs, each with its look."""
+    def centred(self, paragraphs: Notice) -> Frame:
         width, height = self.size
         lines = [
-            self.write(fitted(" " * ((width - cell_len(plain)) // 2) + plain, width), look)
-            for text, look in paragraphs
+            self.styled(fit_width(" " * ((width - cell_len(plain)) // 2) + plain, width), style)
+            for text, style in paragraphs
             for line in Text(text).wrap(self.app.console, max(1, min(width - 2, 68)))
             for plain in [line.plain.strip()]
         ]
         return Frame([self.space(width)] * ((height - len(lines)) * 2 // 5) + lines)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self._drawn_for != self._circumstances():
+        if self._drawn_for != self._frame_key():
             self._draw_lines()
         return [line.crop(crop.x, crop.right) for line in self._lines[crop.y : crop.bottom]]
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._pens.clear()
+        self._style_codes.clear()
         self._drawn_for = None
         self.refresh()
 
-    def _circumstances(self) -> object:
+    def _frame_key(self) -> object:
         return self.size, self.screen.is_active
 
     def _draw_lines(self) -> None:
@@ -124,4 +117,4 @@ class Canvas(Widget):
             old[y] if y < len(old) and old[y].codes == line else EscapeCodeStrip(line, width, self.app.console)
             for y, line in enumerate(codes)
         ]
-        self._placements, self._drawn_for = frame.placements, self._circumstances()
+        self._placements, self._drawn_for = frame.placements, self._frame_key()

@@ -1,6 +1,4 @@
-"""Where each tile of a grid lies. All of it is arithmetic on sections, so its cost is the same for any number."""
-
-from __future__ import annotations
+"""Where each tile of a grid lies. It is computed from the sections' sizes, so more photos do not make it slower."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -9,28 +7,28 @@ from itertools import accumulate
 from photosearch.tui.grid.listing import Listing, Section
 
 NARROWEST = 12  # cells for a tile with its frame
-_FLATTEST, _FEWEST_ROWS = 0.77, 7
-_TITLE = 2  # lines, with the empty one above it
-_SHAPE = 0.375  # rows for each column of a picture: 4 by 3
+_FLATTEST, _FEWEST_ROWS = 0.77, 7  # a picture may shrink to this share of its height, and to this many lines
+_TITLE = 2  # lines for a section's title and the gap above it
+_SHAPE = 0.375  # lines for each column of a 4:3 picture, since a cell is twice as high as wide
 
 
 @dataclass(frozen=True)
 class Row:
     indexes: range
     section: Section
-    is_first: bool
+    is_first: bool  # in its section
 
 
 class Layout:
     def __init__(self, listing: Listing, width: int, tile_width: int, height: int) -> None:
         self._sections = listing.sections
         self.columns = max(1, min(round(width / tile_width), width // NARROWEST))
-        self.pitch = max(3, width // self.columns)  # a frame of one cell lies on each side of a picture
+        self.pitch = max(3, width // self.columns)  # a tile's width, with one cell of frame on each side
         rows, around = max(1, round((self.pitch - 2) * _SHAPE)), 1 + listing.caption_lines
         count = max(1, -(-(height - 1) // (rows + around)))
         if (flatter := (height - 1) // count - around) >= max(rows * _FLATTEST, _FEWEST_ROWS) or count == 1:
-            rows = max(1, flatter)  # so that the last row in view is whole
-        self.box = self.pitch - 2, rows
+            rows = max(1, flatter)  # slightly flatter tiles, so that the last row in view is not cut off
+        self.box = self.pitch - 2, rows  # the cells for a picture
         self.row_height = 1 + rows + listing.caption_lines
         self._starts = [0, *accumulate(section.count for section in self._sections)]
         self._first_rows = [0, *accumulate(-(-section.count // self.columns) for section in self._sections)]
@@ -44,13 +42,13 @@ class Layout:
         return Row(range(start, stop), self._sections[section], within == 0)
 
     def locate(self, index: int) -> tuple[int, int]:
-        """Its row and column."""
+        """The row and column of a tile."""
         section = bisect_right(self._starts, index) - 1
         row, column = divmod(index - self._starts[section], self.columns)
         return self._first_rows[section] + row, column
 
     def index_at(self, row: int, column: int) -> int:
-        """Of the tile that is nearest to that place."""
+        """The index of the tile that is nearest to this row and column."""
         indexes = self.row(max(0, min(row, self.rows - 1))).indexes
         return indexes[min(column, len(indexes) - 1)]
 
@@ -60,7 +58,7 @@ class Layout:
         return self._starts[max(section, 0)] if section < len(self._sections) else index
 
     def page(self, top: int, height: int) -> list[tuple[int, Row]]:
-        """The rows in view, each with the line where it starts. The top row has its section's title above it too."""
+        """The rows in view, each with the line where it starts. The top row always has a title above it."""
         found: list[tuple[int, Row]] = []
         y = 0
         for number in range(top, self.rows):
@@ -73,7 +71,7 @@ class Layout:
         return found
 
     def top_for(self, row: int, height: int) -> int:
-        """The first top row with which `row` is wholly in view."""
+        """The smallest scroll position, in rows, at which all of `row` is in view."""
         room = height - 1 - self.row_height
         while row > 0 and (room := room - self.row_height - _TITLE * self.row(row).is_first) >= 0:
             row -= 1

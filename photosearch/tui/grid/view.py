@@ -1,22 +1,18 @@
-"""Draws the part of a listing that is in view, and keeps the tiles around it ready."""
-
-from __future__ import annotations
+"""Draws the part of a listing that is in view, and loads the tiles around it in advance."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import ClassVar
 
 from rich.cells import cell_len
 from textual.geometry import Region, Size
 from textual.signal import Signal
 
-from photosearch.errors import PhotosearchError
 from photosearch.records import Photo
-from photosearch.tui.drawing.canvas import Canvas, Frame, fitted
+from photosearch.tui.drawing.canvas import Canvas, Frame, Notice
+from photosearch.tui.formatting import fit_width
 from photosearch.tui.grid.layout import Layout, Row
-from photosearch.tui.grid.listing import Listing, Section
-from photosearch.tui.session import Session, in_thread
-from photosearch.tui.tiles import Tile, TileLoader
+from photosearch.tui.grid.listing import Listing, Section, Tile, TileLoader
+from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
 from photosearch.user_text import printable
 
 
@@ -32,9 +28,9 @@ class GridView(Canvas):
         self.cursor = 0
         self.selected: set[int] = set()
         self.top = 0  # the first row in view
-        self.tile_width: int | None = None  # as the user zoomed it
-        self.is_touched = False  # whether the user has been here since the last search
-        self.when_empty: Callable[[], list[tuple[str, str]]] = list
+        self.tile_width: int | None = None  # None until the user zooms
+        self.shows_cursor = False  # false until the user enters or scrolls the results of a search
+        self.empty_notice: Callable[[], Notice] = list
         self.changes: Signal[None] = Signal(self, "changes")  # of the cursor, the selection or the tiles in view
         self._loader = TileLoader(session)
         self._tiles: dict[int, Tile] = {}
@@ -44,29 +40,30 @@ class GridView(Canvas):
 
     @property
     def photo(self) -> Photo | None:
-        """The one under the cursor, once it is fetched."""
+        """The photo under the cursor; None until its tile is loaded."""
         return self._tiles[self.cursor].photo if self.cursor in self._tiles else None
 
     async def show(self, listing: Listing, *, in_place: bool = False) -> None:
         """`in_place` keeps the cursor and the selection on their photos, and the cursor's row where it is."""
         plan = self._plan_for(listing)
         tiles: dict[int, Tile] = {}
-        # Fetched first, so that the old page gives way to the new in one step. Sixel is too slow to wait for.
+        # Load the visible tiles before switching, so that no empty page flashes. Sixel is too slow to wait for.
         if listing and (in_place or self.session.terminal.graphics != "sixel"):
-            top = self._carried(listing, plan)[1] if in_place else 0
-            tiles = await in_thread(partial(self._loader.tiles, listing, self._in_view(plan, top), plan.box))
+            top = self._position_in(listing, plan)[1] if in_place else 0
+            tiles = await in_thread(self._loader.tiles, listing, self._in_view(plan, top), plan.box)
         fetched, plan = plan, self._plan_for(listing)
         if in_place:
-            self.cursor, self.top = self._carried(listing, plan)
+            self.cursor, self.top = self._position_in(listing, plan)
             chosen = {self.listing.ranking.ids[index] for index in self.selected}
             self.selected = {index for index, id in enumerate(listing.ranking.ids) if id in chosen} if chosen else set()
         else:
-            self.cursor, self.top, self.selected, self.is_touched = 0, 0, set(), self.has_focus
+            self.cursor, self.top, self.selected, self.shows_cursor = 0, 0, set(), self.has_focus
         self.listing, self.plan, self._tiles = listing, plan, tiles if fetched.box == plan.box else {}
         self.changed()
 
-    def _carried(self, listing: Listing, plan: Layout) -> tuple[int, int]:
-        if not (self.is_touched and self.listing and listing):
+    def _position_in(self, listing: Listing, plan: Layout) -> tuple[int, int]:
+        """The cursor and top row in a new listing that keep the current photo at its place on the screen."""
+        if not (self.shows_cursor and self.listing and listing):
             return 0, 0
         try:
             cursor = listing.ranking.ids.index(self.listing.ranking.ids[self.cursor])
@@ -79,11 +76,8 @@ class GridView(Canvas):
     def _plan_for(self, listing: Listing) -> Layout:
         width = max(self.size.width - 1, 3)
         # Half-blocks need more cells than real pixels do before a photo can be made out.
-        usual = (
-            max(26, min(width // 5, 36))
-            if self.session.terminal.graphics == "blocks"
-            else max(20, min(width // 4, 25), min(width // 7, 30))
-        )
+        is_coarse = self.session.terminal.graphics == "blocks"
+        usual = max(26, min(width // 5, 36)) if is_coarse else max(20, min(width // 4, 25), min(width // 7, 30))
         return Layout(listing, width, self.tile_width or usual, self._full_height)
 
     def rearrange(self) -> None:
@@ -97,7 +91,7 @@ class GridView(Canvas):
         self.changed()
 
     def on_resize(self) -> None:
-        # A prompt or a long message takes lines from it for a while, which must not change the size of its tiles.
+        # Tiles are sized by the grid's greatest height, so that they do not change when a prompt borrows some lines.
         if self._window != self.app.size or self.size.height > self._full_height:
             self._window, self._full_height = self.app.size, self.size.height
         self.rearrange()
@@ -107,7 +101,7 @@ class GridView(Canvas):
         return self.plan.top_for(self.plan.rows - 1, self.size.height) if self.listing else 0
 
     def changed(self) -> None:
-        if not self.is_loading and self._wanted():
+        if not self.is_loading and self._next_to_load():
             self.is_loading = True
             self.run_worker(self._load, group="tiles")  # type: ignore[arg-type]
         self.redraw()
@@ -123,8 +117,8 @@ class GridView(Canvas):
         view = self._in_view(self.plan, self.top)
         return range(max(view.start - len(view), 0), min(view.stop + len(view), len(self.listing)))
 
-    def _wanted(self) -> list[int]:
-        """The next few to fetch: those in view, then the page below, then the one above."""
+    def _next_to_load(self) -> list[int]:
+        """Missing tiles in view come first, then those of the page below, then those of the page above."""
         view, near = self._in_view(self.plan, self.top), self._near()
         batch = 1 if self.session.terminal.graphics == "sixel" else self.plan.columns
         if missing := [index for index in view if index not in self._tiles]:
@@ -134,15 +128,15 @@ class GridView(Canvas):
 
     async def _load(self) -> None:
         try:
-            while wanted := self._wanted():
+            while wanted := self._next_to_load():
                 tiles = self._tiles
-                tiles |= await in_thread(partial(self._loader.tiles, self.listing, wanted, self.plan.box))
+                tiles |= await in_thread(self._loader.tiles, self.listing, wanted, self.plan.box)
                 for index in tiles.keys() - self._near():
                     del tiles[index]
                 if wanted[0] in self._in_view(self.plan, self.top):
                     self.redraw()
                     self.changes.publish(None)
-        except (PhotosearchError, OSError) as error:
+        except EXPECTED_ERRORS as error:
             self.session.activity.fail(str(error))
         finally:
             self.is_loading = False
@@ -151,9 +145,9 @@ class GridView(Canvas):
 
     def draw(self) -> Frame:
         if not self.listing:
-            return self.notice(self.when_empty())
+            return self.centred(self.empty_notice())
         frame, (width, height) = Frame(), self.size
-        if self.plan.columns * self.plan.pitch >= width:  # a resize is on its way
+        if self.plan.columns * self.plan.pitch >= width:  # the window has shrunk, and `on_resize` has not run yet
             return frame
         for y, row in self.plan.page(self.top, height):
             if y > len(frame.lines):
@@ -161,21 +155,21 @@ class GridView(Canvas):
                 frame.lines.append(self._title(row.section, width - 1))
             frame.lines += self._row(row, y, frame)
         frame.lines += [self.space(width - 1)] * (height - len(frame.lines))
+        # The last column is the scroll bar.
         length = max(1, height * (self.plan.rows - self.last_top) // self.plan.rows)
         start = (height - length) * self.top // max(self.last_top, 1)
         for y in range(height):
             is_thumb = self.last_top and start <= y < start + length
-            frame.lines[y] += self.write("▐", "idle-frame") if is_thumb else self.space(1)
+            frame.lines[y] += self.styled("▐", "idle-frame") if is_thumb else self.space(1)
         return frame
 
     def _title(self, section: Section, width: int) -> str:
         title, remark = f" {section.title}", f"  {section.remark} "
         rest = width - cell_len(title + remark)
         if rest < 1:
-            return self.write(fitted(title + remark, width), section.look)
-        return (
-            self.write(title, section.look) + self.write(remark, "muted") + self.write("─" * (rest - 1) + " ", "faint")
-        )
+            return self.styled(fit_width(title + remark, width), section.style)
+        rule = self.styled("─" * (rest - 1) + " ", "faint")
+        return self.styled(title, section.style) + self.styled(remark, "muted") + rule
 
     def _row(self, row: Row, y: int, frame: Frame) -> list[str]:
         pitch = self.plan.pitch
@@ -189,20 +183,22 @@ class GridView(Canvas):
         if tile and tile.picture:
             lines = self.picture_lines(tile.picture, box, frame, "blank")
         else:
-            lines = [self.write(" " * box.width, "blank")] * box.height
-        caption = self.listing.caption(tile.photo, index) if tile and tile.photo else [("gone" if tile else "", "")]
-        caption += [("", "")] * (self.listing.caption_lines - len(caption))
+            lines = [self.styled(" " * box.width, "blank")] * box.height
+        if tile and tile.photo:
+            caption = self.listing.caption(tile.photo, index, box.width)
+        else:
+            caption = [("gone" if tile else "", "")] + [("", "")] * (self.listing.caption_lines - 1)
         caption[0] = "✓ " * is_chosen + caption[0][0], caption[0][1]
-        look = "chosen" if is_chosen else ""
-        if index == self.cursor and self.is_touched:
-            look = "cursor" if self.has_focus else look or "idle"
-        lines += [self._caption(text, marks, box.width, look) for text, marks in caption]
-        if not look:
+        style = "chosen" if is_chosen else ""
+        if index == self.cursor and self.shows_cursor:
+            style = "cursor" if self.has_focus else style or "idle"
+        lines += [self._caption(text, marks, box.width, style) for text, marks in caption]
+        if not style:
             return [self.space(box.width + 2)] + [self.space(1) + line + self.space(1) for line in lines]
-        left, right = self.write("▐", f"{look}-frame"), self.write("▌", f"{look}-frame")
-        return [self.write("▗" + "▄" * box.width + "▖", f"{look}-frame")] + [left + line + right for line in lines]
+        left, right = self.styled("▐", f"{style}-frame"), self.styled("▌", f"{style}-frame")
+        return [self.styled("▗" + "▄" * box.width + "▖", f"{style}-frame")] + [left + line + right for line in lines]
 
-    def _caption(self, text: str, marks: str, width: int, look: str) -> str:
-        marks = marks and fitted(f" {marks}", min(cell_len(marks) + 1, width))
-        name = fitted(printable(text), width - cell_len(marks))
-        return self.write(name, look or "muted") + self.write(marks, look or "mark")
+    def _caption(self, text: str, marks: str, width: int, style: str) -> str:
+        marks = marks and fit_width(f" {marks}", min(cell_len(marks) + 1, width))
+        name = fit_width(printable(text), width - cell_len(marks))
+        return self.styled(name, style or "muted") + self.styled(marks, style or "mark")

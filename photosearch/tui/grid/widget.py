@@ -1,6 +1,4 @@
-"""The grid of thumbnails: its keys and the mouse."""
-
-from __future__ import annotations
+"""The grid's response to keys and the mouse: moving the cursor, scrolling, zooming and selecting."""
 
 import time
 from typing import ClassVar
@@ -16,7 +14,7 @@ _REPEAT_SECONDS = 0.3
 
 class PhotoGrid(GridView, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "view", "View", tooltip="View the photo and its details"),
+        Binding("enter", "screen.view", "View", tooltip="View the photo and its details"),
         Binding("space", "select", "Select", tooltip="Select or unselect the photo"),
         Binding("v", "select_range", "Select a range", show=False, tooltip="Select up to the cursor"),
         Binding("a,ctrl+a", "select_all", "Select all", show=False, tooltip="Select all good matches"),
@@ -36,14 +34,14 @@ class PhotoGrid(GridView, can_focus=True):
     ]
 
     _went_up_at = 0.0
-    _anchor = 0  # where a range starts
+    _anchor = 0  # where a range selection starts
     _clicked = False  # whether the last click was on a photo
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.listing) or action == "up"
 
     def on_focus(self) -> None:
-        self.is_touched = True
+        self.shows_cursor = True
         self.changed()
 
     def on_blur(self) -> None:
@@ -58,7 +56,7 @@ class PhotoGrid(GridView, can_focus=True):
     def scroll_rows_to(self, top: int) -> None:
         """The cursor stays in view, so that no key acts on a photo that cannot be seen."""
         if self.listing:
-            self.top, self.is_touched = max(0, min(top, self.last_top)), True
+            self.top, self.shows_cursor = max(0, min(top, self.last_top)), True
             row, column = self.plan.locate(self.cursor)
             self.go_to(self.plan.index_at(max(self.top, min(row, self.top + self._whole_rows() - 1)), column))
 
@@ -74,7 +72,7 @@ class PhotoGrid(GridView, can_focus=True):
         self.go_to(self.plan.index_at(row + step, column))
 
     async def action_up(self) -> None:
-        """A key that is held stops at the first row: in the search box it would bring back an earlier search."""
+        """From the first row it goes to the search box, unless the key is held: there it would recall old searches."""
         before, self._went_up_at = self._went_up_at, time.monotonic()
         if self.listing and self.plan.locate(self.cursor)[0]:
             self.action_rows(-1)
@@ -100,9 +98,6 @@ class PhotoGrid(GridView, can_focus=True):
         columns = self.plan.columns - step * max(1, self.plan.columns // 5)
         self.tile_width = max(NARROWEST, (self.size.width - 1) // max(columns, 1))
         self.rearrange()
-
-    async def action_view(self) -> None:
-        await self.run_action("screen.view")
 
     def action_select(self) -> None:
         self.selected ^= {self.cursor}
@@ -143,9 +138,9 @@ class PhotoGrid(GridView, can_focus=True):
 
     async def on_click(self, event: events.Click) -> None:
         if event.chain == 2 and self.listing and not event.ctrl and event.button == 1:
-            # The first click may have scrolled its photo into view, and another one under the mouse.
+            # Open what the first click hit: that click may have scrolled another photo under the mouse.
             if self._clicked:
-                await self.action_view()
+                await self.run_action("screen.view")
             return
         column = event.x // self.plan.pitch
         rows = [row for y, row in self.plan.page(self.top, self.size.height) if 0 <= event.y - y < self.plan.row_height]

@@ -1,6 +1,4 @@
-"""The command palette. Textual's own crashes at Page Down with no match, and when two keys close it together."""
-
-from __future__ import annotations
+"""Our own command palette. Textual's crashes on Page Down with no match, and when two keys close it at once."""
 
 from collections.abc import Iterable
 from typing import ClassVar
@@ -12,8 +10,7 @@ from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from photosearch.tui.options import SafeOptionList
-from photosearch.tui.widgets.base import BaseScreen
+from photosearch.tui.widgets.base import BaseScreen, SafeOptionList
 from photosearch.tui.widgets.text_input import CompletingInput
 
 _KEY_WIDTH = 10
@@ -30,7 +27,7 @@ class PaletteScreen(BaseScreen, ModalScreen[None]):
     ]
 
     def __init__(self, commands: Iterable[SystemCommand]) -> None:
-        """The `help` of each command is its key."""
+        """Each command's `help` holds its key, which is shown before its title."""
         super().__init__()
         self._commands = list(commands)
         self._found: list[SystemCommand] = []
