@@ -47,7 +47,7 @@ class PhotosearchApp(App[None]):
         Binding("f1", "help", "Help"),
         Binding("ctrl+t", "toggle_theme", "Light or dark", show=False, tooltip="Switch the theme: light or dark"),
         Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, tooltip="All commands, by name"),
-        Binding("q", "quit", "Quit", tooltip="Quit; ctrl+c does anywhere"),
+        Binding("q", "quit", "Quit", tooltip="Quit; ctrl+c quits from anywhere"),
         Binding("ctrl+c", "quit", "Quit"),
         Binding("ctrl+q", "quit", "Quit", priority=True),
     ]
@@ -151,7 +151,8 @@ class PhotosearchApp(App[None]):
             from photosearch.tui.palette.library_commands import LibraryCommands
 
             yield from LibraryCommands(screen).commands()
-        yield SystemCommand("Clear the history of searches", "", self.browser.box.clear_history)
+        clear_history = partial(self.browser.run_job, self.browser.box.clear_history)
+        yield SystemCommand("Clear the history of searches", "", clear_history)
         for name in sorted(name for name, theme in self.available_themes.items() if not theme.ansi):
             yield SystemCommand(f"Theme: {name}", "", partial(setattr, self, "theme", name))
 

@@ -72,3 +72,27 @@ async def test_a_real_daemon_is_started_and_stopped(red, home):
             assert client.status(home) is None
     finally:
         control.stop(home)
+
+
+async def test_a_real_daemon_is_paused_and_resumed(red, home):
+    try:
+        async with browsing(home, size=(120, 24), grid=True) as user:
+            await choose(user, "pause")
+            assert "No daemon is running" in user.screen
+            await choose(user, "start")
+            await choose(user, "pause")
+            assert client.status(home)["doing"] == "paused"
+            assert "The daemon has paused indexing." in user.screen
+            await choose(user, "resume")
+            assert "The daemon has resumed indexing." in user.screen
+            await user.until(lambda: client.status(home)["doing"] != "paused")
+    finally:
+        control.stop(home)
+
+
+async def test_the_history_is_cleared(album, home):
+    async with browsing(home, "red", grid=True) as user:
+        assert (home / "history").exists()
+        await choose(user, "history")
+        assert "Cleared the history" in user.screen
+        assert not (home / "history").exists()

@@ -1,11 +1,16 @@
+import errno
+import os
 import stat
 import sys
 import threading
+from dataclasses import replace
+from pathlib import Path
 
 from samples import photo
 from tui.driving import browsing
 
 from photosearch import client
+from photosearch.query.filters import FILTERS
 
 REDS = [f"red{day}.jpg" for day in (4, 3, 2, 1)]
 
@@ -151,3 +156,37 @@ async def test_the_status_line_follows_the_daemon(album, home, monkeypatch):
             monkeypatch.setattr(client, "status", lambda home, status=status: status)
             await user.notice_changes()
             assert shown in user.screen
+
+
+async def test_a_new_filter_appears_in_the_tip_and_the_help(album, home, monkeypatch):
+    async with browsing(home, "red", size=(120, 50)) as user:
+        await user.press("f1", "escape")  # the table must be read when the page is shown, not when it is imported
+        monkeypatch.setitem(FILTERS, "toy", replace(FILTERS["name"], name="toy", example="kite", help="what flies"))
+        await user.press("escape")
+        assert all(f" {name}:" in user.screen for name in FILTERS)
+        await user.press("f1")
+        assert all(f"{kind.name}:{kind.example} " in user.screen for kind in FILTERS.values())
+        assert "toy:kite what flies" in " ".join(user.screen.split())
+
+
+async def test_it_searches_where_the_history_and_the_theme_cannot_be_saved(album, home, monkeypatch):
+    refused = set()
+
+    def read_only(real):  # permissions would not stop root
+        def refuse(path, *arguments, **options):
+            if Path(path) in (home / "history", home / "cache" / "theme"):
+                refused.add(Path(path).name)
+                raise OSError(errno.EROFS, os.strerror(errno.EROFS), str(path))
+            return real(path, *arguments, **options)
+
+        return refuse
+
+    for owner, name in ((os, "open"), (Path, "write_text"), (Path, "unlink")):
+        monkeypatch.setattr(owner, name, read_only(getattr(owner, name)))
+    async with browsing(home, "red", size=(120, 24), grid=True) as user:
+        await user.press("ctrl+t")
+        assert refused == {"history", "theme"}
+        assert sorted(user.names) == sorted(REDS)
+        assert (user.app.current_theme.dark, user.app.session.activity.message) == (False, None)
+        await user.press("ctrl+p", *"history", "enter")  # the user must not think that it is gone
+        assert os.strerror(errno.EROFS) in user.screen

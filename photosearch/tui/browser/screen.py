@@ -14,6 +14,7 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from photosearch.errors import PhotosearchError
+from photosearch.query.filters import FILTERS
 from photosearch.records import Sort
 from photosearch.tui.browser.search_box import SearchBox
 from photosearch.tui.browser.sidebar import Sidebar, toggle_filter
@@ -189,7 +190,7 @@ class BrowserScreen(PhotoScreen):
             notes = Content.styled(printable(" ".join(ranking.notes)), MUTED)
             parts = [*chips, choices or notes]
             line = choices if choices.cell_length > 40 else Content(" ").join(part for part in parts if part)
-        tip = "Words, dates and places, or tag: place: date: type: text: like: -word" * (not self.box.value)
+        tip = "" if self.box.value else f"Try {' '.join(f'{name}:' for name in FILTERS)} -word"
         self.understood.update(line or Content.styled(tip, "$foreground 45%"), layout=False)
 
     def grid_changed(self) -> None:

@@ -69,5 +69,6 @@ class SearchBox(CompletingInput):
             with suppress(OSError), open(self._history_file, "wb", opener=partial(os.open, mode=0o600)) as file:
                 file.write("".join(f"{entry}\n" for entry in entries).encode())
 
-    def clear_history(self) -> None:
+    def clear_history(self) -> str:
         self._history_file.unlink(missing_ok=True)
+        return "Cleared the history of searches."

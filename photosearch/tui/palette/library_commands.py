@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 from textual.app import SystemCommand
 
@@ -31,8 +32,10 @@ class LibraryCommands:
             "Back up your tags and folders": self._backup,
             "Restore from a backup": self._restore,
             "Status of the library": partial(job, self._status),
-            "Start the daemon": partial(job, self._start_daemon, "Starting the daemon"),
-            "Stop the daemon": partial(job, self._stop_daemon, "Stopping the daemon"),
+            "Start the daemon": partial(job, partial(self._control_daemon, "start"), "Starting the daemon"),
+            "Stop the daemon": partial(job, partial(self._control_daemon, "stop"), "Stopping the daemon"),
+            "Pause indexing": partial(job, partial(self._control_daemon, "pause"), "Pausing"),
+            "Resume indexing": partial(job, partial(self._control_daemon, "resume")),
         }
         with_photo = {"Classify this photo among labels": self._classify, "Teach a tag what it is not": self._unteach}
         offered = always | with_photo if self._screen.grid.listing else always
@@ -138,12 +141,12 @@ class LibraryCommands:
         counts = (f"{count:,} {name}" for name in ("pending", "failed", "offline") if (count := getattr(now, name)))
         return join_with_dots(counted(now.photos, "photo"), *counts, f"{now.model} on {now.device}")
 
-    def _start_daemon(self) -> str:
-        from photosearch.daemon import control
+    def _control_daemon(self, command: Literal["start", "stop", "pause", "resume"]) -> str:
+        from photosearch.daemon import control  # not at the top, since it would delay the palette
 
-        return control.start(self._library.home)
-
-    def _stop_daemon(self) -> str:
-        from photosearch.daemon import control
-
-        return "The daemon has stopped." if control.stop(self._library.home) else "No daemon was running."
+        if command == "start":
+            return control.start(self._library.home)
+        if command == "stop":
+            return "The daemon has stopped." if control.stop(self._library.home) else "No daemon was running."
+        (control.pause if command == "pause" else control.resume)(self._library.home)
+        return f"The daemon has {command}d indexing."
