@@ -4,10 +4,13 @@ import os
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from functools import lru_cache
+from itertools import accumulate
+from operator import eq
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
+from rich.cells import cell_len
 from rich.filesize import decimal
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -24,12 +27,12 @@ from photosearch.user_text import counted
 
 
 @dataclass(frozen=True)
-class _Files(Listing):
+class _FileListing(Listing):
     """One tile for each file, where a search has one for each photo."""
 
-    paths: tuple[Path, ...] = ()
-    places: tuple[str, ...] = ()  # for each file, the part of its folder's path that tells it from its twins
-    best: frozenset[int] = frozenset()
+    paths: Sequence[Path] = ()
+    groups: Sequence[frozenset[Path]] = ()  # for each tile, all the files of its group
+    best: frozenset[int] = frozenset()  # the index of each group's first tile
     caption_lines = 3
     is_of_files = True
 
@@ -38,34 +41,42 @@ class _Files(Listing):
         return {index: photo for index, photo in found.items() if photo}
 
     def caption(self, photo: Photo, index: int, width: int) -> list[tuple[str, str]]:
+        path, group = self.paths[index], self.groups[index]
+        best, offline = "★ best" * (index in self.best), "offline" * (not photo.online)
         return [
-            (photo.path.name, "★ best" if index in self.best else ""),
+            (distinguishing(path, "name", group, width - len(best) - bool(best)), best),
             (f"{photo.width} × {photo.height} · {decimal(photo.size)}", ""),
-            (self.places[index], "" if photo.online else "offline"),
+            (distinguishing(path, "parent", group, width - len(offline) - bool(offline)), offline),
         ]
 
 
-def _places(paths: Sequence[Path]) -> list[str]:
-    """Each file's folder, from where the folders differ. A tile cuts off the end, which backups have in common."""
-    columns = zip(*(path.parent.parts for path in paths), strict=False)
-    shared = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, columns))
-    return [os.path.join(*(path.parent.parts[shared:] or path.parent.parts[-1:])) for path in paths]
+@lru_cache(1024)
+def distinguishing(path: Path, part: Literal["name", "parent"], group: frozenset[Path], width: int) -> str:
+    """Shortens a file's name or folder so that its first `width` cells show how it differs from the others."""
+    text = str(getattr(path, part))
+    others = {str(getattr(each, part)) for each in group} - {text}
+    differences = [[*map(eq, text, other), False].index(False) for other in others] or [text.rfind(os.sep) + 1]
+    first, last = min(differences), max(differences)  # where it departs from the least and the most similar of them
+    start, end = text.rfind(os.sep, 0, first) + 1, last + width // 3  # the folders that all share are left out
+    if cell_len(text[start:end]) < width:
+        return text[start:]
+    # Cut before the last difference. If that would hide the first one, keep a little of it in front.
+    head = text[max(start, first - 3) :][: width // 3] if cell_len(text[first:end]) > width - 2 else ""
+    while start < last and cell_len(head + text[start:end]) > width - 2:
+        start += 1
+    return f"{head}…{text[start:]}"
 
 
-def _listing(groups: list[Duplicates]) -> _Files:
-    ids = array("q", (id for group in groups for id in group.photo_ids))
-    sections = tuple(
-        Section(
-            f"{len(group.paths):,} {'exact copies' if group.exact else 'near-copies'}",
-            len(group.paths),
-            f"{decimal(group.wasted)} to gain",
-        )
-        for group in groups
-    )
-    paths = tuple(path for group in groups for path in group.paths)
-    places = tuple(place for group in groups for place in _places(group.paths))
-    best = frozenset(accumulate((len(group.paths) for group in groups), initial=0))
-    return _Files(Ranking(ids, good=len(ids)), sections, paths=paths, places=places, best=best)
+def _listing(found: list[Duplicates]) -> _FileListing:
+    ids, sections, paths, groups = array("q"), [], [], []
+    for group in found:
+        count, kind = len(group.paths), "exact copies" if group.exact else "near-copies"
+        sections.append(Section(f"{count:,} {kind}", count, f"{decimal(group.wasted)} to gain"))
+        ids.extend(group.photo_ids)
+        paths += group.paths
+        groups += [frozenset(group.paths)] * count
+    best = frozenset(accumulate((section.count for section in sections), initial=0))
+    return _FileListing(Ranking(ids, good=len(ids)), tuple(sections), paths=paths, groups=groups, best=best)
 
 
 class DuplicatesScreen(PhotoScreen):
