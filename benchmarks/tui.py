@@ -25,7 +25,7 @@ DOWN, PAGE_DOWN, CLEAR = "\x1b[B", "\x1b[6~", "\x15"
 
 
 def measure(home: Path, launches: int = 5) -> dict[str, float]:
-    """In milliseconds: the median of the launches, and else the 95th percentile."""
+    """In milliseconds. Start-up times are the median of the launches; the others are 95th percentiles."""
     starts = [_launch(home) for _ in range(launches)]
     paint, photos, early_keys = (statistics.median(each) for each in zip(*starts, strict=True))
     with _program(home) as program:
@@ -33,7 +33,7 @@ def measure(home: Path, launches: int = 5) -> dict[str, float]:
         _search(program, "wait for the model")
         searches = [_search(program, query) for query in QUERIES]
         program.send(CLEAR + "\r")
-        for _ in range(6):  # to the last row in view, from where each step scrolls
+        for _ in range(6):  # move to the last row in view, so that each further step scrolls
             _step(program, DOWN)
         rows, pages = [_step(program, DOWN) for _ in range(60)], [_step(program, PAGE_DOWN) for _ in range(20)]
     seconds = {
@@ -61,7 +61,7 @@ def _launch(home: Path) -> tuple[float, float, float]:
 
 
 def _type(program: Program, text: str) -> tuple[float, list[float]]:
-    """When the last key was sent, and how long each took to show."""
+    """Returns the time when the last key was sent, and how long each key took to appear."""
     sent, echoes = 0.0, []
     for length, key in enumerate(text, 1):
         while time.perf_counter() < sent + KEY_SECONDS:

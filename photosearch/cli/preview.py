@@ -11,7 +11,7 @@ from photosearch.records import Photo
 from photosearch.tui.drawing.pictures import Picture, paint, place
 from photosearch.tui.terminal import Terminal, detect
 
-_WIDTH = 26  # cells for a thumbnail and the gap after it, at least
+_WIDTH = 26  # the fewest cells for a thumbnail and the gap after it
 _MOST_COLUMNS = 6
 
 
@@ -26,7 +26,7 @@ def show_previews(library: Library, photos: Sequence[Photo], caption: Callable[[
         images = map(library.thumbnail, row.values())
         pictures = [paint(image, terminal, *box, trim=0.25) if image else None for image in images]
         show(*[""] * bool(start), style("".join(str(number).ljust(pitch) for number in row).rstrip(), bold=True))
-        # Not through `show`, which would take the colours out of a pipe: `less -R` shows them.
+        # `show` would strip the colours when the output is piped, but `less -R` can display them.
         write(_side_by_side(pictures, pitch, terminal).encode())
         show(*(f"{style(str(number).rjust(digits), bold=True)}  {caption(photo)}" for number, photo in row.items()))
 
@@ -42,7 +42,7 @@ def _side_by_side(pictures: list[Picture | None], pitch: int, terminal: Terminal
             for y in range(rows)
         )
         return "".join(line.rstrip() + "\n" for line in lines)
-    # Room is made first, with a line to spare, since drawing at the foot of the window would scroll it.
+    # Print empty lines first and move back up, since drawing a picture on the window's last line would scroll it.
     return "\n" * rows + "".join(
         f"\x1b7\x1b[{rows}A\x1b[{column * pitch + 1}G"
         f"{each.pixels if terminal.graphics == 'kitty' else ''}{place(each, terminal, each.rows)}\x1b8"

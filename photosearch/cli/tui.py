@@ -1,4 +1,4 @@
-"""`tui`."""
+"""The `tui` command, which starts the terminal UI."""
 
 from __future__ import annotations
 
