@@ -21,7 +21,7 @@ from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.palette.screen import PaletteScreen
 from photosearch.tui.photo_screen import PhotoScreen, SearchFor
 from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
-from photosearch.tui.textual_internals import disable_tooltips_and_toasts, run_key_binding, write_to_terminal
+from photosearch.tui.textual_internals import run_key_binding, write_to_terminal
 from photosearch.tui.widgets.base import described_bindings
 from photosearch.tui.widgets.text_input import CompletingInput
 
@@ -57,7 +57,6 @@ class PhotosearchApp(App[None]):
         self.session, self._query = session, query
         self._overlay = Overlay()
         self._is_polling = self._poll_again = False
-        disable_tooltips_and_toasts(self)  # they would erase the Sixel pictures under them
         self.register_theme(_DARK)
         self.register_theme(_LIGHT)
         self._theme_file, saved = session.library.home / "cache" / "theme", ""

@@ -121,7 +121,7 @@ class PhotoScreen(BaseScreen):
         return lambda answer: self.run_job(partial(work, answer), doing)
 
     async def action_view(self) -> None:
-        from photosearch.tui.detail.screen import DetailScreen
+        from photosearch.tui.detail_screen import DetailScreen
 
         await self.app.push_screen(DetailScreen(self.session, self.grid))
 

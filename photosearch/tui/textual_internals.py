@@ -13,11 +13,6 @@ from textual.widgets._footer import FooterKey as FooterKey  # what a Footer is m
 from photosearch.tui.drawing.pictures import CURSOR_FORWARD
 
 
-def disable_tooltips_and_toasts(app: App[None]) -> None:
-    """Hiding them with CSS would still build both widgets for each screen, which delays its first paint."""
-    app._disable_tooltips = app._disable_notifications = True
-
-
 async def run_key_binding(app: App[None], key: str) -> None:
     """Runs the key's action now. The public `active_bindings` omits the fallbacks for an action that declines a key."""
     if not await app._check_bindings(key, priority=True):

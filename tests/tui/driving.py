@@ -18,7 +18,7 @@ class User:
         self.grid, self.box = self.browser.grid, self.browser.box
 
     async def settle(self):
-        """Waits until no worker is left, twice running, since one may start the next."""
+        """Waits until no worker is left, and then does so again, since one worker may start another."""
         for _ in range(2):
             await self.until(lambda: not self.browser.is_searching and all(w.is_finished for w in self.app.workers))
 
@@ -45,7 +45,7 @@ class User:
         await self.press("enter")
 
     async def notice_changes(self):
-        """As its timer does each second."""
+        """Polls the library now, as the app's timer does each second."""
         self.app.on_library_changed()
         await self.settle()
 
@@ -55,12 +55,12 @@ class User:
 
     @property
     def snapshot(self):
-        """Without the search's time, or the bytes of a file, and so without the gaps that vary with them."""
+        """The screen with search times and file sizes masked, and the padding after them removed, as they vary."""
         return re.sub(r"[\d,.]+ (ms|kB|bytes)\b.*", lambda found: " ".join(["N", *found[0].split()[1:]]), self.screen)
 
     @property
     def names(self):
-        """Of the good matches."""
+        """The file names of the good matches."""
         ranking = self.grid.listing.ranking
         return [photo.path.name for photo in self.library.photos(ranking, 0, ranking.good)]
 
@@ -78,7 +78,7 @@ async def browsing(home, query="", *, size=(80, 24), graphics="blocks", grid=Fal
         asyncio.get_running_loop().set_default_executor(threads)
         app = PhotosearchApp(Session(library, activity, Terminal(graphics)), query)
         with app.session.jobs:
-            async with app.run_test(size=size) as pilot:
+            async with app.run_test(size=size, tooltips=True, notifications=True) as pilot:
                 user = User(pilot)
                 await user.settle()
                 if grid:

@@ -42,7 +42,7 @@ class Program:
         os.close(self.slave)
 
     def send(self, keys):
-        """Returns when it was sent. `output` starts anew."""
+        """Clears `output`, sends the keys, and returns the time."""
         self.output.clear()
         os.write(self._master, keys.encode())
         return time.perf_counter()
@@ -61,7 +61,7 @@ class Program:
         return True
 
     def expect(self, text, patience=120):
-        """Returns when it came."""
+        """Waits for the text, and returns the time when it came."""
         wanted, start, end = text.encode(), 0, time.monotonic() + patience
         while self.output.find(wanted, start) < 0:
             start = max(0, len(self.output) - len(wanted))

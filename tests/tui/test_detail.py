@@ -10,7 +10,7 @@ from tui.driving import browsing
 
 from photosearch.query.filters import quote
 from photosearch.records import Tag
-from photosearch.tui.detail.description import describe
+from photosearch.tui.detail_screen import describe
 from photosearch.tui.formatting import short_path
 
 ODD_NAMES = ["a [red]x[b] & $(id).jpg", "esc \x1b[31m.jpg", "line\nbreak.jpg", '生日 "快乐".jpg', "-rf.jpg"]

@@ -110,3 +110,9 @@ async def test_real_pictures_are_sent_once_and_again_after_another_screen(album,
         assert code not in "".join(sent)
         await user.press("question_mark", "escape")
         assert "".join(sent).count(code) == 4
+
+
+async def test_no_tooltip_is_ever_drawn_over_the_pictures(album, home):
+    async with browsing(home, grid=True) as user:
+        assert "enter View" in user.screen
+        assert [widget for widget in user.browser.query("*") if widget.tooltip] == []

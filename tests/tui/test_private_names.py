@@ -64,18 +64,6 @@ async def test_textual_has_a_driver_to_write_to():
             app._driver.flush()
 
 
-@pytest.mark.parametrize(
-    "flag, option, widget",
-    [("_disable_tooltips", "tooltips", "Tooltip"), ("_disable_notifications", "notifications", "ToastRack")],
-)
-@pytest.mark.parametrize("disabled", [False, True])
-async def test_textual_leaves_out_tooltips_and_toasts_when_told(flag, option, widget, disabled):
-    async with (app := Probe()).run_test(**{option: not disabled}):  # `run_test` sets the flag from its option
-        with relying_on(f"textual.app.App.{flag}"):
-            assert getattr(app, flag) is disabled
-            assert bool(app.screen.query(widget)) is not disabled
-
-
 async def test_textuals_footer_is_made_of_footer_keys():
     async with (app := Probe()).run_test() as pilot:
         await pilot.pause()

@@ -1,5 +1,9 @@
 """The real program, as a process."""
 
+import re
+import subprocess
+import sys
+
 import pytest
 from samples import photo, run
 
@@ -67,3 +71,17 @@ def test_piped_previews_are_rows_of_half_blocks_above_their_paths(album):
     assert lines[0].split() == ["1", "2", "3"]
     assert lines[1].count("▀") == 3 * 24
     assert [line.split()[0] for line in lines if str(album) in line] == ["1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize(
+    "module, unwanted",
+    [
+        ("cli.preview", "textual textual_image numpy"),
+        ("tui.launch", "textual"),
+        ("tui.app", "detail_screen duplicates_screen help_screen library_commands psutil numpy PIL textual_image"),
+    ],
+)
+def test_what_is_not_needed_to_start_is_not_imported(module, unwanted):
+    code = f"import sys, photosearch.{module}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert set(re.split(r"[.\s]", loaded)) & set(unwanted.split()) == set()

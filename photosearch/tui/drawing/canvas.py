@@ -17,6 +17,8 @@ from photosearch.tui.formatting import fit_width
 from photosearch.tui.textual_internals import EscapeCodeStrip
 
 Notice = list[tuple[str, str]]  # paragraphs, each with the name of its style
+_STYLES = ["text", "muted", "faint", "title", "warning", "blank", "mark"]  # see photosearch.tcss
+_STYLES += ["cursor", "cursor-frame", "chosen", "chosen-frame", "idle", "idle-frame"]
 
 
 @dataclass
@@ -29,9 +31,7 @@ class Canvas(Widget):
     """Subclasses implement `draw`, and call `redraw` after a change. CSS borders and padding are not drawn."""
 
     ALLOW_SELECT = False
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"canvas--{name}" for name in ("text", "muted", "faint", "title", "warning", "blank")
-    }
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"canvas--{name}" for name in _STYLES}
 
     def __init__(self) -> None:
         super().__init__()

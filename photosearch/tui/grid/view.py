@@ -1,7 +1,6 @@
 """Draws the part of a listing that is in view, and loads the tiles around it in advance."""
 
 from collections.abc import Callable
-from typing import ClassVar
 
 from rich.cells import cell_len
 from textual.geometry import Region, Size
@@ -17,10 +16,6 @@ from photosearch.user_text import printable
 
 
 class GridView(Canvas):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"canvas--{name}" for name in ("mark", "cursor", "cursor-frame", "chosen", "chosen-frame", "idle", "idle-frame")
-    }
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session

@@ -14,7 +14,7 @@ from photosearch.user_text import printable
 _MESSAGE_SECONDS = 6
 _ERROR_SECONDS = 20
 _BAR = 10
-_FIRST = ("app.pop_screen", "submit", "screen.view")
+_FIRST = ("app.pop_screen", "submit", "screen.view")  # the actions whose keys are shown first
 _LAST = ("help", "quit")
 _DROP_ORDER = ("sort", "copy_files", "sidebar", "toggle_details", "open", "select", "like")
 
@@ -88,7 +88,9 @@ class KeyBar(Footer):
         for action in _DROP_ORDER:
             if sum(len(key.key_display + key.description) + 3 for key in keys) > self._width:
                 keys = [key for key in keys if key.action != action]
-        yield from keys
+        for key in keys:
+            key.tooltip = None  # a tooltip, like a toast, would erase the Sixel pictures under it
+            yield key
 
     def on_resize(self) -> None:
         if self._width not in (0, self.app.size.width):

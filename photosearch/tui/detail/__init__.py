@@ -1,1 +1,0 @@
-"""The screen that shows one photo beside its details."""
