@@ -17,7 +17,7 @@ from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.widgets.base import BaseScreen, described_bindings
 from photosearch.tui.widgets.bottom_bars import KeyBar
 
-_WIDTH = 52  # of a column, at least
+_WIDTH = 52  # the least width of a column; longer help is wrapped to it
 _QUERIES = (
     ("dog on a beach", "words, in any language"),
     ("snow in Oslo last year", "with places and dates"),

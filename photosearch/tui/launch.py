@@ -31,6 +31,6 @@ def launch(query: str) -> tuple[int, str]:
             signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(app.exit))  # restores the terminal
             await app.run_async()
 
-        with app.session.jobs:  # this and `asyncio.run` wait for their threads, before the library is closed
+        with app.session.jobs:  # this and `asyncio.run` wait for their threads, which need the library still open
             asyncio.run(run())
     return app.return_code or 0, activity.stopped

@@ -103,7 +103,7 @@ class BrowserScreen(PhotoScreen):
     async def _search(self, query: str, sort: Sort, in_place: bool) -> None:
         await self._searches.acquire()
         answer = asyncio.ensure_future(in_thread(self._answer, query, sort))
-        answer.add_done_callback(lambda _: self._searches.release())  # only then: cancelling cannot stop a thread
+        answer.add_done_callback(lambda _: self._searches.release())  # not on cancel: the thread would still be running
         slow = self.set_timer(0.4, None if in_place else partial(self.status.show, Content("Searching…")))
         try:
             listing, self._error, self._revision, self._has_folders = await asyncio.shield(answer)

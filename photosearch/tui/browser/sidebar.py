@@ -84,7 +84,7 @@ class Sidebar(SafeOptionList):
             self._is_counting = False
 
     def _count_saved(self, listing: Listing) -> Sequence[Count]:
-        """Counts what choosing each saved search would find. If it and the query both have words, it `_REPLACES`."""
+        """Counts what each saved search would find. One with words cannot narrow other words, so gets `_REPLACES`."""
         library, counts = self._session.library, []
         for name in library.saved():
             if listing.query != self._listing.query or self._session.activity.quitting.is_set():

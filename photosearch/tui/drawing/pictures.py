@@ -130,7 +130,7 @@ def _sixel(image: Image) -> str:
 
 
 def _kitty(image: Image, id: int) -> str:
-    """Not left to textual-image, which needs Unicode placeholders: fewer terminals support those than this."""
+    """textual-image could do this, but only with Unicode placeholders, which fewer terminals support."""
     png = BytesIO()
     image.save(png, "PNG", compress_level=1)
     data = b64encode(png.getvalue()).decode()
