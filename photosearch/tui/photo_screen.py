@@ -1,0 +1,240 @@
+"""The base of the screens that show photos, with the actions on a photo or a selection: open, copy, tag and so on."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.message import Message
+
+from photosearch.errors import PhotosearchError
+from photosearch.query.filters import quote
+from photosearch.records import Photo
+from photosearch.tui import desktop
+from photosearch.tui.formatting import short_path
+from photosearch.tui.grid.widget import PhotoGrid
+from photosearch.tui.session import EXPECTED_ERRORS, Progress, Session, in_thread
+from photosearch.tui.widgets.base import BaseScreen
+from photosearch.tui.widgets.bottom_bars import KeyBar, StatusLine
+from photosearch.tui.widgets.text_input import Prompt, complete_folder, complete_name
+from photosearch.user_text import counted
+
+_MOST_AT_ONCE = 12  # the limit on viewer windows opened by one key, and on examples in one query
+_NEED_A_PHOTO = {"view", "like", "open", "reveal", "copy_path", "copy_files", "add_tag", "remove_tag", "teach"}
+Targets = Callable[[], list[Photo]]
+
+
+@dataclass
+class SearchFor(Message):
+    query: str
+
+
+class LibraryChanged(Message):
+    """Posted when a job ends, so that the app checks for changes at once."""
+
+
+class PhotoScreen(BaseScreen):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("m", "like", "Similar", tooltip="Find more photos like this"),
+        Binding("o", "open", "Open", tooltip="Open in the system viewer"),
+        Binding("f", "reveal", "Show in folder", show=False, tooltip="Show in the file manager"),
+        Binding("y", "copy_path", "Copy path", show=False, tooltip="Copy the path to the clipboard"),
+        Binding("c", "copy_files", "Copy", tooltip="Copy the files to a folder"),
+        Binding("t", "add_tag", "Tag", tooltip="Add a tag"),
+        Binding("x", "remove_tag", "Untag", show=False, tooltip="Remove a tag, or reject an auto tag"),
+        Binding("e", "teach", "Teach a tag", show=False, tooltip="Teach a tag from these examples"),
+        Binding("n", "define", "New tag", show=False, tooltip="Define a new tag by its name"),
+        Binding("u", "undo", "Undo", show=False, tooltip="Undo the last change of tags"),
+    ]
+
+    def __init__(self, session: Session, grid: PhotoGrid) -> None:
+        super().__init__()
+        self.session, self.library, self.grid = session, session.library, grid
+        self.prompt, self.status = Prompt(), StatusLine(session)
+        self.bottom_widgets = self.prompt, self.status, KeyBar()
+
+    def on_mount(self) -> None:
+        self.grid.changes.subscribe(self, lambda _: self.grid_changed())
+
+    def grid_changed(self) -> None:
+        raise NotImplementedError
+
+    def selection_label(self) -> Content:
+        count = len(self.grid.selected)
+        return Content.styled(f"✓ {count:,} selected  " * bool(count), "bold $text-success")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in _NEED_A_PHOTO or bool(self.grid.listing)
+
+    def target_indexes(self) -> list[int]:
+        return sorted(self.grid.selected) or [self.grid.cursor]
+
+    def targets(self, most: int | None = None) -> tuple[Targets, str]:
+        """Returns a function that fetches the photos to act on, and what to call them in a message.
+
+        They are chosen now, since the results may change before the job runs, but fetched later, as they may be many.
+        """
+        listing, indexes, current = self.grid.listing, self.target_indexes(), self.grid.photo
+
+        def fetch() -> list[Photo]:
+            if most and len(indexes) > most:
+                raise PhotosearchError(f"{len(indexes):,} photos are selected. Select at most {most} for that.")
+            if photos := list(listing.photos(self.library, indexes).values()):
+                return photos
+            raise PhotosearchError("That photo is no longer in the library. Its file was deleted or forgotten.")
+
+        noun = "file" if listing.is_of_files else "photo"
+        return fetch, current.path.name if current and indexes == [self.grid.cursor] else counted(len(indexes), noun)
+
+    def run_task(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
+        """Runs `work` as a worker of the app, so that it survives this screen. An error goes to the status line."""
+        app = self.app
+
+        async def run() -> None:
+            try:
+                await work(*args)
+            except EXPECTED_ERRORS as error:
+                self.session.activity.fail(str(error))
+            finally:
+                self.session.activity.current = None
+            app.post_message(LibraryChanged())
+
+        app.run_worker(run, group="jobs")  # type: ignore[arg-type]
+
+    def run_job(self, work: Callable[[], str], doing: str = "") -> None:
+        """Runs `work` in a thread, after earlier jobs, and shows the message that it returns."""
+        activity = self.session.activity
+
+        def run() -> None:
+            activity.current = Progress(doing) if doing else None
+            activity.note(work())
+
+        # Submitted here and not in the worker, so that a tag is saved even if the next key quits.
+        done = self.session.jobs.submit(run)
+        self.run_task(in_thread, done.result)
+
+    def as_job(self, work: Callable[[str], str], doing: str = "") -> Callable[[str], None]:
+        """A callback for `Prompt.ask`, which runs `work(answer)` as a job."""
+        return lambda answer: self.run_job(partial(work, answer), doing)
+
+    async def action_view(self) -> None:
+        from photosearch.tui.detail_screen import DetailScreen
+
+        await self.app.push_screen(DetailScreen(self.session, self.grid))
+
+    def action_like(self) -> None:
+        targets, _ = self.targets(_MOST_AT_ONCE)
+
+        async def search() -> None:
+            photos = await in_thread(targets)
+            self.app.post_message(SearchFor(" ".join(f"like:{quote(short_path(photo.path))}" for photo in photos)))
+
+        self.run_task(search)
+
+    def action_open(self) -> None:
+        self._open_with(desktop.open_file, "Opened {}.")
+
+    def action_reveal(self) -> None:
+        self._open_with(desktop.show_in_folder, "Opened the folder of {}.")
+
+    def _open_with(self, how: Callable[[Path], None], done: str) -> None:
+        targets, what = self.targets(_MOST_AT_ONCE)
+
+        def open_all() -> None:
+            photos = targets()
+            if offline := [photo.path for photo in photos if not photo.online]:
+                raise PhotosearchError(
+                    f"{short_path(offline[0])} is offline or gone, or has changed. Connect its drive, or index it."
+                )
+            self.session.activity.note(done.format(what))
+            for photo in photos:
+                how(photo.path)
+
+        self.run_task(in_thread, open_all)
+
+    def action_copy_path(self) -> None:
+        targets, what = self.targets()
+
+        async def copy() -> None:
+            paths = "\n".join(str(photo.path) for photo in await in_thread(targets))
+            self.app.copy_to_clipboard(paths.encode(errors="replace").decode())
+            self.session.activity.note(f"Copied the path of {what}.")
+            await in_thread(desktop.copy, paths)
+
+        self.run_task(copy)
+
+    def action_copy_files(self) -> None:
+        targets, what = self.targets()
+
+        def copy(folder: str) -> str:
+            self.session.copy_folder = folder
+            copied = self.library.copy_to(targets(), folder)
+            there = f"; {copied.already_there:,} already there" * bool(copied.already_there)
+            offline = f"; left out {copied.offline:,} offline" * bool(copied.offline)
+            return f"Copied {counted(len(copied.paths), 'photo')} to {folder}{there}{offline}."
+
+        question, hint = f"Copy {what} to the folder", "A missing folder is created. Nothing is overwritten."
+        self.prompt.ask(question, self.as_job(copy), hint, value=self.session.copy_folder, complete=complete_folder)
+
+    def all_tags(self) -> list[str]:
+        return [count.name for count in self.library.tags.counts()]
+
+    def _undoable(self, done: str, undo: Callable[[], object]) -> str:
+        self.session.undo.append((done, undo))
+        return f"{done}. Press u to undo."
+
+    def action_add_tag(self) -> None:
+        (targets, what), tags, files_only = self.targets(), self.library.tags, self.grid.listing.is_of_files
+
+        def add(name: str) -> str:
+            photos = targets()
+            token = tags.add(name, photos, files_only=files_only)
+            others = 0 if files_only else sum(len(photo.also) for photo in photos)
+            also = f", including {counted(others, 'other file')} of the same picture" * bool(others)
+            return self._undoable(f"Tagged {what} as “{name}”{also}", partial(tags.undo, token))
+
+        hint = "Only these files get it, and not their copies." if files_only else "Any name will do."
+        self.prompt.ask(f"Tag {what} as", self.as_job(add, "Tagging"), hint, complete=complete_name(self.all_tags))
+
+    def action_remove_tag(self) -> None:
+        (targets, what), tags, listing = self.targets(), self.library.tags, self.grid.listing
+        searched = listing.ranking.tags
+
+        def present() -> list[str]:
+            return list(dict.fromkeys([*searched, *(tag.name for photo in targets() for tag in photo.tags)]))
+
+        def remove(name: str) -> str:
+            token = tags.remove(name, targets(), files_only=listing.is_of_files)
+            return self._undoable(f"Took “{name}” off {what}", partial(tags.undo, token))
+
+        hint, default = "An auto tag that you take off stays off.", searched[0] if searched else ""
+        job = self.as_job(remove, "Tagging")
+        self.prompt.ask(f"Take a tag off {what}", job, hint, default=default, complete=complete_name(present))
+
+    def action_teach(self) -> None:
+        targets, what = self.targets()
+        teach = partial(self._make_tag, "Taught", targets, self.library.tags.teach)
+        hint = "Photos that look like these get the tag. Five examples or more work best."
+        self.prompt.ask(f"Teach a tag from {what}", self.as_job(teach, "Tagging"), hint)
+
+    def action_define(self) -> None:
+        define = partial(self._make_tag, "Defined", list, lambda name, _: self.library.tags.define(name))
+        self.prompt.ask("Define a new tag", self.as_job(define, "Tagging"), "It is put on every photo that shows this.")
+
+    def _make_tag(self, verb: str, targets: Targets, make: Callable[[str, list[Photo]], int], name: str) -> str:
+        tags, photos = self.library.tags, targets()
+        revert = partial(tags.undo, tags.checkpoint(name, photos))
+        return self._undoable(f"{verb} “{name}”: {counted(make(name, photos), 'photo')}", revert)
+
+    def action_undo(self) -> None:
+        def undo() -> str:
+            if not self.session.undo:
+                return "Nothing to undo."
+            done, revert = self.session.undo.pop()
+            revert()
+            return f"Undone: {done[0].lower()}{done[1:]}."
+
+        self.run_job(undo)
