@@ -15,6 +15,7 @@ from filelock import FileLock
 from photosearch import Library
 from photosearch.catalog import folders, photos, snapshot, vectors
 from photosearch.catalog.database import Database
+from photosearch.indexing.stages import STAGES, TagStage
 from photosearch.places.lookup import locate
 from photosearch.records import SILENT
 from photosearch.relevance.space import Spaces
@@ -87,8 +88,8 @@ def build_library(home: Path, count: int, data: Path) -> None:
                 place = (*TOWNS[town], places[town]) if town < len(TOWNS) else (None, None, None)
                 db.run(
                     """insert into photos (id, key, revision, media, width, height, perceptual_hash, lead_id, shown,
-                    kind, kinds, taken_at, taken, date_source, lat, lon, place_id, camera_id, rating, tagged)
-                    values (?, ?, ?, 'photo', 4032, 3024, ?, ?, 1, ?, ?, ?, ?, 'exif', ?, ?, ?, ?, ?, 0)""",
+                    kind, kinds, taken_at, taken, date_source, lat, lon, place_id, camera_id, rating)
+                    values (?, ?, ?, 'photo', 4032, 3024, ?, ?, 1, ?, ?, ?, ?, 'exif', ?, ?, ?, ?, ?)""",
                     [
                         id, random.bytes(16), revision, random.bytes(32), id, kind, photos.kind_bit(kind),
                         moment.isoformat(), taken, *place, id // 1000 % len(CAMERAS) + 1,
@@ -108,8 +109,12 @@ def build_library(home: Path, count: int, data: Path) -> None:
                 db.run("insert into names (rowid, name) values (?, ?)", [id, name.lower()])
                 if id > count - MOST_THUMBNAILS:
                     db.run("insert into thumbnails (photo_id, image) values (?, ?)", [id, thumbnails[source]])
+    with db.writing(durable=False):
+        for stage in STAGES:
+            done = 0 if stage.name == "tags" else stage.version
+            db.run("insert into stage_runs (photo_id, stage, version) select id, ?, ? from photos", [stage.name, done])
     with Library.open(home) as library:
-        library._tagger.catch_up()
+        library._tagger.catch_up(TagStage.version)
     snapshot.save_if_stale(db)
     db.close()
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, get_args
 
 from photosearch import client
-from photosearch.blas_threads import one_blas_thread
 from photosearch.catalog import census, files, folders, forgotten, names, stage_runs, user_copy, vectors
 from photosearch.catalog.database import USER_COPY, Database
 from photosearch.errors import NothingIndexed, PhotosearchError, QueryError
 from photosearch.indexing.scan.paths import AnyPath, absolute, as_on_disk, known_as, resolved
+from photosearch.process_settings import one_blas_thread
 from photosearch.records import (
     SILENT,
     Classified,

@@ -1,7 +1,7 @@
 import numpy  # noqa: F401
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from photosearch.blas_threads import one_blas_thread
+from photosearch.process_settings import one_blas_thread
 
 
 def counts():

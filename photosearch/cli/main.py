@@ -9,8 +9,8 @@ from importlib import import_module
 import click
 
 from photosearch import __version__
-from photosearch.blas_threads import start_no_blas_threads
 from photosearch.errors import PhotosearchError
+from photosearch.process_settings import prepare_own_process
 from photosearch.user_text import printable
 
 # Each command is the attribute of its own name in this module of the package.
@@ -59,7 +59,7 @@ def cli() -> None:
 def main() -> None:
     from photosearch.cli.output import say
 
-    start_no_blas_threads()
+    prepare_own_process()
     try:
         status = cli.main(prog_name="photosearch", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:

@@ -19,6 +19,7 @@ from photosearch.daemon.hints import MOST_FILES, Order
 from photosearch.daemon.log import explained
 from photosearch.errors import ModelError
 from photosearch.library import Library
+from photosearch.process_settings import prepare_own_process
 from photosearch.records import Reporter
 
 SETTLE_SECONDS = 1.0
@@ -229,6 +230,7 @@ class _Scheduler:
 
 def main() -> None:
     """Its decoders inherit the low priority."""
+    prepare_own_process()
     if sys.platform == "win32":
         import psutil
 

@@ -27,6 +27,7 @@ from typing import Any, TypeVar
 
 from photosearch.errors import BrokenInstall, MachineError, MediaError, PhotosearchError
 from photosearch.media.limits import NeedsMemory, grant_memory
+from photosearch.process_settings import prepare_own_process
 
 T = TypeVar("T")
 SMALL_JOB = 32 << 20  # bytes; enough for a camera's JPEG, which is decoded at an eighth of its size
@@ -184,6 +185,7 @@ class Workers:
 
 def serve() -> None:
     """The subprocess. It ends when its parent does."""
+    prepare_own_process()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a decoder prints must stay out of the replies
     replies.write(_READY)

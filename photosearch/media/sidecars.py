@@ -137,8 +137,9 @@ def read_sidecars(paths: Sequence[Path]) -> Sidecars:
             found.append(_read_sidecar(path))
         except MediaError as error:
             problems.append(f"its sidecar {path.name} was not read: {error}; mend or remove it")
-        except OSError as error:
-            problems.append(f"its sidecar {path.name} could not be opened: {error.strerror}; it will be tried again")
+        except (OSError, ImportError, MemoryError) as error:
+            cause = getattr(error, "strerror", None) or repr(error)
+            problems.append(f"its sidecar {path.name} could not be opened: {cause}; it will be tried again")
             is_postponed = True
     return Sidecars(fields.merge(*found), "; ".join(problems) or None, is_postponed) if paths else Sidecars()
 

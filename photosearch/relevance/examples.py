@@ -34,7 +34,7 @@ _EXAMPLE_GIVE, _ANCHOR_GIVE = 0.05, 1.0  # how loosely an example and an anchor 
 
 
 @dataclass(frozen=True)
-class Concept:
+class LearnedTag:
     """One learned tag, valid for one model. Near each of `points`, a nudge is added to the margin of its rule."""
 
     rules: Rules
@@ -66,7 +66,7 @@ class Concept:
 
 def learn(
     calibration: Calibration, positives: np.ndarray, negatives: np.ndarray, label: Label | None, sample: np.ndarray
-) -> Concept:
+) -> LearnedTag:
     """Learns a tag from the examples alone, or, given a `label`, corrects that zero-shot tag with them.
 
     All arrays are unit vectors, n x dim, and may be empty. `sample` is up to MAX_SAMPLE photos of the library.
@@ -93,7 +93,7 @@ def learn(
     give = np.r_[np.full(len(examples), _EXAMPLE_GIVE), np.full(len(anchors), _ANCHOR_GIVE)]
     moves = np.r_[wanted - margins, np.zeros(len(anchors))]
     nudges = np.linalg.solve(_closeness(points, points, reach) + np.diag(give), moves)
-    return Concept(rules, points, nudges.astype(np.float32), reach)
+    return LearnedTag(rules, points, nudges.astype(np.float32), reach)
 
 
 def _taught(

@@ -12,8 +12,7 @@ import numpy as np
 from photosearch.catalog.matrix import Matrix
 from photosearch.query.parsed import Query
 from photosearch.relevance.calibration import Calibration, Phrase
-from photosearch.relevance.cutoff import exclusion_threshold, likeness, match_threshold
-from photosearch.relevance.feedback import reviewed_matches
+from photosearch.relevance.cutoff import exclusion_threshold, likeness, match_threshold, reviewed_matches
 
 _RESCORED = 128  # the scan's 8 bits would shuffle the first page
 _LEAK = 0.3  # the share of the subject's evidence that shows up as evidence for a closely related thing

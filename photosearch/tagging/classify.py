@@ -8,7 +8,7 @@ import numpy as np
 
 from photosearch.errors import PhotosearchError
 from photosearch.model.encoders import TextEncoder
-from photosearch.relevance.bank import unit
+from photosearch.model.vectors import unit
 from photosearch.relevance.calibration import softmax
 from photosearch.relevance.vocabulary import Label
 from photosearch.user_text import fold

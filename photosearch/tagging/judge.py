@@ -9,9 +9,8 @@ import numpy as np
 from photosearch.catalog.auto_tags import Frames, Verdict
 from photosearch.catalog.tag_rules import Learned
 from photosearch.relevance.calibration import Calibration
-from photosearch.relevance.examples import Concept, learn
-from photosearch.relevance.labels import LabelScorer
-from photosearch.relevance.rules import confidence
+from photosearch.relevance.examples import LearnedTag, learn
+from photosearch.relevance.labels import LabelScorer, confidence
 from photosearch.relevance.vocabulary import Label, default_vocabulary, is_writing
 from photosearch.tagging.recipes import Recipe
 from photosearch.user_text import fold
@@ -25,7 +24,7 @@ class Judge:
         plain = [(each.tag, each.label) for each in recipes if each.label and fold(each.tag) not in corrected]
         labels = [label for _, label in plain]
         self._scorer = LabelScorer(calibration, labels) if labels else None
-        self._concepts = [Concept.from_bytes(each.concept) for each in learned]
+        self._concepts = [LearnedTag.from_bytes(each.concept) for each in learned]
         self._tags = [tag for tag, _ in plain] + [each.tag for each in learned]
         self._on_text = np.array(_rest_on_text(calibration, labels) + [each.rests_on_text for each in learned], bool)
 

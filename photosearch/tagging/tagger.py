@@ -19,7 +19,7 @@ from photosearch.catalog.snapshot import Snapshot
 from photosearch.catalog.tag_rules import Due, Learned
 from photosearch.catalog.vectors import ModelRecord
 from photosearch.records import Reporter
-from photosearch.relevance.bank import signature
+from photosearch.relevance.background import signature
 from photosearch.relevance.examples import MAX_SAMPLE
 from photosearch.relevance.space import Space, Spaces
 from photosearch.tagging.judge import Judge, learned_from

@@ -10,7 +10,7 @@ from samples import photo, picture
 
 from photosearch.catalog import census, files
 from photosearch.catalog.photos import Content, Copy
-from photosearch.indexing.scan import scanner, stacks
+from photosearch.indexing.scan import stacks
 from photosearch.indexing.stages import intake
 from photosearch.records import Metadata
 
@@ -165,7 +165,7 @@ def test_a_sidecar_that_could_not_be_opened_is_tried_again(library, pictures, mo
     path = photo(pictures / "a.jpg")
     (pictures / "a.jpg.xmp").write_text(XMP.format(3, "Grandma"))
     with monkeypatch.context() as patch:
-        patch.setattr(scanner, "read_sidecars", lambda _: (pictures / "unplugged").read_bytes())
+        patch.setattr("photosearch.media.sidecars._read_sidecar", lambda _: (pictures / "unplugged").read_bytes())
         library.index(pictures)
     assert len(library.status().problems) == 1
     library.index()
@@ -175,6 +175,6 @@ def test_a_sidecar_that_could_not_be_opened_is_tried_again(library, pictures, mo
 def test_copies_of_a_broken_file_are_not_decoded_one_by_one(library, pictures, monkeypatch):
     for number in range(100):
         (pictures / f"{number}.jpg").touch()
-    looks, look = [], intake.Intake._look
-    monkeypatch.setattr(intake.Intake, "_look", lambda *arguments: looks.append(1) or look(*arguments))
+    looks, look = [], intake.Intake._prepare
+    monkeypatch.setattr(intake.Intake, "_prepare", lambda *arguments: looks.append(1) or look(*arguments))
     assert (library.index(pictures).failed, len(library.status().problems), len(looks)) == (100, 100, 1)

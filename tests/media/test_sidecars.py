@@ -17,7 +17,10 @@ LONG = "Screenshot_20190304-101112_Samsung Internet Beta"
 def read(tmp_path):
     def read(data, name="a.xmp"):
         (tmp_path / name).write_bytes(data)
-        return read_sidecars([tmp_path / name])
+        found = read_sidecars([tmp_path / name])
+        if found.problem:
+            raise MediaError(found.problem)
+        return found.metadata
 
     return read
 
@@ -80,7 +83,7 @@ def test_the_most_specific_sidecar_comes_first_and_holds(tmp_path):
     }
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
-    found = read_sidecars([tmp_path / name for name in match_sidecars(["a.jpg", *files])["a.jpg"]])
+    found = read_sidecars([tmp_path / name for name in match_sidecars(["a.jpg", *files])["a.jpg"]]).metadata
     assert (found.rating, found.caption, found.keywords, found.instant.year) == (5, "mine", ("two", "one"), 2015)
 
 

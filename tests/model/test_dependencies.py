@@ -41,12 +41,14 @@ def test_without_that_table_numpys_public_list_is_used(monkeypatch):
 def test_our_own_processes_import_openvino_without_its_converter():
     child = python("""
 import sys
-from photosearch.blas_threads import prepare_own_process
+from photosearch.process_settings import prepare_own_process
 prepare_own_process()
 import openvino
 assert openvino.Core().available_devices and not hasattr(openvino, "convert_model")
 """)
-    assert child.returncode == 0, f"OpenVINO imports its converter in a new way: update blas_threads.py\n{child.stderr}"
+    assert child.returncode == 0, (
+        f"OpenVINO imports its converter in a new way: update process_settings.py\n{child.stderr}"
+    )
 
 
 def test_openvino_still_uses_a_stub_for_its_telemetry():

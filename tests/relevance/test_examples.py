@@ -3,7 +3,7 @@ import pytest
 
 from photosearch.errors import PhotosearchError
 from photosearch.model.vectors import unit
-from photosearch.relevance.examples import Concept, learn
+from photosearch.relevance.examples import LearnedTag, learn
 from photosearch.relevance.vocabulary import Label
 
 
@@ -11,7 +11,9 @@ def tagged(world, positives, negatives=(), label=None, sample=None, vectors=None
     vectors = world.vectors if vectors is None else vectors
     sample = vectors if sample is None else vectors[sample]
     concept = learn(world.calibration, vectors[list(positives)], vectors[list(negatives)], label, sample)
-    rows, confidences = Concept.from_bytes(concept.to_bytes()).assign(world.matrix_of(vectors), np.arange(len(vectors)))
+    rows, confidences = LearnedTag.from_bytes(concept.to_bytes()).assign(
+        world.matrix_of(vectors), np.arange(len(vectors))
+    )
     assert ((confidences > 0.5) & (confidences <= 1)).all()
     return rows.tolist()
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from colour_world import world_of
 
+from photosearch.model.vectors import unit
 from photosearch.query.parsed import Part, Query
-from photosearch.relevance.bank import unit
 from photosearch.search.ranking import Embedded, rank
 
 RED = Path("red.jpg")

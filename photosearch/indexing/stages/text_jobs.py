@@ -25,11 +25,10 @@ _LEGIBLE = 6  # the least height, in the model's pixels, of a line that it can r
 
 @cache
 def _reader() -> Reader:
-    from photosearch.model.ocr import Reader
-    from photosearch.model.runtime import has_bf16, openvino
+    from photosearch.model.ocr import open_reader
 
     try:
-        return Reader(openvino.Core(), "bf16" if has_bf16() else "f32")
+        return open_reader()
     except Exception as error:
         raise BrokenInstall(f"the text reader does not load ({error}); reinstall rapidocr, or use --no-ocr") from None
 

@@ -26,9 +26,6 @@ def prepare_own_process() -> None:
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
 
-start_no_blas_threads = prepare_own_process  # its former name
-
-
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Limits BLAS to one thread. When the last caller leaves, the earlier limit is restored."""
