@@ -159,7 +159,8 @@ update tag_aliases set said_at = abs(random() % 1000000000000000);
 update tag_definitions set said_at = abs(random() % 1000000000000000);
 
 -- The times of rows that were deleted or overruled, so that an old backup does not bring them back.
-create table retracted (said_at integer primary key);
+-- With a `subject`, the hash of a saved search's name or of a purged photo, it stands for all that was said of that before.
+create table retracted (said_at integer primary key, subject blob);
 
 -- The changes to the user's data that its copy still lacks.
 create table unsaved (serial integer primary key autoincrement, table_name text not null, key);
@@ -177,7 +178,7 @@ create table new_forgotten (
 );
 create table forgotten_marks (
     forgotten_id integer not null references forgotten on delete cascade,
-    kind text not null check (kind in ('content', 'inode', 'name', 'tagged')),
+    kind text not null check (kind in ('content', 'file', 'inode', 'name', 'tagged')),
     size integer not null, -- of the file; 0 for a folder and for `tagged`
     mark blob not null,
     primary key (forgotten_id, kind, size, mark)
@@ -232,6 +233,7 @@ create table tagged_files (
     file_id integer references files on delete set null,
     place blob not null, -- a hash of its path; this and the inode find the file again after a restore or a rename
     inode integer not null,
+    was_deleted integer not null default 0, -- then it takes both to find the file, since each alone can be reused
     is_exclusive integer not null, -- the tag is on this file alone, and not on the photo
     said_at integer not null,
     unique (photo_id, tag_id, said_at)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -83,7 +83,8 @@ class Library:
 
     def finish_interrupted(self) -> None:
         """Completes an erasure, or an update of the copy of the user's data, that a kill or a full disk cut short."""
-        db = self._db
+        if not (db := self._db).is_writable():
+            return
         if user_copy.is_out_of_step(db):
             from photosearch.indexing.restoring import reconcile_copy
 
@@ -92,6 +93,11 @@ class Library:
             from photosearch.catalog import erasure
 
             erasure.finish(db, patience=1)
+        if unmarked := forgotten.unmarked(db):  # they were forgotten with format 1
+            from photosearch.indexing.scan.kept_out import KeptOut
+
+            with suppress(PhotosearchError):
+                KeptOut(db).refresh(unmarked)
 
     def close(self) -> None:
         self._db.close()
@@ -272,7 +278,18 @@ class Library:
     def tags(self) -> Tags:
         from photosearch.tagging.tags import Tags
 
-        return Tags(self._db, lambda: self._tagger, self.info, self._matches_among, self._reporter)
+        return Tags(self._db, lambda: self._tagger, self._photos_at, self._matches_among, self._reporter)
+
+    def _photos_at(self, path: AnyPath) -> list[Photo]:
+        """A path means what the file holds now, even if it was edited or its drive was swapped since the last scan."""
+        if not (photo := self.info(path)).online:
+            from photosearch.indexing.edits import versions_on_disk
+
+            with suppress(OSError):  # it is offline, and so the user means what the library shows
+                ids = versions_on_disk(self._db, photo, self._decode)
+                self._reporter.note(f"{photo.path} has changed. The tag shows after the next `photosearch index`.")
+                return [replace(photo, id=id, also=[], tags=[]) for id in ids]
+        return [photo]
 
     def _matches_among(self, query: str, photo_ids: set[int]) -> Iterator[tuple[Photo, list[Location]]]:
         ranking = self.rank(query, None)
@@ -316,7 +333,8 @@ class Library:
         file = results.file_present(known)
         if file.state == "trashed":
             raise PhotosearchError(
-                f"{path} is ignored, since it lay in the bin. Give its folder to `photosearch index`."
+                f"{path} is ignored, since its sidecar says that it lay in the bin. Give its folder to `photosearch "
+                "index` or, if you did that for the other photos there, take `trashed` out of the sidecar."
             )
         if file.missing:
             raise PhotosearchError(f"{path} was gone at the last scan. If it is back, run `photosearch index`.")
@@ -435,7 +453,7 @@ class Library:
                 problems=census.problems(db) + unsaved,
                 folders=results.folders_now(self.folders()),
                 other_drives=[each for each in folders.other_drives(db) if folders.holds_files(db, each.path, 0)],
-                forgotten=sorted({entry.path for entry in forgotten.entries(db)}),
+                forgotten=sorted({e.path for e in forgotten.entries(db) if not (e.displaced and files.at(db, e.path))}),
                 model=active.name if active else self.settings.model or DEFAULT_MODEL,
                 next_model=target.name if target and active and target.id != active.id else None,
                 device=device_name,

@@ -10,7 +10,16 @@ from itertools import count
 from pathlib import Path
 
 from photosearch.catalog import user_copy
-from photosearch.catalog.database import DATABASE, SCHEMA_VERSION, USER_COPY, Database, is_damage, uri
+from photosearch.catalog.database import (
+    DATABASE,
+    SCHEMA_VERSION,
+    SQLITE_ERRORS,
+    USER_COPY,
+    Database,
+    is_damage,
+    is_own_file,
+    uri,
+)
 from photosearch.catalog.migrate import SIDE_FILES, create, migrate
 from photosearch.catalog.tables import USER_DATA
 from photosearch.errors import DamagedLibrary, PhotosearchError
@@ -28,7 +37,7 @@ def write_backup(db: Database, path: Path) -> None:
     path = Path(os.path.realpath(path))
     if path.is_dir():
         raise PhotosearchError(f"{path} is a folder. Name a file, such as {path / 'photosearch.backup'}.")
-    if path.parent == Path(os.path.realpath(db.home)) and path.name.startswith((DATABASE, USER_COPY)):
+    if path.parent == Path(os.path.realpath(db.home)) and is_own_file(path.name):
         raise PhotosearchError(f"{path} belongs to the library. Name another file, best on another drive.")
     if path.exists() and not (path.is_file() and (not path.stat().st_size or _is_backup(path))):
         raise PhotosearchError(f"{path} exists and is not a backup, so it is left alone. Name another file.")
@@ -62,7 +71,7 @@ def read_backup(path: Path) -> sqlite3.Connection:
         if pages * page_size > path.stat().st_size or backup.execute("pragma integrity_check").fetchone() != ("ok",):
             raise sqlite3.DatabaseError("it is not whole")
         migrate(backup)
-    except sqlite3.DatabaseError as error:
+    except SQLITE_ERRORS as error:
         raise DamagedBackup(f"{path} is cut short or damaged ({error}). Restore from another backup.") from None
     return backup
 
@@ -95,7 +104,10 @@ def start_afresh(home: Path) -> Path | None:
     aside = set_aside(path)
     if (home / USER_COPY).exists() and not user_copy.is_readable(home):
         set_aside(home / USER_COPY)
-    create(path)
+    try:
+        create(path)
+    except sqlite3.OperationalError as error:
+        raise PhotosearchError(f"Cannot make a new {path}: {error}. Free some space and restore again.") from None
     return aside if aside.exists() else None
 
 
@@ -114,14 +126,14 @@ def salvage(path: Path) -> sqlite3.Connection:
     if not path.stat().st_size:  # opening it would make SQLite delete the log that is kept with it
         migrate(saved)
         return saved
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(uri(path, "mode=ro"), uri=True)) as damaged:
+    with suppress(*SQLITE_ERRORS), closing(sqlite3.connect(uri(path, "mode=ro"), uri=True)) as damaged:
         damaged.execute("pragma writable_schema = on")  # makes SQLite read a file that is cut short
         migrate(saved, up_to=damaged.execute("pragma user_version").fetchone()[0])
         for table in USER_DATA:
             try:
                 for row in damaged.execute(f"select * from {table}"):
                     saved.execute(f"insert or ignore into {table} values ({', '.join('?' * len(row))})", row)
-            except sqlite3.DatabaseError as error:
+            except SQLITE_ERRORS as error:
                 if not is_damage(error) and "no such table" not in str(error):
                     raise
     migrate(saved)

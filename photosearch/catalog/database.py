@@ -23,6 +23,7 @@ IDS = "(select value from json_each(?))"  # `x in {IDS}` takes any number of ids
 UNDER = "(path = :top or (path >= :low and path < :high))"  # takes `under(...)`
 DATABASE, USER_COPY = "library.db", "user-data.db"
 _OWN_FILES = f"{DATABASE} {USER_COPY} config.toml vocabulary.toml cache daemon index.lock export. history"
+SQLITE_ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError)  # the second, if its message quotes damaged bytes
 
 _clock_lock, _last_time = threading.Lock(), 0
 
@@ -71,8 +72,9 @@ def is_own_file(name: str) -> bool:
     return name.startswith(tuple(_OWN_FILES.split()))
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+def is_damage(error: Exception) -> bool:
+    is_garbled = isinstance(error, UnicodeDecodeError) or str(error).startswith("Could not decode to UTF-8")
+    return is_garbled or getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class _Connection(sqlite3.Connection):
@@ -175,6 +177,9 @@ class Database:
         connection.create_function("digest", -1, digest, deterministic=True)
         return connection
 
+    def is_writable(self) -> bool:
+        return not self._connection.refusal
+
     def close(self) -> None:
         for connection in list(self._connections):
             connection.close()
@@ -184,7 +189,7 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.DatabaseError as error:
+        except SQLITE_ERRORS as error:
             if is_damage(error):
                 raise self._damaged(str(error)) from error
             match getattr(error, "sqlite_errorcode", 0) & 0xFF:

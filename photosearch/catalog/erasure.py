@@ -16,7 +16,7 @@ from typing import Protocol
 
 from filelock import FileLock, Timeout
 
-from photosearch.catalog import tag_rules, tags, user_copy, vectors
+from photosearch.catalog import photos, tag_rules, tags, user_copy, vectors
 from photosearch.catalog.database import IDS, USER_COPY, Database, id_list
 from photosearch.catalog.tables import ERASURE, FULL_TEXT, WORDS_ON_PHOTOS
 from photosearch.errors import PhotosearchError
@@ -40,6 +40,7 @@ def erase(
 
     without_files = f"id in {IDS} and not exists (select 1 from live_files where photo_id = photos.id)"
     meant, others = (db.column(f"select id from photos where {without_files}", [id_list(s)]) for s in (photo_ids, also))
+    user_copy.retract_all(db, photos.keys(db, meant).values() if purge else ())
     for table in WORDS_ON_PHOTOS if purge else ():
         db.run(f"delete from {table} where photo_id in {IDS}", [id_list(meant)])
     ids = meant + others

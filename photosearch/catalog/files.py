@@ -81,9 +81,9 @@ def find(db: Database, path: Path) -> File | None:
     return next(iter(at(db, path)), None)
 
 
-def under_path(db: Database, path: Path) -> list[File]:
+def under_path(db: Database, path: Path, limit: int = -1) -> list[File]:
     """The file at this path, or all below it, on any drive."""
-    inside = _files(db, f"directory_id in (select id from directories where {UNDER})", under(path))
+    inside = _files(db, f"directory_id in (select id from directories where {UNDER}) limit {limit}", under(path))
     return inside + _files(db, "d.path = ? and f.name = ?", [os.fsencode(path.parent), os.fsencode(path.name)])
 
 
@@ -283,6 +283,7 @@ def _drop(db: Database, ids: list[int]) -> list[int]:
         ) where missing_since is not null and former_file_id in (select value from json_each(:ids))""",
         {"ids": id_list(ids)},
     )
+    db.run(f"update tagged_files set was_deleted = 1 where file_id in {IDS}", [id_list(ids)])
     return db.column(f"delete from files where id in {IDS} returning photo_id", [id_list(ids)])
 
 

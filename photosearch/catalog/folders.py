@@ -158,6 +158,10 @@ def is_online(db: Database, path: Path) -> bool:
     return db.value("select state from directories where path = ? and displaced = 0", [os.fsencode(path)]) == "online"
 
 
+def inode(db: Database, path: str) -> int | None:
+    return db.value("select inode from directories where path = ? and displaced = 0", [os.fsencode(path)])
+
+
 def mark_online(
     db: Database, path: str, signature: bytes, mount: str, inode: int, drive: str | None, is_link: bool, ignored: int
 ) -> int:

@@ -23,9 +23,12 @@ class Entry:
 
 
 class Mark(NamedTuple):
-    # content: the key of an erased photo. inode and name: a hash of that and the mtime, for a file with no such key.
+    # content: the key of an erased photo.
+    # file: a hash of the inode and mtime of a file that was forgotten, for when its key is not known.
+    # inode: the same, of a file that came into a forgotten folder later, and that may leave it again.
+    # name: a hash of a file's name and mtime.
     # tagged: the key of a photo that a later `--purge` must find; it keeps nothing out.
-    kind: Literal["content", "inode", "name", "tagged"]
+    kind: Literal["content", "file", "inode", "name", "tagged"]
     size: int
     mark: bytes
 
@@ -39,6 +42,12 @@ def paths(db: Database) -> set[str]:
     return {os.fsdecode(path) for path in db.column("select path from forgotten where not displaced")}
 
 
+def unmarked(db: Database) -> list[str]:
+    return list(
+        map(os.fsdecode, db.column("select path from forgotten where marked_mtime_ns is null and not displaced"))
+    )
+
+
 def find_or_add(db: Database, path: Path, is_folder: bool, origin_id: int | None = None) -> int:
     return db.value("select id from forgotten where path = ? and not displaced", [os.fsencode(path)]) or db.value(
         "insert into forgotten (path, is_folder, origin_id, said_at) values (?, ?, ?, ?) returning id",
@@ -48,9 +57,16 @@ def find_or_add(db: Database, path: Path, is_folder: bool, origin_id: int | None
 
 def move(db: Database, entry: Entry, path: Path) -> None:
     """With the entries inside it."""
-    for inner in [entry, *(each for each in entries(db) if entry.path in each.path.parents and not each.displaced)]:
-        moved = os.fsencode(path / inner.path.relative_to(entry.path))
-        db.run("update forgotten set path = ?, displaced = 0 where id = ?", [moved, inner.id])
+    inside = f"select id, path from forgotten where id = :id or {UNDER} and path != :top and not displaced"
+    for id, old in db.rows(inside, under(entry.path) | {"id": entry.id}):
+        if as_path(old).is_relative_to(entry.path):
+            moved = os.fsencode(path / as_path(old).relative_to(entry.path))
+            db.run("update forgotten set path = ?, displaced = 0 where id = ?", [moved, id])
+
+
+def release(db: Database, entry_id: int) -> None:
+    """Something that is wanted lies at its path now. Its marks still keep out what was forgotten."""
+    db.run("update forgotten set displaced = -1 where id = ?", [entry_id])
 
 
 def delete(db: Database, entry_id: int) -> None:

@@ -2,7 +2,7 @@
 
 Each row of that data is a statement of the user's, identified by its `said_at`. A statement is taken only if this
 library has never held it, and only where the library has no later one on the same matter. So a second merge changes
-nothing, and an old backup undoes nothing.
+nothing, and an old backup undoes nothing. What a newer backup has taken back is deleted here too.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from photosearch.catalog import folders, forgotten, names, photos, tag_rules, tagged_files, tags, vectors, versions
-from photosearch.catalog.database import Database, as_path
+from photosearch.catalog.database import IDS, Database, as_path, digest, id_list
+from photosearch.catalog.tables import WORDS_ON_PHOTOS
 from photosearch.user_text import fold
 
 
@@ -23,13 +24,18 @@ class Merge:
     def __init__(self, db: Database, backup: sqlite3.Connection) -> None:
         self._db, self._backup = db, backup
         self._retracted = set(db.column("select said_at from retracted"))
+        self._cleared = dict(
+            db.rows("select subject, max(said_at) from retracted where subject is not null group by 1")
+        )
         self._aliases = {row[0]: row[1:] for row in db.rows("select folded, tag_id, said_at from tag_aliases")}
         self._tag_names = dict(backup.execute("select id, name from tags"))
         self._photo_ids: dict[int, int] = {}  # this library's id for each of the backup's photos that was needed
         self._changed_tags: set[int] = set()
         self.forgotten_paths: list[Path] = []  # what the library must now erase
 
-    def run(self) -> None:
+    def run(self) -> list[int]:
+        """Returns the photos that it has brought tags for."""
+        self._take_back()
         self._model()
         self._folders()
         self._forgotten()
@@ -42,7 +48,33 @@ class Merge:
         tagged_files.relink(self._db, self._photo_ids.values())
         for tag_id in self._changed_tags:
             tag_rules.make_due(self._db, tag_id)
-        self._db.run_many("insert or ignore into retracted values (?)", self._backup.execute("select * from retracted"))
+        theirs = self._backup.execute("select * from retracted")
+        self._db.run_many("insert or ignore into retracted values (?, ?)", theirs)
+        tags.delete_unused(self._db)
+        return list(self._photo_ids.values())
+
+    def _take_back(self) -> None:
+        """Deletes the statements that the backup has retracted, and those under a name that it has changed since.
+
+        The backup still holds the latter, so they come back under the new name.
+        """
+        db, backup = self._db, self._backup
+        retracted = {said_at for (said_at,) in backup.execute("select said_at from retracted")} - self._retracted
+        renamed = {
+            tags.find(db, folded)
+            for folded, said_at in self._new("tag_aliases", "folded")
+            if said_at > self._aliases.get(folded, (None, -1))[1]
+        }
+        for table in ("forgotten", "saved_searches"):
+            db.run(f"delete from {table} where said_at in {IDS}", [id_list(retracted)])
+        for table in (*WORDS_ON_PHOTOS, "tag_definitions"):
+            photo = "photo_id" if table in WORDS_ON_PHOTOS else "0"
+            key = f"(select key from photos where id = {photo})"
+            theirs = set(backup.execute(f"select {key}, said_at from {table}"))
+            for tag_id, id, its_key, said_at in db.rows(f"select tag_id, {photo}, {key}, said_at from {table}"):
+                if tag_id in renamed if (its_key, said_at) in theirs else said_at in retracted:
+                    db.run(f"delete from {table} where (tag_id, said_at, {photo}) = (?, ?, ?)", [tag_id, said_at, id])
+                    self._changed_tags.add(tag_id)
 
     def _new(self, table: str, columns: str) -> Iterator[Any]:
         """The backup's statements that this library has never held, oldest first, each ending in its time."""
@@ -93,7 +125,7 @@ class Merge:
     def _saved_searches(self) -> None:
         times = {fold(name): said_at for name, said_at in self._db.rows("select name, said_at from saved_searches")}
         for name, query, said_at in self._new("saved_searches", "name, query"):
-            if said_at > times.get(fold(name), -1):
+            if said_at > max(times.get(fold(name), -1), self._cleared.get(digest(fold(name)), -1)):
                 names.save_search(self._db, name, query, said_at)
 
     def _tag(self, their_id: int | None, said_at: int) -> int | None:
@@ -137,7 +169,7 @@ class Merge:
             f"select key, id, tag_id, {columns}, said_at from {table} join photos on id = photo_id"
         ):
             is_new = said_at not in self._retracted and (key, said_at) not in held
-            if is_new and (tag_id := self._tag(their_tag, said_at)):
+            if is_new and said_at > self._cleared.get(digest(key), -1) and (tag_id := self._tag(their_tag, said_at)):
                 yield self._photo(their_id, key), tag_id, *values, said_at
 
     def _photo(self, their_id: int, key: bytes) -> int:
@@ -155,11 +187,11 @@ class Merge:
 
     def _tagged_files(self) -> None:
         self._db.run_many(
-            """insert into tagged_files (photo_id, tag_id, place, inode, is_exclusive, said_at)
-            select * from (select ? as photo, ? as tag, ?, ?, ?, ? as at) where not exists (
+            """insert into tagged_files (photo_id, tag_id, place, inode, was_deleted, is_exclusive, said_at)
+            select * from (select ? as photo, ? as tag, ?, ?, ?, ?, ? as at) where not exists (
                 select 1 from user_tags where photo_id = photo and tag_id = tag and not present and said_at > at
             )""",
-            list(self._words("tagged_files", "place, inode, is_exclusive")),
+            list(self._words("tagged_files", "place, inode, was_deleted, is_exclusive")),
         )
 
     def _tagged_places(self) -> None:

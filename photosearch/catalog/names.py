@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from photosearch.catalog import user_copy
 from photosearch.catalog.database import Database, as_text, now
 from photosearch.user_text import fold
 
@@ -28,11 +29,17 @@ def saved_searches(db: Database) -> dict[str, str]:
 
 
 def save_search(db: Database, name: str, query: str, said_at: int | None = None) -> None:
-    remove_search(db, name)
+    _delete_search(db, name)
     db.run("insert into saved_searches values (?, ?, ?)", [as_text(name), as_text(query), said_at or now()])
 
 
 def remove_search(db: Database, name: str) -> bool:
+    if existed := _delete_search(db, name):
+        user_copy.retract_all(db, [fold(name)])
+    return existed
+
+
+def _delete_search(db: Database, name: str) -> bool:
     same = [known for known in saved_searches(db) if fold(known) == fold(name)]
     db.run_many("delete from saved_searches where name = ?", [[known] for known in same])
     return bool(same)

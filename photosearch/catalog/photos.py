@@ -184,6 +184,20 @@ def reserve(db: Database, key: bytes) -> int:
     return id_of(db, key) or db.value("insert into photos (key) values (?) returning id", [key])
 
 
+def store_hash(db: Database, photo_id: int, perceptual_hash: bytes) -> None:
+    db.run("update photos set perceptual_hash = ? where id = ? and media is null", [perceptual_hash, photo_id])
+
+
+def missing_lookalikes(db: Database, ids: Iterable[int]) -> list[int]:
+    """The missing photos with the perceptual hash or the time of capture of one of these."""
+    return db.column(
+        f"""with these as (select perceptual_hash, iif(date_source = 'exif', taken, null) as taken from photos
+        where id in {IDS}) select id from photos where missing_since is not null
+        and (perceptual_hash in (select perceptual_hash from these) or taken in (select taken from these))""",
+        [id_list(ids)],
+    )
+
+
 def keys(db: Database, ids: Iterable[int]) -> dict[int, bytes]:
     return dict(db.rows(f"select id, key from photos where id in {IDS}", [id_list(ids)]))
 

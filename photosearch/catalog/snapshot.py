@@ -268,8 +268,7 @@ def _write(out: BinaryIO, snapshot: Snapshot) -> None:
 
 def _read(db: Database, epoch: str, file: str | None, mtime: float | None) -> Snapshot | None:
     """A file that something has written to is believed only if its checksum still fits."""
-    # ValueError and TypeError come from a damaged file that has kept its mtime, until `verify` finds it.
-    with suppress(OSError, ValueError, TypeError):
+    with suppress(Exception):  # numpy raises many kinds for a damaged file that has kept its mtime
         if file and (mtime == _UNTOUCHED or _checksum(db, file) == db.get("snapshot_checksum")):
             with open(db.home / "cache" / file, "rb") as source:
                 return _mapped(source, mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ), epoch, file)

@@ -20,7 +20,7 @@ def add(db: Database, tag_id: int, file_ids: Iterable[int], *, exclusive: bool) 
     )
     remove(db, tag_id, ids)
     db.run_many(
-        f"insert into tagged_files select photo_id, ?, id, place, inode, ?, ? from ({_PLACES} where f.id = ?)",
+        f"insert into tagged_files select photo_id, ?, id, place, inode, 0, ?, ? from ({_PLACES} where f.id = ?)",
         [(tag_id, exclusive, now(), id) for id in ids],
     )
 
@@ -46,26 +46,32 @@ def alone_with(db: Database, tag_id: int) -> list[tuple[int, int]]:
 
 def relink(db: Database, photo_ids: Iterable[int]) -> None:
     """Follows the named files of these photos through a rename, a change of mount point or a restore."""
-    for photo_id, tag_id, said_at, *old in db.rows(
-        f"select photo_id, tag_id, said_at, file_id, inode, place from tagged_files where photo_id in {IDS}",
+    for photo_id, tag_id, said_at, was_deleted, *old in db.rows(
+        f"""select photo_id, tag_id, said_at, was_deleted, file_id, inode, place from tagged_files
+        where photo_id in {IDS}""",
         [id_list(photo_ids)],
     ):
         files = db.rows(f"select id, inode, place from ({_PLACES} where photo_id = ?)", [photo_id])
+        files = [file for file in files if not was_deleted or list(file[1:]) == old[1:]]
         same = (file for part in range(3) for file in files if old[part] and file[part] == old[part])
         if (found := next(same, None)) and list(found) != old:
             db.run(
-                """update tagged_files set file_id = ?, inode = ?, place = ?
+                """update tagged_files set file_id = ?, inode = ?, place = ?, was_deleted = 0
                 where photo_id = ? and tag_id = ? and said_at = ?""",
                 [*found, photo_id, tag_id, said_at],
             )
 
 
 def follow_edit(db: Database, old_photo: int, new_photo: int, file_id: int) -> None:
+    """The edited file is the named one if it has its row, its path, or its name in a directory that was renamed."""
     db.run(
-        """insert or ignore into tagged_files select :new, tag_id, :file, place, inode, is_exclusive, said_at
-        from tagged_files where photo_id = :old and (file_id = :file or is_exclusive and place = (
-            select digest('path', d.path, f.name) from files f join directories d on d.id = directory_id
-            where f.id = :file
-        ))""",
+        """insert or ignore into tagged_files select :new, tag_id, :file, place, t.inode, 0, is_exclusive, said_at
+        from tagged_files t, files f join directories d on d.id = f.directory_id
+        where t.photo_id = :old and f.id = :file and not was_deleted and (
+            file_id = :file or is_exclusive and place = digest('path', d.path, f.name) or (f.name, d.inode) = (
+                select name, was.inode from files o join directories was on was.id = o.directory_id
+                where o.id = file_id and missing_since is not null and was.inode
+            )
+        )""",
         {"old": old_photo, "new": new_photo, "file": file_id},
     )

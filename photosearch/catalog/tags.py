@@ -179,14 +179,14 @@ def keep_alias(db: Database, tag_id: int) -> None:
     db.run("insert or ignore into tag_aliases select folded, id, 0, ? from tags where id = ?", [now(), tag_id])
 
 
-def copy_user_tags(db: Database, sources: Iterable[int], photo_id: int) -> list[int]:
+def copy_user_tags(db: Database, sources: Iterable[int], photo_id: int, before: int | None = None) -> list[int]:
     """Where the user said both yes and no, the later word holds. Returns the tags that changed."""
     return db.column(
         f"""insert into user_tags (photo_id, tag_id, present, said_at)
-        select ?, tag_id, present, said_at from user_tags where photo_id in {IDS}
+        select ?, tag_id, present, said_at from user_tags where photo_id in {IDS} and coalesce(said_at < ?, 1)
         on conflict do update set present = excluded.present, said_at = excluded.said_at
         where excluded.said_at > said_at returning tag_id""",
-        [photo_id, id_list(sources)],
+        [photo_id, id_list(sources), before],
     )
 
 

@@ -12,12 +12,12 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from photosearch.catalog.database import SCHEMA_VERSION, USER_COPY, Database, is_damage, uri
+from photosearch.catalog.database import SCHEMA_VERSION, SQLITE_ERRORS, USER_COPY, Database, is_damage, now, uri
 from photosearch.catalog.tables import USER_DATA
 from photosearch.errors import DamagedLibrary, PhotosearchError
 
@@ -45,13 +45,18 @@ def log_changes(db: Database) -> None:
             values = ", ".join(f"('{name}', {row}.{key})" for name, key in keys.items() for row in rows)
             body = f"insert into unsaved (table_name, key) values {values};"
             if "said_at" in columns and "old" in rows:
-                body += f"""insert into retracted select old.said_at
+                body += f"""insert into retracted (said_at) select old.said_at
                     where old.said_at is not {"new.said_at" if "new" in rows else "null"}
                     and not exists (select 1 from retracted where said_at = old.said_at);"""
             db.run(
                 f"""create temp trigger if not exists log_{table}_{number} after {event} on main.{table}
                 when {saved.condition.format(row=rows[0])} begin {body} end"""
             )
+
+
+def retract_all(db: Database, subjects: Iterable[str | bytes]) -> None:
+    """Keeps a restore from bringing back anything that was said before now of these saved searches or photos."""
+    db.run_many("insert or ignore into retracted values (?, digest(?))", [(now(), subject) for subject in subjects])
 
 
 def update(db: Database, *, replace: bool = False) -> None:
@@ -98,7 +103,7 @@ def is_out_of_step(db: Database) -> bool:
 def mend(db: Database) -> None:
     """Reads the whole copy, and writes it anew if it is damaged or out of date."""
     is_sound = not (db.home / USER_COPY).exists()
-    with suppress(sqlite3.DatabaseError), _opened(db.home / USER_COPY) as copy:
+    with suppress(*SQLITE_ERRORS), _opened(db.home / USER_COPY) as copy:
         is_sound = copy.execute("pragma quick_check").fetchall() == [("ok",)]
     if not is_sound or is_out_of_step(db):
         update(db, replace=not is_sound and not is_ahead(db))
@@ -146,7 +151,7 @@ def _copy_changes(db: Database) -> bool:
                 _copy_rows(db, copy, table, f"{USER_DATA[table].key} in {keys_now}")
             _stamp(db, copy)
             copy.execute("commit")
-    except sqlite3.DatabaseError as error:
+    except SQLITE_ERRORS as error:
         if is_damage(error) or isinstance(error, sqlite3.IntegrityError):
             return False
         raise
@@ -183,7 +188,7 @@ def _saved_serial(db: Database) -> int:
 
 def _version_of_copy(home: Path) -> _Version | None:
     """None if there is no copy that can be read."""
-    with suppress(sqlite3.DatabaseError, KeyError), _opened(home / USER_COPY) as copy:
+    with suppress(*SQLITE_ERRORS, KeyError), _opened(home / USER_COPY) as copy:
         state = dict(copy.execute("select key, value from state"))
         return _Version(state["library_id"], state["serial"], *copy.execute("pragma user_version").fetchone())
     return None

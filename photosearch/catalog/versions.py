@@ -16,6 +16,7 @@ _FILES = "live_files f cross join directories d on d.id = f.directory_id"
 _PATH = "digest('path', d.path, f.name)"
 _NAME = "iif(d.inode, digest('name', d.inode, f.name), null)"
 _INODE = "iif(f.inode, digest('inode', f.inode), null)"
+_FIRST_WORD = "select min(said_at) from user_tags u where u.photo_id = {}"
 _MOST_FRAMES = 4
 
 
@@ -64,6 +65,18 @@ def remember_paths(db: Database, places: Sequence[tuple[int, Path]]) -> None:
     )
 
 
+def unread_at(db: Database, paths: Iterable[Path]) -> list[int]:
+    """The tagged photos that have lain at these paths, and that no scan has read: they come from a restore."""
+    query = """select id from tagged_places cross join photos on id = photo_id
+        where place = digest('path', ?, ?) and media is null"""
+    return [id for path in paths for id in db.column(query, [os.fsencode(path.parent), os.fsencode(path.name)])]
+
+
+def files_in_place_of(db: Database, photo_ids: Iterable[int]) -> list[int]:
+    places = f"select place from tagged_places where photo_id in {IDS}"
+    return db.column(f"select f.id from {_FILES} where {_PATH} in ({places})", [id_list(photo_ids)])
+
+
 def predecessors(db: Database, file_ids: Iterable[int]) -> list[tuple[int, int, int, bool]]:
     """The other tagged photos that have lain where these files lie, the latest first.
 
@@ -79,13 +92,46 @@ def predecessors(db: Database, file_ids: Iterable[int]) -> list[tuple[int, int, 
     )
 
 
+def lay_together(db: Database, old_id: int, new_id: int, file_id: int) -> bool:
+    """Whether the two were in one directory when the old one was tagged, before the new one came to this file."""
+    its_files = "(photo_id = {0} or id = (select former_file_id from photos where id = {0}))"
+    return bool(
+        db.value(
+            f"""select 1 from files f where id = :file and mtime_ns < ({_FIRST_WORD.format(":old")}) and exists (
+                select directory_id from files where {its_files.format(":old")}
+                intersect select directory_id from files where {its_files.format(":new")} and id != :file
+            )""",
+            {"old": old_id, "new": new_id, "file": file_id},
+        )
+    )
+
+
+def namesakes(db: Database, photo_ids: Iterable[int]) -> list[tuple[int, int, int, int]]:
+    """Later photos with the name of a missing file of these, which were saved after these were tagged.
+
+    Each row has the tagged photo, the later one, its file, and when that was saved. Some tools put the old mtime back,
+    to the second, and then the ctime tells.
+    """
+    if not (tagged := tags.said_of(db, photo_ids)):
+        return []
+    return db.rows(
+        f"""with lost as materialized (
+            select photo_id, name, mtime_ns, ({_FIRST_WORD.format("files.photo_id")}) as said_at from files
+            where photo_id in {IDS} and missing_since is not null
+        ) select lost.photo_id, f.photo_id, f.id,
+            iif(lost.mtime_ns - f.mtime_ns between 0 and 1e9, f.ctime_ns, f.mtime_ns) as saved_at
+        from live_files f cross join lost using (name) where f.photo_id > lost.photo_id and saved_at > said_at""",
+        [id_list(tagged)],
+    )
+
+
 def vanished(db: Database) -> list[tuple[int, int, int]]:
     """The missing photos that the user has tagged, and that newer photos are still to be compared with.
 
-    Each comes with the last photo that it was compared with, and the time of the user's last word on it.
+    Each comes with the last photo that it was compared with, and the time of the user's first word on it.
     """
     return db.rows(
-        """select id, max(id, compared_up_to), max(said_at) from photos cross join user_tags on photo_id = id
+        """select id, max(id, compared_up_to), min(said_at) from photos cross join user_tags on photo_id = id
         where missing_since is not null and max(id, compared_up_to) < (select max(id) from photos) group by id"""
     )
 

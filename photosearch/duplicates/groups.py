@@ -73,9 +73,9 @@ def _separate_files(holders: Sequence[Holder], roots: Sequence[Path]) -> list[Ho
     separate, taken = [], set[object]()
     for holder in ordered:
         stored = (holder.inode or holder.path, holder.mtime_ns, holder.ctime_ns, holder.displaced)
-        if (seen[holder] or stored) not in taken:
+        if taken.isdisjoint({seen[holder] or stored, holder.path}):  # two drives can have it at one path
             separate.append(holder)
-        taken |= {seen[holder], stored}
+        taken |= {seen[holder], stored, holder.path}
     return separate
 
 

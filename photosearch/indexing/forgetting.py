@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from photosearch.catalog import erasure, files, folders, forgotten, photos, snapshot, tags
+from photosearch.catalog import erasure, files, folders, forgotten, photos, snapshot, tags, versions
 from photosearch.catalog.database import DATABASE, USER_COPY, Database
 from photosearch.catalog.files import File
 from photosearch.catalog.forgotten import Mark
@@ -17,6 +18,7 @@ from photosearch.indexing.scan.kept_out import KeptOut
 from photosearch.indexing.scan.listing import Found
 from photosearch.indexing.scan.stacks import restack
 from photosearch.indexing.stages import STAGES
+from photosearch.media.digest import key_of
 from photosearch.records import Reporter
 
 GRACE_DAYS = 30
@@ -29,12 +31,21 @@ def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter)
     drives = Drives(db)
     for path in paths:
         drives.check_down_to(path)
-    kept_out, roots = KeptOut(db, drives.table), folders.roots(db)
+    kept_out, roots = KeptOut(db), folders.roots(db)
+    for path in paths:
+        if purge and os.path.isdir(path) and not folders.is_known(db, path) and str(path) not in kept_out.paths:
+            kept_out.keeps_folder(path, ())  # it may be a forgotten folder that has been renamed
     on_disk = {path: kept_out.contents(path) for path in paths}
     # A part of something that was forgotten before is found by its marks.
     marks = [
         m.mark for found in on_disk.values() if purge for each in kept_out.matches(found).values() for _, m in each
     ]
+    unread = {path: versions.unread_at(db, [file for file, _ in on_disk[path]]) for path in paths}
+    if purge and any(unread.values()) and not all(folders.is_known(db, root) for root in roots):
+        raise PhotosearchError(
+            "The library has not been indexed since it was restored, so it cannot tell whether these photos also lie "
+            "elsewhere. Forget them without --purge, run `photosearch index`, and then purge them."
+        )
     with db.writing():
         dropped = {path: _files_meant(db, path, on_disk[path]) for path in paths}
         for path, held in dropped.items():
@@ -42,7 +53,7 @@ def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter)
             was_forgotten = any(each.path.is_relative_to(path) for each in kept_out.entries.values())
             if not (held or is_covered or was_forgotten or marks or folders.is_known(db, path) or path in roots):
                 raise PhotosearchError(f"{path} is not in the library. `photosearch status` lists its folders.")
-        held_by = {path: files.delete(db, [file.id for file in held]) for path, held in dropped.items()}
+        held_by = {path: files.delete(db, [file.id for file in held]) + unread[path] for path, held in dropped.items()}
         ids = [id for held in held_by.values() for id in held]
         others = files.holding(db, photos.stack_members(db, ids), _MOST_NAMED + 1)
         keys, taught = photos.keys(db, ids), tags.taught_by(db, ids)
@@ -50,11 +61,10 @@ def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter)
             ids += [id for path in paths for id in forgotten.photos_under(db, path)]
             ids += filter(None, (photos.id_of(db, key) for key in marks))
         restack(db, ids)
-        # A missing file of the same name may be an earlier version, from before a folder was renamed.
-        earlier = files.missing_namesakes(db, {file.name for held in dropped.values() for file in held})
-        erased = set(
-            erasure.erase(db, ids, STAGES, purge=purge, also=[file.photo_id for file in earlier if file.photo_id])
-        )
+        # A missing photo that is alike may be an earlier version, from before the file was renamed.
+        namesakes = files.missing_namesakes(db, {file.name for held in dropped.values() for file in held})
+        earlier = [file.photo_id for file in namesakes if file.photo_id] + photos.missing_lookalikes(db, ids)
+        erased, entries = set(erasure.erase(db, ids, STAGES, purge=purge, also=set(earlier) - set(ids))), {}
         tagged = set(tags.said_of(db, keys))
         for path, held in dropped.items():
             folders.delete(db, path)
@@ -62,10 +72,12 @@ def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter)
             is_folder = os.path.isdir(path) or any(path in file.path.parents for file in held)
             entry_id = forgotten.find_or_add(db, path, is_folder)
             contents = _content_marks(path, (file for file in held if file.photo_id in erased), on_disk[path])
+            contents += _marks_of_changed(db, held, on_disk[path])
             forgotten.add_marks(
                 db, entry_id, contents + [Mark("tagged", 0, keys[id]) for id in tagged & {*held_by[path]}]
             )
-            kept_out.mark(entry_id, path, on_disk[path])
+            entries[entry_id] = path, on_disk[path]
+        kept_out.mark(entries, is_first=True)
     finish(db, reporter)
     if others:
         named = ", ".join(str(file.path) for file in others[:_MOST_NAMED]) + " and more" * (len(others) > _MOST_NAMED)
@@ -99,6 +111,16 @@ def _content_marks(path: Path, held: Iterable[File], on_disk: Sequence[Found]) -
         for file in held
         if file.key and (file.stat[:2] in stats or (not file.missing and (is_absent or file.displaced)))
     ]
+
+
+def _marks_of_changed(db: Database, held: Iterable[File], on_disk: Sequence[Found]) -> list[Mark]:
+    """For the files that were edited since the last scan, unless their new content lies elsewhere in the library."""
+    scanned, marks = {file.path: file.stat[:2] for file in held if file.key}, []
+    for path, status in on_disk:
+        if scanned.get(path) not in (None, (status.st_size, status.st_mtime_ns)):
+            with suppress(OSError):
+                marks.append(Mark("content", status.st_size, key_of(path)))
+    return [mark for mark in marks if not photos.is_decoded(db, mark.mark)]
 
 
 def forget_offline(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter) -> int:

@@ -150,7 +150,7 @@ class Indexer:
             with db.writing():
                 forgetting.enforce(db)
         if not files.count_pending(db):
-            edits.follow_vanished(db)
+            edits.follow_vanished(db, filter(None, Counter(changes.left) - Counter(changes.arrived)))
         scanner.drop_old_places(db, changes)
         forgetting.erase_expired(db)
         if time.monotonic() > self._verify_at or snapshot.looks_damaged(db):

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from photosearch.catalog import folders, names, tags, user_copy
-from photosearch.catalog.database import USER_COPY, Database
+from photosearch.catalog import folders, names, photos, tags, user_copy, versions
+from photosearch.catalog.database import DATABASE, USER_COPY, Database
 from photosearch.errors import PhotosearchError
 from photosearch.records import Reporter, Restored
 
@@ -16,10 +16,12 @@ _STOP_SECONDS = 20
 
 
 def restore(db: Database, file: Path | None, reporter: Reporter) -> Restored:
-    from photosearch.catalog.backups import read_backup
+    from photosearch.catalog.backups import read_backup, salvage
 
     if file:
         _merge(db, read_backup(file), reporter)
+    elif not (db.home / USER_COPY).exists() and (aside := list(db.home.glob(f"{DATABASE}.damaged-*[0-9]"))):
+        _merge(db, salvage(max(aside)), reporter)  # an earlier restore was cut short
     elif not (db.home / USER_COPY).exists():
         raise PhotosearchError(
             f"{db.home} holds no copy of your data, so there is nothing to restore. Name a file that `photosearch "
@@ -84,12 +86,14 @@ def _sole_use(home: Path, stop_daemon: Callable[[], object], reporter: Reporter)
 
 def _merge(db: Database, saved: sqlite3.Connection, reporter: Reporter, *, replaces_copy: bool = False) -> None:
     from photosearch.catalog.merging import Merge
-    from photosearch.indexing import forgetting
+    from photosearch.indexing import edits, forgetting
 
     with closing(saved), db.writing():
         merge = Merge(db, saved)
-        merge.run()
+        tagged = merge.run()
         forgetting.enforce(db, merge.forgotten_paths)
+        if unread := set(tagged).difference(photos.contents(db, tagged)):  # they may have been edited since
+            edits.follow_places(db, versions.files_in_place_of(db, unread))
     if replaces_copy:
         user_copy.update(db, replace=True)
     if db.get("erasure_due"):

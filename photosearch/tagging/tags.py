@@ -6,8 +6,6 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from photosearch.catalog import erasure, files, tag_rules, tagged_files, tags, vectors, versions
@@ -33,11 +31,12 @@ class Tags:
         self,
         db: Database,
         tagger: Callable[[], Tagger],
-        info: Callable[[str | os.PathLike[str]], Photo],
+        photos_at: Callable[[str | os.PathLike[str]], list[Photo]],
         matches: Callable[[str, set[int]], Iterable[tuple[Photo, list[Location]]]],
         reporter: Reporter,
     ) -> None:
-        self._db, self._tagger, self._info, self._matches, self._reporter = db, tagger, info, matches, reporter
+        self._db, self._tagger, self._photos_at = db, tagger, photos_at
+        self._matches, self._reporter = matches, reporter
 
     def counts(self) -> list[Count]:
         """The most common first. Defined and taught tags show even if no photo has them."""
@@ -105,7 +104,7 @@ class Tags:
                 tags.say(db, tag_id, token.photo_ids, present=True)
                 tag_rules.make_due(db, tag_id)
             tagged_files.add(db, tag_id, self._file_ids(found, required=files_only), exclusive=files_only)
-            versions.remember_places(db, token.photo_ids)
+            self._remember_places(found)
         named = {photo.path for photo in found}
         if not files_only and (twins := [path for photo in found for path in photo.also if path not in named]):
             self._reporter.note(
@@ -134,7 +133,7 @@ class Tags:
             tagged_files.remove(db, tag_id, [id for some in file_ids for id in some])
             tagged_files.remove_from_photos(db, tag_id, ids)
             tags.say(db, tag_id, ids, present=False)
-            versions.remember_places(db, ids)
+            self._remember_places(found)
             tag_rules.make_due(db, tag_id)
         self.apply_to_others()
         return token
@@ -212,19 +211,12 @@ class Tags:
 
     def _photos(self, photos: Iterable[AnyPhoto]) -> list[Photo]:
         given = [photos] if isinstance(photos, str | os.PathLike | Photo) else photos
-        return [photo if isinstance(photo, Photo) else self._as_on_disk(self._info(photo)) for photo in given]
+        return [photo for each in given for photo in ([each] if isinstance(each, Photo) else self._photos_at(each))]
 
-    def _as_on_disk(self, photo: Photo) -> Photo:
-        """A path means what the file holds now, even if it was edited or its drive was swapped since the last scan."""
-        from photosearch.media.digest import key_of
-
-        with suppress(OSError):  # it is offline, and so the user means what the library shows
-            if not photo.online and (key := key_of(photo.path)):
-                with self._db.writing():
-                    id = catalog_photos.reserve(self._db, key)
-                self._reporter.note(f"{photo.path} has changed. The tag shows after the next `photosearch index`.")
-                return replace(photo, id=id, also=[], tags=[])
-        return photo
+    def _remember_places(self, photos: Sequence[Photo]) -> None:
+        """So that the tag can follow a later edit. A file that no scan has read yet is known by its path alone."""
+        versions.remember_places(self._db, self._stacks(self._ids(photos)))
+        versions.remember_paths(self._db, [(photo.id, photo.path) for photo in photos if not photo.online])
 
     def _ids(self, photos: Iterable[Photo]) -> list[int]:
         return [photo.id for photo in photos]

@@ -198,7 +198,7 @@ def test_a_file_whose_drive_leaves_while_it_is_decoded_is_read_when_it_returns(l
         raise MediaError("it is damaged")
 
     with monkeypatch.context() as patch:
-        patch.setattr(intake.Intake, "_look", unplug)
+        patch.setattr(intake.Intake, "_prepare", unplug)
         library.index(pictures)
     away.rename(pictures)
     assert library.index() == IndexReport(embedded=1)

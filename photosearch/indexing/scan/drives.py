@@ -210,6 +210,10 @@ def _has_moved(sample: list[File], drive: Directory, place: Path, is_namesake: b
 def relocate(db: Database, old: Path, new: Path) -> int:
     """Moves the files that are found at the new place. The others stay at the old one; returns how many they are."""
     known = files.under_path(db, old)
+    if not known and os.path.isdir(new) and any(root.is_relative_to(old) for root in folders.roots(db)):
+        with db.writing():  # a restored library that has not been indexed yet
+            folders.follow_move(db, old, new, [0])
+        return 0
     if not known or known[0].path == old:
         raise PhotosearchError(f"The library has no photos in {old}. `photosearch status` lists its folders.")
     if (old.is_relative_to(new) and _has_entries(old)) or new.is_relative_to(old):

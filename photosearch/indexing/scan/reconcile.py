@@ -57,7 +57,7 @@ class Reconciler:
         self._rules = IgnoreRules((*settings.default_ignore, *settings.ignore))
         self._roots = {str(root) for root in folders.roots(db)}
         self._drives = Drives(db)
-        self.forgotten = KeptOut(db, self._drives.table)
+        self.forgotten = KeptOut(db)
         self._own = {os.path.realpath(db.home), os.path.realpath(cache_dir())}
         self._kept_out = self._own.union(self.forgotten.paths)
         self._swaps = 0
@@ -70,7 +70,6 @@ class Reconciler:
         paths = list(paths)
         for path in paths:
             self._drives.check_down_to(path)
-        self.forgotten.refresh([path for path, entry in self.forgotten.paths.items() if entry.marked_mtime_ns is None])
         tops = {top for path in paths if (top := self._start_for(path))}
         if deep:
             tops |= {Path(root) for root in self._roots if any(Path(root).is_relative_to(top) for top in tops)}
@@ -87,6 +86,7 @@ class Reconciler:
         self._changes.stranded += self._drives.stranded
         released, self.forgotten.released, self._drives.stranded = self.forgotten.released, [], []
         if taken := [path for path in released if os.path.lexists(path)]:
+            self._follow_forgotten()
             self.reconcile(taken, deep=False)
 
     def _load(self, top: Path) -> None:
@@ -312,6 +312,8 @@ class Reconciler:
                 continue
             if known.stat == stat:  # renaming a folder leaves the ctime of its files as it is
                 return known.photo_id
+            if known.name == path.name and folders.inode(self._db, known.directory) in (None, inode_of(path.parent)):
+                continue  # the file itself has not moved, so it was written to
             # Renaming a file changes its ctime, but it was born before it was last seen. A video is cheap to check.
             status = stat_of(path) if kind_of(path.name) != "video" else None
             if (

@@ -40,11 +40,11 @@ def follow_drives(db: Database, added: Sequence[Path], changes: Changes, reporte
 def add_folders(db: Database, paths: Sequence[Path]) -> None:
     roots, known = folders.roots(db), drives.Drives(db)
     for path in paths:
+        known.check_down_to(path)
+        if any(path not in roots or entry.path == path for entry in forgotten.entries(db)):
+            KeptOut(db).let_in(path)
         if path in roots:
             continue
-        known.check_down_to(path)
-        if forgotten.entries(db):
-            KeptOut(db, known.table).let_in(path)
         with db.writing():
             folders.list_again(db, [path.parent])
             if os.path.isdir(path):
