@@ -14,6 +14,7 @@ from samples import everything_in, photo, run, saved, scene, user_tags
 
 from photosearch import Library, PhotosearchError
 from photosearch.catalog.tables import ERASURE, USER_DATA
+from photosearch.indexing.stages import STAGES
 
 
 def test_each_table_is_backed_up_or_erased(library):
@@ -22,7 +23,7 @@ def test_each_table_is_backed_up_or_erased(library):
         "select name from pragma_table_list where schema = 'main' and type in ('table', 'virtual')"
     )
     tables = {name for name in names if "sqlite_" not in name} - {"unsaved", "word_trigrams", "name_trigrams"}
-    assert tables == USER_DATA.keys() | ERASURE.keys()
+    assert tables == {*USER_DATA, *ERASURE, *(table for stage in STAGES for table in stage.tables)}
 
 
 def all_said(library):
@@ -125,6 +126,74 @@ def test_restoring_undoes_no_newer_word(library, album, tmp_path, word):
         library.restore(file)
         library.backup(after := tmp_path / "after")
         assert (all_said(library), saved_rows(after)) == (expected, saved_rows(before))
+
+
+@pytest.mark.parametrize("word", NEWER_WORDS)
+def test_a_newer_backup_on_top_of_an_older_one_gives_the_newer_state(library, album, tmp_path, word):
+    library.backup(older := tmp_path / "older")
+    NEWER_WORDS[word](library, album)
+    library.backup(newer := tmp_path / "newer")
+    with Library.open(tmp_path / "new") as new:
+        new.restore(older)
+        new.index(ocr=False)
+        new.restore(newer)
+        if library.roots():
+            new.index(ocr=False)
+        assert (all_said(new), new.tags.counts()) == (all_said(library), library.tags.counts())
+
+
+def test_a_removal_and_a_purge_hold_against_words_that_the_library_never_saw(library, album, tmp_path, tiny_model):
+    library.backup(file := tmp_path / "backup")
+    with Library.open(tmp_path / "new") as new:
+        new.index(album["red0"].parent, model=tiny_model, ocr=False)
+        new.save_search("Cold", "white")
+        new.remove_search("Cold")
+        new.forget(album["red0"], purge=True)
+        new.restore(file)
+        new.index(album["red0"], ocr=False)
+        assert (new.saved(), user_tags(new, album["red0"])) == ({}, [])
+
+
+def test_a_restored_library_can_be_relocated_before_it_is_indexed(library, album, pictures, tmp_path):
+    library.backup(file := tmp_path / "backup")
+    moved = shutil.copytree(pictures, tmp_path / "Moved")
+    with Library.open(tmp_path / "new") as new:
+        new.restore(file)
+        new.relocate(pictures, moved)
+        assert new.index(ocr=False).embedded == 9
+        assert (new.roots(), user_tags(new, moved / "red0.jpg")) == ([moved], ["mine"])
+
+
+def test_a_purge_waits_until_a_restored_library_knows_where_its_photos_lie(library, album, tmp_path):
+    library.backup(file := tmp_path / "backup")
+    with Library.open(tmp_path / "new") as new:
+        new.restore(file)
+        with pytest.raises(PhotosearchError, match="without --purge"):
+            new.forget(album["red0"], purge=True)
+        new.forget(album["red0"])
+        new.index(ocr=False)
+        new.forget(album["red0"], purge=True)
+        new.index(album["red0"], ocr=False)
+        assert user_tags(new, album["red0"]) == []
+
+
+def test_a_backup_reaches_a_photo_that_was_edited_and_indexed_since(library, pictures, tmp_path, tiny_model):
+    library.index(saved(scene(), path := pictures / "a.jpg").parent)
+    library.tags.add("mine", [path])
+    library.backup(file := tmp_path / "backup")
+    saved(scene().reduce(2), path)
+    with Library.open(tmp_path / "new") as new:
+        new.index(pictures, model=tiny_model, ocr=False)
+        new.restore(file)
+        assert user_tags(new, path) == ["mine"]
+
+
+@pytest.mark.parametrize("name", ["library.db", "user-data.db"])
+def test_bytes_that_are_no_text_in_the_schema_count_as_damage(library, album, home, name):
+    library.close()
+    (home / name).write_bytes((home / name).read_bytes().replace(b"TABLE cameras", b"T\xffBLE cameras"))
+    run("status", expect=int(name == "library.db"))
+    assert "1 saved search" in run("restore").stderr
 
 
 def test_a_newer_word_holds_in_a_library_that_never_saw_the_older_one(library, album, pictures, tmp_path, tiny_model):

@@ -1,12 +1,15 @@
 """A library made by any release opens whole. These files never change; a new format adds one."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from photosearch import Library
 from photosearch.catalog.database import SCHEMA_VERSION
+from photosearch.indexing.context import Context
 from photosearch.records import Restored
 
 HERE = Path(__file__).parent
@@ -17,7 +20,8 @@ def test_the_schema_version_counts_the_migrations():
 
 
 @pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
-def test_a_released_library_opens_whole(home, version):
+def test_a_released_library_opens_whole(home, version, monkeypatch):
+    monkeypatch.delattr(Context, "encoder")
     shutil.copyfile(HERE / f"format-{version}.db", home / "library.db")
     with Library.open(home) as library:
 
@@ -48,3 +52,21 @@ def test_a_released_backup_is_restored_whole(home, version):
         assert library.restore(HERE / f"format-{version}.backup") == Restored(1, 4, 1)
         assert {"to print", "Mochi", "lift-off"} <= set(library.tags.names())
         assert library.status().forgotten == [Path("/photos/brick.jpg")]
+
+
+def test_a_migration_can_rebuild_the_photos_table(home):
+    """The one to format 2 does, which with foreign keys on would delete all rows that refer to a photo."""
+
+    def state():
+        with closing(sqlite3.connect(home / "library.db")) as db:
+            tables = ("user_tags", "auto_tags", "file_tags")
+            rows = [db.execute(f"select * from {table} order by 1, 2").fetchall() for table in tables]
+            rows += db.execute("select id, photo_id, vector from vectors").fetchall()
+            return rows, [row[1] for row in db.execute("pragma table_info(photos)")]
+
+    shutil.copyfile(HERE / "format-1.db", home / "library.db")
+    rows, columns = state()
+    with Library.open(home) as library:
+        assert library._db.value("pragma foreign_keys") == 1
+    assert state()[0] == rows and all(rows[:2])
+    assert "tagged" in columns and "tagged" not in state()[1]

@@ -186,3 +186,8 @@ def test_the_completion_script_completes_commands():
     assert "_PHOTOSEARCH_COMPLETE=bash_complete" in run("completion", "bash").stdout
     asking = {"_PHOTOSEARCH_COMPLETE": "bash_complete", "COMP_WORDS": "photosearch search dog --we", "COMP_CWORD": "3"}
     assert run(env=os.environ | asking).stdout == "plain,--weak\n"
+
+
+@pytest.mark.parametrize("command", [[], ["daemon"]])
+def test_the_help_for_a_missing_command_keeps_its_lines(command):
+    assert "\nCommands:\n" in run(*command, expect=2).stderr

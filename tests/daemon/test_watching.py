@@ -10,12 +10,13 @@ from pathlib import Path
 
 import psutil
 import pytest
+import toy_stage
 from samples import photo, run
 
 from photosearch import client
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
-FAST_POLLING = "from photosearch.daemon import process; process.MINUTE = 1 / 30\n"
+FAST_POLLING = "from photosearch.daemon import main_process; main_process.MINUTE = 1 / 30\n"
 
 
 def own_tags(library, path):
@@ -254,7 +255,7 @@ def test_a_backlog_yields_to_a_fresh_photo_and_to_index_and_nothing_is_done_twic
 def test_a_folder_that_could_not_be_opened_is_watched_once_it_can(indexed, pictures, start, until, paths):
     like_any_user = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
     (pictures / "trip").chmod(0)
-    daemon = start("from photosearch.daemon import process; process._TICK_SECONDS = 0.02", under=like_any_user)
+    daemon = start("from photosearch.daemon import main_process; main_process._TICK_SECONDS = 0.02", under=like_any_user)
     time.sleep(0.5)  # for a tick, in which it learns of the problem
     had_problems = bool(indexed.status().problems)
     (pictures / "trip").chmod(0o700)
@@ -264,3 +265,30 @@ def test_a_folder_that_could_not_be_opened_is_watched_once_it_can(indexed, pictu
     daemon.settle()
     later = photo(pictures / "trip" / "later.jpg", "blue")
     until(lambda: later in paths(), 20)
+
+
+def test_the_daemon_runs_a_new_stage_on_old_and_new_photos(indexed, pictures, tmp_path, monkeypatch, start, until):
+    toy_stage.install(indexed, tmp_path / "site", monkeypatch)
+    start()
+    until(lambda: indexed._db.value("select count(*) from redness") == 2)
+    photo(pictures / "new.jpg", seed=5)
+    until(lambda: indexed._db.value("select count(*) from redness where note like 'REDDISH%'") == 2)
+
+
+def test_the_daemon_tries_a_sidecar_again_by_itself(indexed, pictures, tmp_path, monkeypatch, start, until):
+    (tmp_path / "sitecustomize.py").write_text(
+        f"""if True:
+        import os, pathlib
+        def read_bytes(path, read=pathlib.Path.read_bytes):
+            if path.suffix == ".json" and os.path.exists({str(tmp_path / "failing")!r}):
+                raise OSError(5, "Input/output error")
+            return read(path)
+        pathlib.Path.read_bytes = read_bytes"""
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), os.pathsep)
+    (tmp_path / "failing").touch()
+    start()
+    (pictures / "green.jpg.json").write_text('{"photoTakenTime": {}, "description": "Meadow"}')
+    until(lambda: indexed.status().problems)
+    (tmp_path / "failing").unlink()
+    until(lambda: indexed.info(pictures / "green.jpg").caption == "Meadow")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 from pages import page
@@ -151,3 +152,73 @@ def test_a_tag_does_not_pass_to_the_next_frame_of_a_renumbered_burst(library, pi
     other.replace(first)
     library.index()
     assert user_tags(library, first) == []
+
+
+@pytest.mark.parametrize("where", ["Edits/b.jpg", "Trip/b.jpg"])
+def test_a_dated_edit_of_the_same_size_is_not_taken_for_a_burst(library, pictures, where):
+    path = saved(CAT, pictures / "Trip" / "a.jpg", exif=taken("10:00:00"))
+    shutil.copy(path, pictures / "backup.jpg")
+    library.index(pictures)
+    library.tags.add("mine", [path])
+    time.sleep(0.02)  # the clock of a file system is coarse
+    edit = saved(captioned(CAT), pictures / where, exif=taken("10:00:00"))
+    library.index()
+    edit.replace(path)
+    library.index()
+    assert user_tags(library, path) == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("between", "then", "tags"),
+    [(EDITS["cropped"](CAT), CAT, ["mine", "since"]), (CAT.reduce(2), captioned(CAT), ["mine", "since"]),
+     (COFFEE, COFFEE.reduce(2), ["since"]), (COFFEE, CAT, ["mine"])],
+    ids=["reverted", "edited again", "another picture, edited", "another picture, taken away"],
+)  # fmt: skip
+def test_a_tag_on_a_version_that_no_scan_saw_follows_its_picture(library, tagged, between, then, tags):
+    library.tags.add("since", [saved(between, tagged)])
+    saved(then, tagged)
+    library.index()
+    assert user_tags(library, tagged) == tags
+
+
+@pytest.mark.parametrize("keeps_mtime", [False, True])
+@pytest.mark.parametrize("has_backup", [False, True])
+def test_a_tag_follows_an_edit_that_is_moved_before_the_scan(library, pictures, tagged, keeps_mtime, has_backup):
+    if has_backup:
+        shutil.copy(tagged, pictures / "backup.jpg")
+    library.index()
+    moved = saved(EDITS["turned"](CAT), pictures / "Moved" / tagged.name)
+    if keeps_mtime:
+        os.utime(moved, (0, int(tagged.stat().st_mtime)))
+    tagged.unlink()
+    library.index()
+    assert user_tags(library, moved) == ["mine"]
+
+
+def test_a_version_saved_elsewhere_gets_only_what_was_said_before_that(library, pictures, tagged):
+    time.sleep(0.02)
+    new = saved(EDITS["turned"](CAT), pictures / "new.jpg")
+    library.index()
+    library.tags.add("to delete", [tagged])
+    tagged.unlink()
+    library.index()
+    assert user_tags(library, new) == ["mine"]
+
+
+def test_the_time_of_an_unset_clock_does_not_make_two_pictures_one(library, pictures):
+    library.index(saved(CAT, path := pictures / "a.jpg", exif=taken("00:00:00")).parent)
+    library.tags.add("mine", [path])
+    saved(COFFEE, path, exif=taken("00:00:00"))
+    library.index()
+    assert user_tags(library, path) == []
+
+
+def test_a_file_that_is_overwritten_unnoticeably_is_read_though_its_folder_is_renamed(library, pictures):
+    path = saved(CAT.resize((90, 60)), pictures / "Old" / "a.tif")
+    library.index(pictures)
+    library.tags.add("mine", [path])
+    before = path.stat()
+    os.utime(saved(COFFEE.resize((90, 60)), path), ns=(0, before.st_mtime_ns))
+    assert path.stat().st_size == before.st_size
+    renamed = path.parent.rename(pictures / "New")
+    assert (library.index().embedded, user_tags(library, renamed / "a.tif")) == (1, [])

@@ -302,3 +302,70 @@ def test_no_row_lingers_in_the_unused_part_of_a_page(library, pictures, home):
     library.forget(pictures / "a.jpg")
     assert (lingering(), db.value("pragma integrity_check")) == (set(), "ok")
     assert db.value("select count(*) from scratch") == 16_000
+
+
+@pytest.mark.parametrize("is_opened_first", [False, True])
+@pytest.mark.parametrize("move", [os.rename, copy_and_delete])
+def test_a_folder_forgotten_in_format_1_stays_out(library, pictures, home, holiday, move, is_opened_first):
+    with library._db.writing():
+        library._db.run("delete from forgotten_marks")
+        library._db.run("update forgotten set marked_mtime_ns = null, is_folder = 0")
+    if is_opened_first:
+        Library.open(home).close()
+        (holiday / "Private" / "b.jpg").rename(pictures / "b.jpg")
+    move(holiday, pictures / "Trip")
+    library.index()
+    assert names(library) == ["beach.jpg"]
+
+
+@pytest.mark.parametrize("is_edited_first", [False, True])
+def test_a_forgotten_file_stays_out_though_it_is_edited(library, pictures, is_edited_first):
+    secret, _ = photo(pictures / "Old" / "a.jpg"), photo(pictures / "Old" / "blue.jpg", "blue")
+    library.index(pictures)
+    photo(secret, seed=is_edited_first * 1)
+    library.forget(secret)
+    if is_edited_first:
+        copy_and_delete(secret, pictures / "b.jpg")
+    else:
+        photo(secret, seed=2).parent.rename(pictures / "New")
+    assert (library.index().embedded, names(library)) == (0, ["blue.jpg"])
+
+
+@pytest.mark.parametrize("comes_later", [False, True])
+def test_a_folder_with_mostly_forgotten_photos_keeps_its_other_ones(library, pictures, holiday, comes_later):
+    shutil.copytree(holiday / "Private", pictures / "Album")
+    if comes_later:
+        library.index()
+    photo(pictures / "Album" / "wanted.jpg", seed=9)
+    library.index()
+    assert names(library) == ["beach.jpg", "wanted.jpg"]
+
+
+def test_a_photo_that_is_renumbered_to_a_forgotten_name_stays(library, pictures):
+    first, second = (photo(pictures / f"{seed}.jpg", seed=seed) for seed in (1, 2))
+    library.index(pictures)
+    library.tags.add("mine", [second])
+    library.forget(first)
+    first.rename(pictures / "0.jpg")
+    second.rename(first)
+    library.index()
+    assert (names(library), user_tags(library, first)) == (["1.jpg"], ["mine"])
+
+
+def test_a_purge_reaches_earlier_versions_after_a_rename(library, pictures, home):
+    secret = photo(pictures / "Private" / "a.jpg", taken="2019:03:04 10:11:12")
+    library.index(photo(pictures / "blue.jpg", "blue").parent)
+    library.tags.add("zqxjk", [secret])
+    photo(secret, seed=1, taken="2019:03:04 10:11:12")
+    library.index()
+    library.forget(secret.parent)
+    library.forget(secret.parent.rename(pictures / "Renamed"), purge=True)
+    assert b"zqxjk" not in everything_in(home)
+
+
+def test_a_copy_of_a_forgotten_library_folder_can_be_indexed(library, pictures, tmp_path):
+    for seed in range(2):
+        photo(pictures / str(seed) / "a.jpg", seed=seed)
+    library.index(pictures)
+    library.forget(pictures)
+    assert library.index(shutil.copytree(pictures, tmp_path / "New disk")).embedded == 2

@@ -16,7 +16,7 @@ from samples import PROGRAM, photo
 from photosearch import Library
 from photosearch.errors import MediaError
 from photosearch.indexing.stages import intake
-from photosearch.indexing.workers import Crashed, TimedOut, Worker
+from photosearch.indexing.workers import Crashed, MemoryBudget, TimedOut, Worker
 from photosearch.records import IndexReport
 
 COUNT = 300
@@ -77,7 +77,7 @@ def test_the_newest_photos_come_first(library, pictures):
     ("job", "error"), [((time.sleep, 60), TimedOut), ((os.abort,), Crashed), ((int, "x"), MediaError)]
 )
 def test_a_worker_that_hangs_or_crashes_is_replaced(job, error):
-    with closing(Worker()) as worker:
+    with closing(Worker(MemoryBudget())) as worker:
         with pytest.raises(error):
             worker.call(1, *job)
         assert worker.call(30, print, "noise on stdout") is None
@@ -93,7 +93,7 @@ def test_a_file_that_hangs_or_crashes_the_decoder_stops_neither_this_run_nor_the
     call = Worker.call
 
     def sabotaged(worker, seconds, function, *arguments):
-        is_bad = function is intake.look and arguments[0].name == "bad.jpg"
+        is_bad = function is intake.prepare and arguments[0].path.name == "bad.jpg"
         return call(worker, *job) if is_bad else call(worker, seconds, function, *arguments)
 
     monkeypatch.setattr(Worker, "call", sabotaged)
@@ -175,8 +175,8 @@ def test_two_indexers_searches_and_tags_at_once_drop_nothing(undisturbed, home, 
 def test_time_spent_suspended_is_not_blamed_on_a_file():
     script = """if True:
         import time
-        from photosearch.indexing.workers import Worker
-        worker = Worker()
+        from photosearch.indexing.workers import MemoryBudget, Worker
+        worker = Worker(MemoryBudget())
         print(worker.call(60, abs, 0), flush=True)
         worker.call(2, eval, "__import__('time').sleep(0.6) or bytes(10**7)")
     """
@@ -204,7 +204,7 @@ def test_a_file_whose_drive_leaves_while_it_is_decoded_is_read_when_it_returns(l
     assert library.index() == IndexReport(embedded=1)
 
 
-@pytest.mark.parametrize("step", [intake.identify, intake.look])
+@pytest.mark.parametrize("step", [intake.identify, intake.prepare])
 def test_a_worker_that_is_killed_from_outside_fails_no_file(library, pictures, monkeypatch, step):
     photo(pictures / "red.jpg")
     call, kills = Worker.call, [step]

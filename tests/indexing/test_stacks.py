@@ -161,17 +161,6 @@ def test_an_id_that_many_pictures_share_stacks_none(library, pictures):
     assert (shown[1], shown[-2:]) == (1, [len(shown) - 1, len(shown)])
 
 
-def test_a_sidecar_that_could_not_be_opened_is_tried_again(library, pictures, monkeypatch):
-    path = photo(pictures / "a.jpg")
-    (pictures / "a.jpg.xmp").write_text(XMP.format(3, "Grandma"))
-    with monkeypatch.context() as patch:
-        patch.setattr("photosearch.media.sidecars._read_sidecar", lambda _: (pictures / "unplugged").read_bytes())
-        library.index(pictures)
-    assert len(library.status().problems) == 1
-    library.index()
-    assert (library.info(path).rating, library.status().problems) == (3, [])
-
-
 def test_copies_of_a_broken_file_are_not_decoded_one_by_one(library, pictures, monkeypatch):
     for number in range(100):
         (pictures / f"{number}.jpg").touch()

@@ -95,3 +95,18 @@ def test_a_tag_of_the_whole_photo_cannot_be_taken_off_one_file(library, pictures
     library.tags.add("mine", [pictures / "Originals" / "a.jpg"])
     with pytest.raises(PhotosearchError, match="all its copies"):
         library.tags.remove("mine", [pictures / "Backup" / "a_spare.jpg"], files_only=True)
+
+
+def test_a_tag_on_a_deleted_copy_does_not_pass_to_the_original_that_takes_its_path(library, pictures, copies):
+    spare = pictures / "Backup" / "a_spare.jpg"
+    library.tags.add("spare", [spare], files_only=True)
+    away = spare.rename(pictures.with_name("away.jpg"))
+    library.index()
+    away.rename(spare)
+    library.index()
+    assert copies("tag:spare") == ["Backup/a_spare.jpg"]
+    spare.unlink()
+    library.index()
+    (pictures / "Originals" / "a.jpg").rename(spare)
+    library.index()
+    assert copies("tag:spare") == []

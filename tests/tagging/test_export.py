@@ -13,6 +13,7 @@ from samples import photo
 from photosearch import Library
 from photosearch.errors import PhotosearchError
 from photosearch.media.xmp import DC, DIGIKAM, LIGHTROOM, PHOTOSEARCH, Packet
+from photosearch.tagging import export
 from photosearch.tagging.sidecar import EMPTY, Sidecar
 from photosearch.user_text import fold
 
@@ -257,3 +258,13 @@ def test_the_next_export_removes_the_draft_of_a_killed_one(library, edited, pict
     (theirs := pictures / ".photosearch-notes.tmp").touch()
     library.tags.export_xmp(query)
     assert list(pictures.glob(".*.tmp")) == [theirs]
+
+
+def test_names_with_many_dots_are_not_all_compared_with_each_other(library, pictures, monkeypatch):
+    paths = [photo(pictures / f"2019.05.21 {seed:05}.jpg", seed=seed) for seed in range(30)]
+    library.index(pictures)
+    library.tags.add("mine", paths)
+    looked_at, match = [], export.match_sidecars
+    monkeypatch.setattr(export, "match_sidecars", lambda names: looked_at.extend(names) or match(names))
+    assert len(library.tags.export_xmp().written) == library.tags.export_xmp().unchanged == 30
+    assert len(looked_at) < 10 * len(paths)

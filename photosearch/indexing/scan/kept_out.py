@@ -99,7 +99,7 @@ class KeptOut:
         self.reload()
 
     def _is_library_file(self, path: Path) -> bool:
-        """Whether an indexed file has been renamed to this path, as when files are renumbered."""
+        """Whether this is an indexed file, though perhaps under a new path."""
         status = stat_of(path)
         return bool(status and files.read_before(self._db, inode_of(path), Stat(status.st_size, status.st_mtime_ns, 0)))
 
@@ -194,11 +194,11 @@ class KeptOut:
             alike = hits[entry.id, "content"] + max(hits[entry.id, "file"], is_gone * hits[entry.id, "name"])
             if entry.id in by_inode and (has_its_name or alike or hits[entry.id, "inode"]):
                 return entry, entry.path == path or not self._is_at_its_path(entry)
-            if has_its_name and is_gone and 2 * alike > len(inside):
-                return entry, True
             if not has_its_name and any(entry.path.name in file.relative_to(path).parts for file, _ in inside):
                 continue  # it only holds that folder
-            if alike == len(inside) > 0 and (has_its_name or is_given or (is_gone and alike > 1)):
+            is_copy = alike == len(inside) > 0 and (has_its_name or is_given)
+            has_moved = is_gone and 2 * alike > len(inside) and (has_its_name or alike > 1)
+            if is_copy or (has_moved and not any(self._is_library_file(file) for file, _ in inside)):
                 return entry, has_its_name and is_gone
         return None
 
