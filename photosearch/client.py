@@ -3,8 +3,6 @@
 A request is one line of JSON. The reply is one too, followed by the bytes of a ranking's arrays.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -20,7 +18,7 @@ from photosearch.records import Ranking, Request
 
 CARD = "daemon.json"  # in the library's folder while a daemon runs: its `pid` and `address`
 PATIENCE = 2.0  # seconds of silence after which the caller does without the daemon
-_SHUN_SECONDS = 30  # so that a hung daemon does not slow each keystroke of the TUI
+_SHUN_SECONDS = 30  # a hung daemon is skipped this long, or it would slow each key in the TUI
 _hung_at: dict[Path, float] = {}
 
 
@@ -56,7 +54,7 @@ def context() -> list[str]:
 
 
 def identity(home: Path) -> list[int]:
-    """Tells a library from its copy, whose card still names the daemon of the original."""
+    """Distinguishes a library from a copy of it, whose daemon.json still names the original's daemon."""
     found = os.stat(home / "library.db")
     return [found.st_dev, found.st_ino]
 
@@ -94,7 +92,7 @@ def _ask(home: Path, message: dict[str, Any]) -> tuple[dict[str, Any], bytes]:
 if sys.platform == "win32":
 
     def _exchange(address: str, line: bytes) -> bytes:
-        """In a thread, since reading a pipe has no time limit."""
+        """Sends the request and reads the reply. It runs in a thread, since reading a pipe has no time limit."""
         replies = []
 
         def talk() -> None:

@@ -12,31 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, get_args
 
 from photosearch import client
-from photosearch.catalog import census, files, folders, forgotten, names, stage_runs, user_copy, vectors
+from photosearch.catalog import census, files, folders, forgotten, names, photos, stage_runs, user_copy, vectors
 from photosearch.catalog.database import USER_COPY, Database
 from photosearch.errors import NothingIndexed, PhotosearchError, QueryError
 from photosearch.indexing.scan.paths import AnyPath, absolute, as_on_disk, known_as, resolved
 from photosearch.process_settings import one_blas_thread
-from photosearch.records import (
-    SILENT,
-    Classified,
-    Copied,
-    Count,
-    Duplicates,
-    Facets,
-    Folder,
-    FolderCopy,
-    IndexReport,
-    Photo,
-    Problem,
-    Ranking,
-    Reporter,
-    Request,
-    Restored,
-    Sort,
-    StageStatus,
-    Status,
-)
+from photosearch.records import SILENT, Classified, Count, Photo, Problem, Reporter, Request, Sort, StageStatus, Status
 from photosearch.search import results
 from photosearch.settings import DEFAULT_MODEL, Settings, cache_dir, default_home, load_settings
 
@@ -47,6 +28,7 @@ if TYPE_CHECKING:
     from photosearch.catalog.results import Location
     from photosearch.indexing.indexer import Indexer
     from photosearch.indexing.workers import Workers
+    from photosearch.records import Copied, Duplicates, Facets, Folder, FolderCopy, IndexReport, Ranking, Restored
     from photosearch.relevance.space import Spaces
     from photosearch.tagging.tagger import Tagger
     from photosearch.tagging.tags import Tags
@@ -349,10 +331,9 @@ class Library:
 
     def thumbnail(self, photo: Photo) -> Image | None:
         """The stored one, so it is there for offline photos too. Of a video, the frame at `photo.at`."""
-        from photosearch.catalog.photos import thumbnail
         from photosearch.media.thumbnail import open_thumbnail
 
-        stored = thumbnail(self._db, photo.id, photo.at)
+        stored = photos.thumbnail(self._db, photo.id, photo.at)
         return None if stored is None else open_thumbnail(stored)
 
     def picture(self, photo: Photo, side: int) -> Image | None:
@@ -416,7 +397,7 @@ class Library:
 
     def folder_copies(self, groups: Sequence[Duplicates]) -> list[FolderCopy]:
         """The folders that these groups show to be copies of others, as a whole."""
-        from photosearch.duplicates.folder_copies import folder_copies
+        from photosearch.duplicates.groups import folder_copies
 
         return folder_copies(self._db, groups)
 

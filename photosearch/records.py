@@ -1,4 +1,4 @@
-"""The data that crosses boundaries. Imports nothing heavy."""
+"""The records that the packages pass to each other and to Python users. Imports nothing heavy."""
 
 from __future__ import annotations
 
@@ -140,7 +140,7 @@ class Ranking:
     scores: array[float] = field(default_factory=lambda: array("f"))  # cosines; empty for filters alone
     moments: array[float] = field(default_factory=lambda: array("f"))  # seconds into a video or NaN; as `scores`
     good: int = 0  # how many pass the cut-off, whatever the limit; unless sorted by score, they come first
-    total: int = 0  # how many were on offer, whatever the limit: `good`, or with `weak` all that pass the filters
+    total: int = 0  # the results without a limit: `good`, or with `weak` all that pass the filters
     filtered: int = 0  # how many pass the filters
     understood: tuple[str, ...] = ()  # ("sunset", "Lisbon", "2026-06-01..2026-08-31")
     notes: tuple[str, ...] = ()  # why the answer is empty or partial
@@ -151,7 +151,7 @@ class Ranking:
     tagged_files: array[int] = field(default_factory=lambda: array("q"))  # the user named these when giving the tag
 
     def at(self, positions: Sequence[int]) -> Ranking:
-        """Only these of its results."""
+        """A ranking of only the results at these positions."""
         scores, moments = (array("f", (of[at] for at in positions if of)) for of in (self.scores, self.moments))
         return replace(self, ids=array("q", (self.ids[at] for at in positions)), scores=scores, moments=moments)
 

@@ -1,7 +1,5 @@
 """Where a library lives, and its `config.toml`."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, fields
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The mounted drives, and how to tell one drive from another at the same mount point."""
 
-from __future__ import annotations
-
 import os
 import struct
 import sys

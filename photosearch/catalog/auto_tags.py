@@ -20,7 +20,7 @@ class Frames:
     """All vectors of some photos."""
 
     matrix: Matrix
-    rows: np.ndarray  # those of the matrix that count
+    rows: np.ndarray  # the matrix's rows that are in use
     photo: np.ndarray  # this and the next two are parallel to the matrix
     at: np.ndarray
     masked: np.ndarray

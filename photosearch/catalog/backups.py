@@ -1,7 +1,5 @@
 """Writes and reads backups, and gets a library past a damaged database."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import time
@@ -9,17 +7,8 @@ from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
-from photosearch.catalog import user_copy
-from photosearch.catalog.database import (
-    DATABASE,
-    SCHEMA_VERSION,
-    SQLITE_ERRORS,
-    USER_COPY,
-    Database,
-    is_damage,
-    is_own_file,
-    uri,
-)
+from photosearch.catalog import database, user_copy
+from photosearch.catalog.database import DATABASE, SCHEMA_VERSION, SQLITE_ERRORS, USER_COPY, Database, is_damage, uri
 from photosearch.catalog.migrate import SIDE_FILES, create, migrate
 from photosearch.catalog.tables import USER_DATA
 from photosearch.errors import DamagedLibrary, PhotosearchError
@@ -33,11 +22,11 @@ class DamagedBackup(PhotosearchError):
 
 
 def write_backup(db: Database, path: Path) -> None:
-    """It replaces only an earlier backup, so a slip of the keys cannot cost a photo."""
+    """It overwrites nothing but an earlier backup, so that a mistyped path cannot destroy a photo."""
     path = Path(os.path.realpath(path))
     if path.is_dir():
         raise PhotosearchError(f"{path} is a folder. Name a file, such as {path / 'photosearch.backup'}.")
-    if path.parent == Path(os.path.realpath(db.home)) and is_own_file(path.name):
+    if path.parent == Path(os.path.realpath(db.home)) and database.is_own_file(path.name):
         raise PhotosearchError(f"{path} belongs to the library. Name another file, best on another drive.")
     if path.exists() and not (path.is_file() and (not path.stat().st_size or _is_backup(path))):
         raise PhotosearchError(f"{path} exists and is not a backup, so it is left alone. Name another file.")

@@ -1,7 +1,5 @@
 """Accounts for every file that a scan has seen."""
 
-from __future__ import annotations
-
 from photosearch.catalog.database import Database, as_path
 from photosearch.records import Problem
 
@@ -11,7 +9,7 @@ def count_photos(db: Database) -> int:
 
 
 def counts(db: Database) -> dict[str, int]:
-    """Named like the fields of `Status`. Each is read from a small index, not from all files."""
+    """The counts for `Status`, by field name. Each is read from a small index, not from all files."""
     troubled = "(reason is not null or sidecar_problem is not null) and missing_since is null"
     dead = f"""select count(*) from (select id from files where photo_id is null
         union select id from files where missing_since is not null

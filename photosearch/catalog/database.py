@@ -1,7 +1,5 @@
 """The connection to a library's SQLite file: transactions, errors and small named values."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math
@@ -78,7 +76,7 @@ def is_damage(error: Exception) -> bool:
 
 
 class _Connection(sqlite3.Connection):
-    """Unlike its base, it can be weakly referenced."""
+    """A subclass, so that it can be weakly referenced and can have attributes."""
 
     logs_changes = False  # whether it has the triggers that note changes to the user's data
     refusal: sqlite3.Error | None = None  # why it can only read
@@ -289,7 +287,7 @@ class Database:
         return self.column("select name from pragma_table_info(?)", [table])
 
     def revision(self) -> int:
-        """Grows with each write."""
+        """A counter that grows with each write."""
         return self.get("revision") or 0
 
     def get(self, key: str) -> Any:

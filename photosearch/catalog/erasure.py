@@ -4,8 +4,6 @@
 `finish` removes those. If it is cut short, the next command that opens the library runs it again.
 """
 
-from __future__ import annotations
-
 import sqlite3
 import subprocess
 import sys

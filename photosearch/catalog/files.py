@@ -1,7 +1,5 @@
 """Files: each is one place where a photo lies, with what `stat` last said of it."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
@@ -207,7 +205,7 @@ def set_state(db: Database, file_ids: Iterable[int], state: State) -> None:
 
 
 def move(db: Database, file: File, directory_id: int) -> bool:
-    """False if that directory has a file of its name already. Then its row is dropped."""
+    """Moves the row to that directory. If a file of its name is there already, drops it and returns False."""
     if db.run("update or ignore files set directory_id = ? where id = ?", [directory_id, file.id]):
         return True
     _drop(db, [file.id])
@@ -273,7 +271,7 @@ def drop_remounted(db: Database, photo_ids: Iterable[int]) -> list[int]:
 
 
 def _drop(db: Database, ids: list[int]) -> list[int]:
-    """For files that have moved; their earlier versions follow, for `forget` to find. Returns the photo of each."""
+    """Deletes the old rows of moved files, and links their earlier versions to the new. Returns their photos."""
     if not ids:
         return []
     db.run(

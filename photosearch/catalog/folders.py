@@ -4,8 +4,6 @@ Several drives can take turns at one path. The directories of those that are not
 their paths and stay offline, and all that looks a directory up by its path passes them over.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -72,7 +70,7 @@ def other_drives(db: Database) -> list[OtherDrive]:
 
 
 def holds_files(db: Database, top: Path, displaced: int | None = None) -> bool:
-    """On one drive, or else on any."""
+    """Whether the catalog has files below `top`: on the drive that `displaced` names, or else on any."""
     return bool(
         db.value(
             f"""select 1 from directories d cross join files on directory_id = d.id
@@ -87,7 +85,7 @@ def add_root(db: Database, path: Path, said_at: int | None = None) -> None:
 
 
 def drop_if_emptied(db: Database, path: Path) -> None:
-    """For an offline folder whose files may all have turned up elsewhere. If it is still there, more may come."""
+    """Drops an offline folder whose files have all turned up elsewhere. One that still exists stays listed."""
     if not holds_files(db, path):
         db.run(f"delete from directories where {UNDER}", under(path))
         if not os.path.isdir(path):
@@ -188,7 +186,7 @@ def mark_gone(db: Database, id: int) -> None:
 
 
 def find_or_add(db: Database, path: Path) -> int:
-    """A directory that is added so is offline until a scan has been there."""
+    """The directory's id. A new one counts as offline until a scan has been there."""
     known = db.value(
         "select id from directories where path = ? and displaced = 0 and state != 'gone'", [os.fsencode(path)]
     )

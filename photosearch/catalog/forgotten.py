@@ -1,7 +1,5 @@
 """The paths that scans keep out of, and the hashes by which what lay there is recognised elsewhere."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -56,7 +54,7 @@ def find_or_add(db: Database, path: Path, is_folder: bool, origin_id: int | None
 
 
 def move(db: Database, entry: Entry, path: Path) -> None:
-    """With the entries inside it."""
+    """Gives the entry a new path, and the entries inside it too."""
     inside = f"select id, path from forgotten where id = :id or {UNDER} and path != :top and not displaced"
     for id, old in db.rows(inside, under(entry.path) | {"id": entry.id}):
         if as_path(old).is_relative_to(entry.path):
@@ -70,7 +68,7 @@ def release(db: Database, entry_id: int) -> None:
 
 
 def delete(db: Database, entry_id: int) -> None:
-    """With its marks, and with the entries that were recognised by them."""
+    """Deletes the entry, its marks, and the entries that were recognised by those."""
     db.run("delete from forgotten where id = ?", [entry_id])
 
 

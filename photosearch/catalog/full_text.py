@@ -1,7 +1,5 @@
 """The full-text indexes of file names, captions and the text in pictures: of parts of words, and of whole words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Literal

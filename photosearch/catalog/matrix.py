@@ -14,7 +14,7 @@ import numpy as np
 from photosearch.settings import usable_cores
 
 _PIECE = 16384  # rows
-_MOST_THREADS = 4  # they already draw all that the memory gives
+_MOST_THREADS = 4  # more would only wait for memory
 
 
 @cache

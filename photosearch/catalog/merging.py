@@ -5,8 +5,6 @@ library has never held it, and only where the library has no later one on the sa
 nothing, and an old backup undoes nothing. What a newer backup has taken back is deleted here too.
 """
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -83,7 +81,7 @@ class Merge:
         return (row for row in rows if row[-1] not in held)
 
     def _model(self) -> None:
-        """Without it, the next `index` would fetch the default model, which the user may never have wanted."""
+        """Restores the choice of model, or else the next `index` would download the default one unasked."""
         db, state = self._db, dict(self._backup.execute("select key, value from state"))
         wanted = "select fingerprint, name, revision, dim from models where id = ?"
         if not vectors.target_model(db) and (

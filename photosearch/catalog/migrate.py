@@ -1,7 +1,5 @@
 """Makes a new database, or brings one up to date, with the files in migrations/."""
 
-from __future__ import annotations
-
 import sqlite3
 from contextlib import closing
 from importlib.resources import files

@@ -1,7 +1,5 @@
 """The named things that queries refer to: places, cameras and saved searches."""
 
-from __future__ import annotations
-
 from photosearch.catalog import user_copy
 from photosearch.catalog.database import Database, as_text, now
 from photosearch.user_text import fold

@@ -1,7 +1,5 @@
 """Photos: one row for each content, however many files hold it."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
@@ -33,7 +31,7 @@ class Content:
 
 @dataclass(frozen=True)
 class Copy:
-    """A live file, as far as it tells something about its photo."""
+    """What one of a photo's files says about it: its name, its mtime and its sidecars."""
 
     directory_id: int
     name: str
@@ -89,7 +87,7 @@ def contents(db: Database, ids: Iterable[int]) -> dict[int, Content]:
 
 
 def copies(db: Database, photo_id: int) -> list[Copy]:
-    """The oldest ones. A placeholder can lie in thousands of folders, and each new copy must not cost them all."""
+    """The photo's oldest files. The number is limited, since a logo can lie in thousands of folders."""
     rows = db.rows(
         """select directory_id, name, stem, mtime_ns, sidecar_metadata from live_files
         where photo_id = ? order by mtime_ns limit ?""",
@@ -117,7 +115,7 @@ def relatives(db: Database, photo_id: int, copies: Iterable[Copy]) -> set[int]:
 
 
 def is_telling(db: Database, content_id: str) -> bool:
-    """False for a Live Photo id that so many share that it says nothing."""
+    """False for a Live Photo id that too many photos share to mean anything."""
     return not db.value("select 1 from photos where content_id = ? limit 1 offset ?", [content_id, MOST_WITH_ONE_ID])
 
 
@@ -158,7 +156,7 @@ def describe(
 
 
 def hide(db: Database, ids: Iterable[int]) -> None:
-    """For photos that have no file any more."""
+    """Takes photos that have no file any more out of the results."""
     db.run(
         f"""update photos set revision = ?, shown = 0, lead_id = null, missing_since = coalesce(missing_since, ?)
         where id in {IDS} and media is not null""",
@@ -212,7 +210,7 @@ def thumbnails(db: Database, photo_id: int) -> list[tuple[float | None, bytes]]:
 
 
 def thumbnail(db: Database, photo_id: int, at: float | None) -> bytes | None:
-    """Of a video, the frame nearest to `at`, or else its most telling one."""
+    """Of a video, the frame nearest to `at`, or else its most typical one."""
     return db.value("select image from thumbnails where photo_id = ? order by abs(at - ?), id limit 1", [photo_id, at])
 
 

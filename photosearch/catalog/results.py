@@ -1,7 +1,5 @@
 """Photo ids become the records that users see."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -64,7 +62,7 @@ def stored(db: Database, ids: Iterable[int]) -> dict[int, Stored]:
         ):
             path, stat, names = as_path(directory, name), (size, mtime, ctime), tuple(own.get(id, ()))
             locations[lead].append(Location(id, path, photo_id, key, media, stat, online, in_cloud, displaced, names))
-        # SQLite pushes a list of plain parameters into the view's branches, but not a subquery.
+        # SQLite uses the view's indexes for a list of parameters, but not for a subquery such as IDS.
         for start in range(0, len(rows), 500):
             some = [row[1] for row in rows[start : start + 500]]
             for lead, *tag in db.rows(

@@ -1,7 +1,5 @@
 """What a search scans, as arrays: a cached file, plus whatever changed in SQLite since it was written."""
 
-from __future__ import annotations
-
 import hashlib
 import mmap
 import os
@@ -19,7 +17,7 @@ from photosearch.catalog.database import Database
 from photosearch.catalog.matrix import Matrix, pack
 from photosearch.errors import PhotosearchError
 
-_NONE = 2**62  # as a photo's first vector: it has none
+_NONE = 2**62  # the `first_vector` of a photo that has no vector
 _PHOTO_COLUMNS = {
     "shown": "?", "lead": "<i4", "kinds": "u1", "taken": "<i8", "place": "<i4", "camera": "<i4", "rating": "i1",
     "files": "u1", "first_vector": "<i8",
@@ -36,7 +34,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Never changes, so threads can share it."""
+    """The searchable state of the library at one revision. It never changes, so threads can share it."""
 
     epoch: str
     revision: int
@@ -50,7 +48,7 @@ class Snapshot:
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
-        """For masks that take long to make. Any change in the library brings a new snapshot, which has none."""
+        """Caches a mask that is slow to make. Any change to the library gives a new snapshot, with an empty cache."""
         found = self._memo.get(key)
         if found is None:
             if len(self._memo) >= _MOST_MASKS:
@@ -267,7 +265,7 @@ def _write(out: BinaryIO, snapshot: Snapshot) -> None:
 
 
 def _read(db: Database, epoch: str, file: str | None, mtime: float | None) -> Snapshot | None:
-    """A file that something has written to is believed only if its checksum still fits."""
+    """Maps the cached file. If anything has written to it, its checksum is verified first."""
     with suppress(Exception):  # numpy raises many kinds for a damaged file that has kept its mtime
         if file and (mtime == _UNTOUCHED or _checksum(db, file) == db.get("snapshot_checksum")):
             with open(db.home / "cache" / file, "rb") as source:

@@ -3,8 +3,6 @@
 A photo is due for a stage while that version is lower than the stage's own. Version 0 means that it has to run again.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 

@@ -3,8 +3,6 @@
 A new table goes into `USER_DATA`, or into `ERASURE` or the `tables` of its stage. A test fails for one that is in none.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

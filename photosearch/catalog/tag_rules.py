@@ -1,7 +1,5 @@
 """What makes auto tags: the user's definitions, what was learned from examples, and which of it is due."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -35,7 +33,7 @@ class Due:
 
 
 def revision(db: Database) -> int:
-    """Grows with each change to what makes auto tags."""
+    """A counter that grows whenever a rule or an example of any auto tag changes."""
     return db.get("tag_rules") or 0
 
 
@@ -88,7 +86,7 @@ def learned(db: Database) -> list[Learned]:
 
 
 def is_outgrown(db: Database) -> bool:
-    """Whether a tag was learned against a library of less than half the size."""
+    """Whether the library has more than doubled since a tag was learned, so that it should be learned again."""
     return bool(db.value("select 1 from concepts where 2 * library_size < (select max(id) from photos)"))
 
 
@@ -110,7 +108,7 @@ def start_over(db: Database, stamp: str) -> None:
 def examples(db: Database, tag_id: int, model_id: int, *, present: bool) -> list[bytes]:
     """The vectors of the photos that the user said yes or no to, one photo for each stack.
 
-    A video counts for yes by its most telling frame, and for no by all of them.
+    An example video gives its most typical frame, and a counter-example gives all its frames.
     """
     return db.column(
         """select vector from user_tags u join photos p on p.id = u.photo_id join vectors v on v.photo_id = p.id

@@ -1,7 +1,5 @@
 """Which of a photo's identical files the user named when tagging it, so that a search for the tag names that file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from photosearch.catalog.database import IDS, Database, id_list, now

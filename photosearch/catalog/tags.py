@@ -1,7 +1,5 @@
 """Tags: their names, and which photos have them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from photosearch.catalog.database import IDS, Database, as_text, id_list, now
@@ -70,7 +68,7 @@ def photos_with(db: Database, tag_id: int) -> list[int]:
 
 
 def say(db: Database, tag_id: int, photo_ids: Iterable[int], *, present: bool) -> None:
-    """Records the user's word."""
+    """Records that the user put the tag on these photos, or took it off them."""
     db.run_many(
         """insert into user_tags (photo_id, tag_id, present, said_at) select id, ?, ?, ? from photos where id = ?
         on conflict do update set present = excluded.present, said_at = max(excluded.said_at, said_at + 1)""",
@@ -108,7 +106,7 @@ def note_export(db: Database, photo_ids: Iterable[int]) -> None:
 
 
 def is_exported(db: Database, tag_id: int, undo: Undo) -> bool:
-    """Whether an export may have written a tag that the undo would take off. Its sidecar would bring it back."""
+    """Whether an export may have written a tag that the undo would remove. Its sidecar would bring it back."""
     added = set(undo.photo_ids).difference(photo_id for photo_id, *_ in undo.before["user_tags"])
     return bool(
         db.value(
@@ -163,13 +161,13 @@ def drop(db: Database, tag_id: int) -> None:
 
 
 def _retire_names(db: Database, tag_id: int) -> None:
-    """Before a rename or a drop. The time tells a restore that older words under these names must follow."""
+    """Records the time of a rename or a drop, so that a restore applies it to older tags of that name."""
     keep_alias(db, tag_id)
     db.run("update tag_aliases set said_at = ? where tag_id = ?", [now(), tag_id])
 
 
 def forgotten_with(db: Database, tag_id: int) -> list[int]:
-    """The forgotten photos that are still remembered for the user's word on this tag."""
+    """The forgotten photos that still have a row because the user put this tag on them, or took it off."""
     said = " union ".join(f"select photo_id from {table} where tag_id = :tag" for table in WORDS_ON_PHOTOS)
     return db.column(f"select id from photos where id in ({said}) and media is null", {"tag": tag_id})
 
@@ -180,7 +178,7 @@ def keep_alias(db: Database, tag_id: int) -> None:
 
 
 def copy_user_tags(db: Database, sources: Iterable[int], photo_id: int, before: int | None = None) -> list[int]:
-    """Where the user said both yes and no, the later word holds. Returns the tags that changed."""
+    """Copies the user's tags and removals to another photo; the later of two wins. Returns the changed tags."""
     return db.column(
         f"""insert into user_tags (photo_id, tag_id, present, said_at)
         select ?, tag_id, present, said_at from user_tags where photo_id in {IDS} and coalesce(said_at < ?, 1)

@@ -1,7 +1,5 @@
 """The text that was read in pictures, and which pictures are still to be read."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -50,7 +48,7 @@ def boxes(db: Database, photo_id: int) -> list[Box]:
 
 
 def wordy(db: Database, ids: Iterable[int], characters: int) -> list[int]:
-    """Those of them that hold at least so much text."""
+    """Those of these photos that have at least so many characters of text."""
     return db.column(
         f"select photo_id from texts where photo_id in {IDS} and length(text) >= ?", [id_list(ids), characters]
     )

@@ -7,8 +7,6 @@ Triggers note each change in the table `unsaved`, within the transaction that ma
 rows are copied. If that is cut short, the next command does it.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections import defaultdict
@@ -181,7 +179,7 @@ def _version_of(db: Database) -> _Version:
 
 
 def _saved_serial(db: Database) -> int:
-    """The last change that is no longer in `unsaved`."""
+    """The serial number of the last change that has reached the copy."""
     first = db.value("select min(serial) from unsaved")
     return first - 1 if first else _version_of(db).serial
 

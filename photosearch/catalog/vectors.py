@@ -1,4 +1,4 @@
-"""Models, and the vectors that they made. Vectors of different models never meet."""
+"""Models, and the vectors that they made. Vectors of different models are never compared."""
 
 from __future__ import annotations
 
@@ -148,7 +148,7 @@ def by_id(db: Database, ids: Iterable[int]) -> dict[int, bytes]:
 
 
 def of_photo(db: Database, photo_id: int, model_id: int) -> np.ndarray | None:
-    """Its vector; of a video, that of its most telling frame."""
+    """The photo's vector. For a video, that of its most typical frame."""
     blob = db.value("select vector from vectors where photo_id = ? and model_id = ? order by id", [photo_id, model_id])
     return None if blob is None else unpack([blob])[0]
 

@@ -1,7 +1,5 @@
 """What the library keeps in order to tell that a file is an edited version of a tagged photo."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

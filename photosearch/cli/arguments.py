@@ -1,13 +1,28 @@
-"""A command that takes a query, in which `-night` and `-date:2020` are exclusions and not options."""
+"""What the commands share in reading their arguments and showing their help."""
 
-from __future__ import annotations
-
+import inspect
 import re
+from collections.abc import Callable, Sequence
 
 import click
 
+from photosearch.query.filters import FILTERS, QUOTES, quote
+
+
+def examples(*commands: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Adds these to a command's help. The `\\b` keeps click from wrapping them."""
+
+    def add(function: Callable[..., None]) -> Callable[..., None]:
+        lines = [f"Example{'s' * (len(commands) > 1)}:", *(f"  photosearch {command}" for command in commands)]
+        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "\b", *lines])
+        return function
+
+    return add
+
 
 class QueryCommand(click.Command):
+    """A command that takes a query, in which `-night` and `-date:2020` are exclusions and not options."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Only exact option names are options. All else moves behind a `--`."""
         takes_value = {
@@ -37,3 +52,35 @@ class QueryCommand(click.Command):
             else:
                 words.append(argument)
         return super().parse_args(ctx, [*options, "--", *words] if words else options)
+
+
+def join_arguments(args: Sequence[str]) -> str:
+    return " ".join(_requoted(argument, alone=len(args) == 1) for argument in args)
+
+
+def _requoted(argument: str, *, alone: bool) -> str:
+    words = argument.split()
+    if len(words) < 2 or any(_is_syntax(word) for word in words[1:]):
+        return argument
+    name = _filter_name(argument)
+    # The parser can find where most values end by asking the library. It needs the quotes only for the others. A
+    # single argument such as `folder:Trips beach` may be a whole query, so it is left as it is.
+    if name and (
+        FILTERS[name].needs_quotes == "always" or (FILTERS[name].needs_quotes == "among others" and not alone)
+    ):
+        start = argument.replace("：", ":").index(":") + 1
+    elif not name and not alone and argument[0] == "-" and argument[1].isalpha():
+        start = 1
+    else:
+        return argument
+    value = argument[start:]
+    return argument if not value.strip() or value[0] in QUOTES else argument[:start] + quote(value)
+
+
+def _filter_name(text: str) -> str:
+    name, colon, _ = text.removeprefix("-").replace("：", ":").partition(":")
+    return name.lower() if colon and name.lower() in FILTERS else ""
+
+
+def _is_syntax(word: str) -> bool:
+    return word == "+" or (word[0] == "-" and word[1:2].isalpha()) or bool(_filter_name(word) and word[-1] != ":")

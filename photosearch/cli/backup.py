@@ -1,9 +1,8 @@
 """`backup` and `restore`."""
 
-from __future__ import annotations
-
 import click
 
+from photosearch.cli.arguments import examples
 from photosearch.cli.output import say
 from photosearch.cli.progress import open_library
 from photosearch.user_text import counted
@@ -13,14 +12,11 @@ _FILE = click.Path(readable=False)
 
 @click.command()
 @click.argument("file", type=_FILE)
+@examples("backup /mnt/nas/photosearch.backup")
 def backup(file: str) -> None:
     """Write your folders, tags, examples and saved searches to one small file.
 
     Everything else comes back from the photos themselves. It replaces an earlier backup, but no other file.
-
-    \b
-    Example:
-      photosearch backup /mnt/nas/photosearch.backup
     """
     with open_library() as library:
         library.backup(file)
@@ -29,16 +25,12 @@ def backup(file: str) -> None:
 
 @click.command()
 @click.argument("file", required=False, type=_FILE)
+@examples("restore", "restore /mnt/nas/photosearch.backup")
 def restore(file: str | None) -> None:
     """Merge a backup into the library, or mend a damaged one.
 
     With no FILE, it uses the copy of your data that the library keeps by itself. A damaged database is set aside,
     never deleted. Nothing that you have changed since the backup is undone.
-
-    \b
-    Examples:
-      photosearch restore
-      photosearch restore /mnt/nas/photosearch.backup
     """
     from photosearch.library import Library
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from photosearch.cli.arguments import examples
 from photosearch.cli.output import json_option, say, show, show_json
 from photosearch.cli.progress import open_library
 from photosearch.user_text import printable
@@ -28,14 +29,9 @@ _COLD, _HOT = (0, 20, 30), (0, 225, 225)
 @click.argument("files", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option("--labels", required=True, multiple=True, metavar="A,B,C", help="The labels to choose from.")
 @json_option
+@examples("classify pet.jpg --labels cat,dog,rabbit", 'classify *.jpg --labels "indoors,outdoors,a screenshot"')
 def classify(files: tuple[str, ...], labels: tuple[str, ...], as_json: bool) -> None:
-    """Say which of some labels fits each picture. The files need not be indexed.
-
-    \b
-    Examples:
-      photosearch classify pet.jpg --labels cat,dog,rabbit
-      photosearch classify *.jpg --labels "indoors,outdoors,a screenshot"
-    """
+    """Say which of some labels fits each picture. The files need not be indexed."""
     with open_library() as library:
         results = library.classify(files, re.split("[,，、]", ",".join(labels)))
     if as_json:

@@ -1,7 +1,5 @@
 """`daemon`."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import click
 
 from photosearch import __version__, client
+from photosearch.cli.arguments import examples
 from photosearch.cli.output import json_option, link, say, show, show_json, table
 from photosearch.cli.progress import open_library
 from photosearch.daemon import control
@@ -17,27 +16,19 @@ from photosearch.user_text import printable
 
 
 @click.group()
+@examples("daemon install", "daemon status")
 def daemon() -> None:
     """Keep the index fresh and searches fast, in the background.
 
     Every other command works the same without it.
-
-    \b
-    Examples:
-      photosearch daemon install
-      photosearch daemon status
     """
 
 
 @daemon.command()
 @click.option("--home", type=click.Path(file_okay=False), metavar="DIR", help="The library. Default: PHOTOSEARCH_HOME.")
+@examples("daemon run")
 def run(home: str | None) -> None:
-    """Run in the foreground, until Ctrl-C or SIGTERM.
-
-    \b
-    Example:
-      photosearch daemon run
-    """
+    """Run in the foreground, until Ctrl-C or SIGTERM."""
     from photosearch.daemon import main_process
 
     main_process.run(_home(home))
@@ -45,13 +36,9 @@ def run(home: str | None) -> None:
 
 
 @daemon.command()
+@examples("daemon start")
 def start() -> None:
-    """Start it in the background, and return once it answers.
-
-    \b
-    Example:
-      photosearch daemon start
-    """
+    """Start it in the background, and return once it answers."""
     with open_library() as library:
         home, has_folders = library.home, bool(library.folders())
     say(control.start(home))
@@ -60,50 +47,33 @@ def start() -> None:
 
 
 @daemon.command()
+@examples("daemon stop")
 def stop() -> None:
-    """Stop it. An installed one starts again at the next login.
-
-    \b
-    Example:
-      photosearch daemon stop
-    """
+    """Stop it. An installed one starts again at the next login."""
     say("The daemon has stopped." if control.stop(_home()) else "No daemon is running.")
 
 
 @daemon.command()
+@examples("daemon pause")
 def pause() -> None:
-    """Stop indexing until `resume`. Searches stay fast, and changes are remembered.
-
-    \b
-    Example:
-      photosearch daemon pause
-    """
+    """Stop indexing until `resume`. Searches stay fast, and changes are remembered."""
     control.pause(_home())
-    say("Indexing is paused. `photosearch daemon resume` goes on.")
+    say("Indexing is paused. `photosearch daemon resume` continues it.")
 
 
 @daemon.command()
+@examples("daemon resume")
 def resume() -> None:
-    """Go on indexing after a pause, or try again now after a failure.
-
-    \b
-    Example:
-      photosearch daemon resume
-    """
+    """Go on indexing after a pause, or try again now after a failure."""
     control.resume(_home())
-    say("Indexing goes on.")
+    say("Indexing has resumed.")
 
 
 @daemon.command()
 @json_option
+@examples("daemon status", "daemon status --json")
 def status(as_json: bool) -> None:
-    """Show what it is doing, and which folders it has to poll.
-
-    \b
-    Examples:
-      photosearch daemon status
-      photosearch daemon status --json
-    """
+    """Show what it is doing, and which folders it has to poll."""
     now = control.status(_home())
     if as_json:
         show_json(now)
@@ -112,20 +82,17 @@ def status(as_json: bool) -> None:
         say("`photosearch daemon start` starts it, and `photosearch daemon install` does so at each login.")
     elif now.get("version") != __version__:
         show(printable(f"Running, pid {now['pid']}, but of version {now.get('version')}."))
-        say(f"Searches do without it. `photosearch daemon start` replaces it with version {__version__}.")
+        say(f"Searches do not use it. `photosearch daemon start` replaces it with version {__version__}.")
     else:
         show(*table(_rows(now)))
 
 
 @daemon.command()
+@examples("daemon install")
 def install() -> None:
     """Start it now and at each login.
 
     It becomes a systemd user unit, a launchd agent or a Windows logon task, one for each library.
-
-    \b
-    Example:
-      photosearch daemon install
     """
     from photosearch.daemon import service
 
@@ -140,13 +107,9 @@ def install() -> None:
 
 
 @daemon.command()
+@examples("daemon uninstall")
 def uninstall() -> None:
-    """Stop it, and undo `install`. The library stays.
-
-    \b
-    Example:
-      photosearch daemon uninstall
-    """
+    """Stop it, and undo `install`. The library stays."""
     from photosearch.daemon import service
 
     for step in service.uninstall(service.service_for(_home()), _home()):

@@ -1,18 +1,14 @@
 """`duplicates`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+from photosearch.cli.arguments import examples
 from photosearch.cli.output import json_option, link, nul_option, say, show, show_json, show_paths, style
 from photosearch.cli.progress import open_library
+from photosearch.records import Duplicates, FolderCopy
 from photosearch.user_text import counted
-
-if TYPE_CHECKING:
-    from photosearch.records import Duplicates, FolderCopy
 
 
 @click.command()
@@ -20,16 +16,12 @@ if TYPE_CHECKING:
 @json_option
 @click.option("--paths", is_flag=True, help="Print only the spare files, one a line.")
 @nul_option
+@examples("duplicates", "duplicates ~/Pictures/Backup --paths")
 def duplicates(folder: str | None, as_json: bool, paths: bool, nul: bool) -> None:
     """List copies and near-copies, the best file of each group first. Nothing is deleted.
 
     With FOLDER, only the groups that have a file in it. Near-copies were resized, recompressed or converted. A spare
     file has just been compared, byte for byte, with a file that is not printed.
-
-    \b
-    Examples:
-      photosearch duplicates
-      photosearch duplicates ~/Pictures/Backup --paths
     """
     from rich.filesize import decimal
 

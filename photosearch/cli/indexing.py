@@ -1,11 +1,10 @@
 """`index`, `forget` and `relocate`."""
 
-from __future__ import annotations
-
 import time
 
 import click
 
+from photosearch.cli.arguments import examples
 from photosearch.cli.output import json_option, say, show_json
 from photosearch.cli.progress import open_library
 from photosearch.user_text import counted
@@ -20,17 +19,13 @@ _PATH = click.Path(readable=False)
 @click.option("--no-ocr", is_flag=True, help="Do not read the text in pictures.")
 @click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="How many cores to use. Default: all.")
 @json_option
+@examples("index ~/Pictures /mnt/nas/Photos", "index --model openai/clip-vit-base-patch32")
 def index(
     folders: tuple[str, ...], model: str | None, device: str | None, no_ocr: bool, jobs: int | None, as_json: bool
 ) -> None:
     """Add folders to the library and bring them up to date.
 
     With no FOLDER, all known ones. Originals are only read. You can search while it runs, and stop it at any time.
-
-    \b
-    Examples:
-      photosearch index ~/Pictures /mnt/nas/Photos
-      photosearch index --model openai/clip-vit-base-patch32
     """
     started = time.monotonic()
     with open_library() as library:
@@ -59,17 +54,12 @@ def index(
 @click.option("--offline", is_flag=True, help="Forget only what lies at PATH on drives that are not there.")
 @click.option("--purge", is_flag=True, help="Erase your own tags on them too.")
 @json_option
+@examples("forget ~/Pictures/Private", "forget --missing", "forget --offline /media/me/CARD")
 def forget(paths: tuple[str, ...], missing: bool, offline: bool, purge: bool, as_json: bool) -> None:
     """Erase folders or files from the library.
 
     Their thumbnails, vectors and text go at once. Scans keep out of them, also after a rename or a move, until you
     give them to `index` again. The originals are not touched.
-
-    \b
-    Examples:
-      photosearch forget ~/Pictures/Private
-      photosearch forget --missing
-      photosearch forget --offline /media/me/CARD
     """
     if bool(paths) == missing or (offline and missing):
         raise click.UsageError("Give either a PATH or --missing.")
@@ -83,13 +73,9 @@ def forget(paths: tuple[str, ...], missing: bool, offline: bool, purge: bool, as
 @click.command()
 @click.argument("old", type=_PATH)
 @click.argument("new", type=_PATH)
+@examples("relocate /media/old-disk/Photos /mnt/nas/Photos")
 def relocate(old: str, new: str) -> None:
-    """Tell the library that a folder now lies elsewhere.
-
-    \b
-    Example:
-      photosearch relocate /media/old-disk/Photos /mnt/nas/Photos
-    """
+    """Tell the library that a folder now lies elsewhere."""
     with open_library() as library:
         left = library.relocate(old, new)
         pending = library.pending()

@@ -1,29 +1,20 @@
 """`info`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from photosearch.cli.arguments import examples
 from photosearch.cli.output import json_option, link, show, show_json, table
 from photosearch.cli.progress import open_library
+from photosearch.records import Photo
 from photosearch.user_text import printable
-
-if TYPE_CHECKING:
-    from photosearch.records import Photo
 
 
 @click.command()
 @click.argument("file", type=click.Path(readable=False))
 @json_option
+@examples("info ~/Pictures/IMG_0001.HEIC")
 def info(file: str, as_json: bool) -> None:
-    """Show all that is known of one file.
-
-    \b
-    Example:
-      photosearch info ~/Pictures/IMG_0001.HEIC
-    """
+    """Show all that is known of one file."""
     with open_library() as library:
         photo = library.info(file)
     if as_json:

@@ -1,7 +1,5 @@
 """The `photosearch` command. Each subcommand's module loads only when it is run."""
 
-from __future__ import annotations
-
 import sys
 from functools import partial
 from importlib import import_module
@@ -38,9 +36,8 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return (
-            getattr(import_module(f"photosearch.cli.{COMMANDS[cmd_name]}"), cmd_name) if cmd_name in COMMANDS else None
-        )
+        module = COMMANDS.get(cmd_name)
+        return getattr(import_module(f"photosearch.cli.{module}"), cmd_name) if module else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -1,7 +1,5 @@
 """Results go to stdout and all else to stderr. Users' text stays text."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -14,7 +12,6 @@ import click
 from photosearch.user_text import UNSAFE, counted, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-paths_option = click.option("--paths", is_flag=True, help="Print only paths, one a line.")
 nul_option = click.option("-0", "nul", is_flag=True, help="Print only paths, each ended by a NUL, for `xargs -0`.")
 
 
@@ -23,7 +20,7 @@ def say(message: str) -> None:
 
 
 def write(data: bytes) -> None:
-    """A reader that has had enough, such as `head`, is no error."""
+    """Writes to stdout. It is no error if the reader, such as `head`, has closed the pipe."""
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()

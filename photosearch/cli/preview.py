@@ -1,7 +1,5 @@
 """Draws search results as rows of numbered thumbnails, each row above the lines that name its photos."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Callable, Sequence
 

@@ -1,28 +1,20 @@
 """`saved`."""
 
-from __future__ import annotations
-
 import click
 
-from photosearch.cli.arguments import QueryCommand
+from photosearch.cli.arguments import QueryCommand, examples, join_arguments
 from photosearch.cli.output import json_option, say, show, show_json, table
 from photosearch.cli.progress import open_library
 from photosearch.query.filters import quote
-from photosearch.query.shell import join_arguments
 from photosearch.user_text import printable
 
 
 @click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
+@examples("saved add pets tag:dog since 2020", "search saved:pets in snow")
 def saved(context: click.Context, as_json: bool) -> None:
-    """List, add and remove saved searches.
-
-    \b
-    Examples:
-      photosearch saved add pets tag:dog since 2020
-      photosearch search saved:pets in snow
-    """
+    """List, add and remove saved searches."""
     if context.invoked_subcommand:
         return
     with open_library() as library:
@@ -38,13 +30,9 @@ def saved(context: click.Context, as_json: bool) -> None:
 @saved.command(cls=QueryCommand)
 @click.argument("name")
 @click.argument("query", nargs=-1, required=True)
+@examples("saved add receipts receipt last month")
 def add(name: str, query: tuple[str, ...]) -> None:
-    """Save a search, or change a saved one.
-
-    \b
-    Example:
-      photosearch saved add receipts receipt last month
-    """
+    """Save a search, or change a saved one."""
     with open_library() as library:
         library.save_search(name, join_arguments(query))
     say(f"Saved. Use it as saved:{quote(name)}")
@@ -52,13 +40,9 @@ def add(name: str, query: tuple[str, ...]) -> None:
 
 @saved.command()
 @click.argument("name")
+@examples("saved remove receipts")
 def remove(name: str) -> None:
-    """Remove a saved search.
-
-    \b
-    Example:
-      photosearch saved remove receipts
-    """
+    """Remove a saved search."""
     with open_library() as library:
         library.remove_search(name)
     say("Removed.")

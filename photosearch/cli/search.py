@@ -1,32 +1,16 @@
 """`search`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
-from photosearch.cli.arguments import QueryCommand
-from photosearch.cli.output import (
-    json_option,
-    link,
-    nul_option,
-    paths_option,
-    say,
-    show,
-    show_json_list,
-    show_paths,
-    style,
-)
+from photosearch.cli.arguments import QueryCommand, examples, join_arguments
+from photosearch.cli.output import json_option, link, nul_option, say, show, show_json_list, show_paths, style
 from photosearch.cli.progress import open_library
 from photosearch.query.filters import FILTERS
-from photosearch.query.shell import join_arguments
+from photosearch.records import Photo, Ranking, Sort
 from photosearch.user_text import counted, printable
-
-if TYPE_CHECKING:
-    from photosearch.records import Photo, Ranking, Sort
 
 
 class _SearchCommand(QueryCommand):
@@ -43,10 +27,17 @@ class _SearchCommand(QueryCommand):
 @click.option("--literal", is_flag=True, help="Send the words to the model as they are.")
 @click.option("--sort", type=click.Choice(["score", "date"]), default="score", help="Best or newest first.")
 @json_option
-@paths_option
+@click.option("--paths", is_flag=True, help="Print only paths, one a line.")
 @nul_option
 @click.option("--preview", is_flag=True, help="Draw thumbnails.")
 @click.option("--copy-to", type=click.Path(file_okay=False), metavar="DIR", help="Copy the results. Never overwrites.")
+@examples(
+    "search dog on a beach",
+    "search sunset in Lisbon last summer",
+    "search beach without people -type:screenshot",
+    "search like:~/cat.jpg in snow",
+    "search tag:dog date:2019 --all --copy-to ~/Desktop/dogs",
+)
 def search(
     query: tuple[str, ...],
     limit: int | None,
@@ -60,16 +51,7 @@ def search(
     preview: bool,
     copy_to: str | None,
 ) -> None:
-    """Find photos by describing them.
-
-    \b
-    Examples:
-      photosearch search dog on a beach
-      photosearch search sunset in Lisbon last summer
-      photosearch search beach without people -type:screenshot
-      photosearch search like:~/cat.jpg in snow
-      photosearch search tag:dog date:2019 --all --copy-to ~/Desktop/dogs
-    """
+    """Find photos by describing them."""
     if limit and everything:
         raise click.UsageError("Give either -n or --all.")
     if as_json + paths + nul + preview > 1:
@@ -104,7 +86,7 @@ def search(
         there = f"; {copied.already_there:,} already there" if copied.already_there else ""
         say(f"Copied {counted(len(copied.paths), 'photo')} to {copy_to}{there}.")
     if (paths or nul or copied) and (offline := online[False]):
-        say(f"Left out {counted(offline, 'offline photo')}. Files changed since the last scan count too.")
+        say(f"Left out {counted(offline, 'offline photo')}, counting any that changed since the last scan.")
 
 
 def _line(photo: Photo) -> str:

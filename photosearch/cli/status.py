@@ -1,17 +1,12 @@
 """`status`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from photosearch.cli.arguments import examples
 from photosearch.cli.output import json_option, link, say, show, show_json, table
 from photosearch.cli.progress import open_library
+from photosearch.records import Status
 from photosearch.user_text import counted, printable
-
-if TYPE_CHECKING:
-    from photosearch.records import Status
 
 _MOST_FORGOTTEN = 20
 
@@ -19,14 +14,9 @@ _MOST_FORGOTTEN = 20
 @click.command()
 @click.option("--problems", is_flag=True, help="List each file that could not be read, and why.")
 @json_option
+@examples("status", "status --problems")
 def status(problems: bool, as_json: bool) -> None:
-    """Account for every file, and show the model, device and daemon.
-
-    \b
-    Examples:
-      photosearch status
-      photosearch status --problems
-    """
+    """Account for every file, and show the model, device and daemon."""
     with open_library() as library:
         now = library.status()
     if as_json:
@@ -52,16 +42,14 @@ def _rows(now: Status) -> list[tuple[str, str]]:
         ("Missing", now.missing, "deleted; `photosearch forget --missing` erases their data now"),
     ]
     folders = [("Folder", link(each.path) + ("" if each.online else " (offline)")) for each in now.folders]
+    more = len(now.forgotten) - _MOST_FORGOTTEN
     return [
         ("Photos", f"{now.photos:,}"),
         *((label, f"{count:,} ({meaning})") for label, count, meaning in counts if count),
         *(folders or [("Folder", "none yet; run `photosearch index FOLDER`")]),
         *(("Other drive", f"{link(each.path)} ({counted(each.files, 'file')}, offline)") for each in now.other_drives),
         *(("Forgotten", link(path)) for path in now.forgotten[:_MOST_FORGOTTEN]),
-        (
-            "Forgotten",
-            f"and {more:,} more; --json lists all" if (more := len(now.forgotten) - _MOST_FORGOTTEN) > 0 else "",
-        ),
+        ("Forgotten", f"and {more:,} more; --json lists all" if more > 0 else ""),
         ("Model", printable(now.model + (f", changing to {now.next_model}" if now.next_model else ""))),
         ("Device", printable(f"{now.device} ({now.device_reason})")),
         ("Daemon", f"running, pid {now.daemon['pid']}" if now.daemon else "not running"),

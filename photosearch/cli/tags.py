@@ -1,17 +1,14 @@
 """`tags`."""
 
-from __future__ import annotations
-
 import sys
 
 import click
 
-from photosearch.cli.arguments import QueryCommand
+from photosearch.cli.arguments import QueryCommand, examples, join_arguments
 from photosearch.cli.output import json_option, link, say, show, show_json, style
 from photosearch.cli.progress import open_library
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
-from photosearch.query.shell import join_arguments
 from photosearch.user_text import counted, fold, printable
 
 _files = click.argument("files", nargs=-1, required=True, type=click.Path(readable=False))
@@ -20,15 +17,9 @@ _files = click.argument("files", nargs=-1, required=True, type=click.Path(readab
 @click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
+@examples("tags", "tags define kayak", "search tag:kayak")
 def tags(context: click.Context, as_json: bool) -> None:
-    """List, define, teach, correct and export tags.
-
-    \b
-    Examples:
-      photosearch tags
-      photosearch tags define kayak
-      photosearch search tag:kayak
-    """
+    """List, define, teach, correct and export tags."""
     if context.invoked_subcommand:
         return
     with open_library() as library:
@@ -45,14 +36,12 @@ def tags(context: click.Context, as_json: bool) -> None:
 @tags.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @click.option("--prompt", "prompts", multiple=True, metavar="TEXT", help="What the model looks for. {} is the name.")
+@examples(
+    'tags define kayak "hot air balloon" 生日蛋糕',
+    'tags define meter --prompt "a photo of an electricity meter on a wall"',
+)
 def define(names: tuple[str, ...], prompts: tuple[str, ...]) -> None:
-    """Make tags from words, in any language, and apply them to all photos.
-
-    \b
-    Examples:
-      photosearch tags define kayak "hot air balloon" 生日蛋糕
-      photosearch tags define meter --prompt "a photo of an electricity meter on a wall"
-    """
+    """Make tags from words, in any language, and apply them to all photos."""
     with open_library() as library:
         total = library.tags.define(*names, prompts=prompts)
         for name in names:
@@ -79,13 +68,9 @@ class _TeachCommand(click.Command):
 @click.argument("name")
 @click.argument("files", nargs=-1, type=click.Path(readable=False))
 @click.option("--not", "others", multiple=True, metavar="FILE...", help="Photos that do not show it. Give these last.")
+@examples("tags teach Mochi cat1.jpg cat2.jpg cat3.jpg --not neighbours-cat.jpg")
 def teach(name: str, files: tuple[str, ...], others: tuple[str, ...]) -> None:
-    """Learn a tag from about five indexed photos. Teach again to add examples.
-
-    \b
-    Example:
-      photosearch tags teach Mochi cat1.jpg cat2.jpg cat3.jpg --not neighbours-cat.jpg
-    """
+    """Learn a tag from about five indexed photos. Teach again to add examples."""
     if not files and not others:
         raise click.UsageError("Give some photos that show it.")
     with open_library() as library:
@@ -96,14 +81,9 @@ def teach(name: str, files: tuple[str, ...], others: tuple[str, ...]) -> None:
 @click.argument("name")
 @_files
 @click.option("--files-only", is_flag=True, help="Tag just these files, and not their copies, twins or clips.")
+@examples('tags add "to print" IMG_0001.HEIC IMG_0007.HEIC', 'tags add "to delete" Backup/IMG_0001.HEIC --files-only')
 def add(name: str, files: tuple[str, ...], files_only: bool) -> None:
-    """Put a tag on photos. An automatic tag learns from it.
-
-    \b
-    Examples:
-      photosearch tags add "to print" IMG_0001.HEIC IMG_0007.HEIC
-      photosearch tags add "to delete" Backup/IMG_0001.HEIC --files-only
-    """
+    """Put a tag on photos. An automatic tag learns from it."""
     with open_library() as library:
         library.tags.add(name, files, files_only=files_only)
         _report(name, library.tags.count(name))
@@ -112,13 +92,9 @@ def add(name: str, files: tuple[str, ...], files_only: bool) -> None:
 @tags.command()
 @click.argument("name")
 @_files
+@examples("tags remove dog fox.jpg")
 def remove(name: str, files: tuple[str, ...]) -> None:
-    """Take a tag off photos for good. An automatic tag learns from it.
-
-    \b
-    Example:
-      photosearch tags remove dog fox.jpg
-    """
+    """Take a tag off photos for good. An automatic tag learns from it."""
     with open_library() as library:
         library.tags.remove(name, files)
         _report(name, library.tags.count(name))
@@ -127,13 +103,9 @@ def remove(name: str, files: tuple[str, ...]) -> None:
 @tags.command()
 @click.argument("old")
 @click.argument("new")
+@examples("tags rename dog Hund")
 def rename(old: str, new: str) -> None:
-    """Rename a tag, or merge it into one that exists.
-
-    \b
-    Example:
-      photosearch tags rename dog Hund
-    """
+    """Rename a tag, or merge it into one that exists."""
     with open_library() as library:
         library.tags.rename(old, new)
         _report(new, library.tags.count(new))
@@ -143,13 +115,9 @@ def rename(old: str, new: str) -> None:
 @tags.command()
 @click.argument("name")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@examples("tags drop silhouette")
 def drop(name: str, yes: bool) -> None:
-    """Remove a tag altogether. It asks first if you put it on photos yourself.
-
-    \b
-    Example:
-      photosearch tags drop silhouette
-    """
+    """Remove a tag altogether. It asks first if you put it on photos yourself."""
     with open_library() as library:
         if not yes and (count := library.tags.said(name)):
             warning = f"You put {name!r} on {counted(count, 'photo')}."
@@ -171,14 +139,9 @@ def drop(name: str, yes: bool) -> None:
 @click.argument("query", nargs=-1)
 @click.option("--auto", is_flag=True, help="Write the automatic tags too, marked as such.")
 @click.option("--dry-run", is_flag=True, help="List the sidecars that would change, and write nothing.")
+@examples("tags export-xmp --dry-run", "tags export-xmp date:2024 -type:screenshot --auto")
 def export_xmp(query: tuple[str, ...], auto: bool, dry_run: bool) -> None:
-    """Merge your tags into XMP sidecars, for Lightroom, darktable and digiKam.
-
-    \b
-    Examples:
-      photosearch tags export-xmp --dry-run
-      photosearch tags export-xmp date:2024 -type:screenshot --auto
-    """
+    """Merge your tags into XMP sidecars, for Lightroom, darktable and digiKam."""
     with open_library() as library:
         done = library.tags.export_xmp(join_arguments(query), auto=auto, dry_run=dry_run)
     show(*map(link, done.written))
@@ -191,7 +154,7 @@ def export_xmp(query: tuple[str, ...], auto: bool, dry_run: bool) -> None:
         hint = "" if auto else " --auto includes the automatic ones."
         say(f"No {'matching ' if query else ''}photo has tags to export.{hint}")
     if done.offline:
-        say(f"Left out {counted(done.offline, 'offline photo')}. Files changed since the last scan count too.")
+        say(f"Left out {counted(done.offline, 'offline photo')}, counting any that changed since the last scan.")
     if done.problems and not done.written and not done.unchanged:
         raise PhotosearchError("No sidecar could be written. Mend the above and export again.")
 

@@ -1,29 +1,22 @@
 """The `tui` command, which starts the terminal UI."""
 
-from __future__ import annotations
-
 import sys
 
 import click
 
-from photosearch.cli.arguments import QueryCommand
+from photosearch.cli.arguments import QueryCommand, examples, join_arguments
 from photosearch.cli.output import say
 from photosearch.errors import PhotosearchError
-from photosearch.query.shell import join_arguments
 
 
 @click.command(cls=QueryCommand)
 @click.argument("query", nargs=-1)
+@examples("tui", "tui dog on a beach -type:video")
 def tui(query: tuple[str, ...]) -> None:
     """Browse, search and tag photos in the terminal.
 
     Results follow as you type. Press ? for the keys. If pictures look wrong, set graphics = "blocks", "sixel" or
     "kitty" in the config.toml that `photosearch status` names.
-
-    \b
-    Examples:
-      photosearch tui
-      photosearch tui dog on a beach -type:video
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise PhotosearchError(

@@ -1,7 +1,5 @@
 """Starts and stops the daemon from outside."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys
@@ -26,12 +24,12 @@ _PLACES = ("PHOTOSEARCH_HOME", "PHOTOSEARCH_CACHE", "HF_HOME", "HF_HUB_CACHE", "
 
 
 def lock_of(home: Path) -> BaseFileLock:
-    """The system frees it when its holder dies, so it is never stale."""
+    """The lock that a running daemon holds. The system frees it when the daemon dies, so it is never stale."""
     return FileLock(home / "daemon.lock")
 
 
 def is_running(home: Path) -> bool:
-    """Also if it does not answer."""
+    """Whether a daemon holds the lock, even if it does not answer."""
     if not home.is_dir():
         return False
     try:
@@ -76,7 +74,7 @@ def status(home: Path) -> dict[str, Any] | None:
 
 
 def pause(home: Path) -> None:
-    """Returns once the indexing process has put down its work."""
+    """Returns once the indexing process has stopped working."""
     wait_for(lambda: _tell(home, "pause")["doing"] == "paused", _STOP_SECONDS)
 
 
@@ -137,7 +135,7 @@ def stop(home: Path) -> bool:
 
 
 def _process(home: Path) -> psutil.Process | None:
-    """The card's pid, unless that means another process here, as it would from inside a container."""
+    """The daemon's process. The pid in daemon.json is checked, since it may come from inside a container."""
     with suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
         process = psutil.Process(client.read_card(home)["pid"])
         lock = os.path.realpath(lock_of(home).lock_file)

@@ -1,7 +1,5 @@
 """Turns file system events into hints, and drops those that no scan would care about."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +13,7 @@ from photosearch.indexing.scan.listing import NO_MEDIA
 from photosearch.media.formats import is_sidecar, kind_of
 from photosearch.settings import Settings, cache_dir
 
-# Without opens and reads, or indexing would wake itself. Without EventsLostEvent, a loss would pass unseen.
+# Opens and reads are left out, or indexing would trigger itself. EventsLostEvent tells us that events were dropped.
 WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent, events.FileModifiedEvent, events.FileClosedEvent, events.FileAttribEvent,
     events.FileMovedEvent, events.FileDeletedEvent, events.DirCreatedEvent, events.DirAttribEvent,
@@ -43,7 +41,7 @@ class Ignored:
 
 
 class Listener(events.FileSystemEventHandler):
-    """For one watch. Events name paths below `real`, which the catalog knows as `top`."""
+    """Handles the events of one watch. They name paths below `real`, which the catalog knows as `top`."""
 
     def __init__(self, top: str, real: str, hints: Hints, ignored: Ignored) -> None:
         self._top, self._real, self._hints, self._ignored = top, real, hints, ignored
@@ -51,7 +49,7 @@ class Listener(events.FileSystemEventHandler):
     def dispatch(self, event: events.FileSystemEvent) -> None:
         try:
             self._hear(event)
-        except Exception as error:  # it would end the observer's thread
+        except Exception as error:  # an error must not end watchdog's thread
             log.error("An event in %s was not understood, so that folder is scanned. %s", self._top, explained(error))
             self._hints.tree(self._top)
 
@@ -81,7 +79,7 @@ class Listener(events.FileSystemEventHandler):
             self._hints.directory(path)
         elif not is_directory and (kind_of(names[-1]) or is_sidecar(names[-1])):
             (self._hints.writing if how == "modified" else self._hints.file)(path)
-        elif how == "deleted":  # a link to a directory, and on Windows any directory, goes as a file
+        elif how == "deleted":  # a deleted link, and on Windows a deleted directory, is reported as a file
             self._hints.directory(os.path.dirname(path))
         elif how == "created" and (is_directory or os.path.islink(path)):
             self._hints.directory(os.path.dirname(path))

@@ -1,7 +1,5 @@
 """What may have changed, gathered in bounded memory until the indexing process has looked at it."""
 
-from __future__ import annotations
-
 import os
 import sys
 import threading
@@ -55,7 +53,7 @@ class Hints:
         self._add(chore, "")
 
     def file(self, path: str) -> None:
-        """It came or went, or its writer is done."""
+        """For a file that was created, deleted or closed after writing."""
         with self._lock:
             self._open.pop(path, None)
             if path not in self._fresh:
@@ -79,7 +77,7 @@ class Hints:
         return self._count > self._taken
 
     def take(self) -> Order:
-        """All that no order has carried yet."""
+        """An order with all the hints that have not been sent yet."""
         with self._lock:
             paths = defaultdict(list)
             for (kind, path), number in self._numbers.items():
@@ -92,7 +90,7 @@ class Hints:
             return order
 
     def confirm(self, number: int) -> None:
-        """The orders up to this one have been compared with the catalog."""
+        """Drops the hints of the orders up to this one, which have been scanned."""
         with self._lock:
             self._numbers = {hint: at for hint, at in self._numbers.items() if at > number}
 
@@ -111,7 +109,7 @@ class Hints:
         self.arrived.set()
 
     def _collapse(self) -> None:
-        """Leaves one walk for each library folder, from the deepest directory that covers its hints."""
+        """Replaces all hints by one walk for each library folder, from the deepest directory that covers them."""
         roots, below = set(self.roots), defaultdict(list)
         for kind, path in [hint for hint in self._numbers if hint[1]]:
             del self._numbers[kind, path]

@@ -1,7 +1,5 @@
 """The indexing process. It reads orders on stdin and reports on stdout, and ends when its stdin does."""
 
-from __future__ import annotations
-
 import json
 import os
 import queue
@@ -13,27 +11,36 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import psutil
 
 from photosearch.daemon.hints import MOST_FILES, Order
 from photosearch.daemon.log import explained
 from photosearch.errors import ModelError
+from photosearch.indexing.indexer import Indexer
 from photosearch.library import Library
 from photosearch.process_settings import prepare_own_process
 from photosearch.records import Reporter
 
 SETTLE_SECONDS = 1.0
 _MOST_AHEAD = 86400  # seconds that a NAS's clock may be fast; a file dated later is simply misdated
+_GRACE_SECONDS = 2  # to save finished work once the daemon has gone; the rest is simply done again later
+_NICENESS = 10
+_DIRECTORIES = 16  # how many a walk lists before it checks for new orders
+_FEW = 16
+_SHORTEST_STINT, _LONGEST_STINT = 0.3, 5.0
 
 
 class Settling:
+    """Tells which files are still being written, and when to look at them again."""
+
     def __init__(self) -> None:
         self._open: set[Path] = set()
         self._due: dict[Path, float] = {}  # the directories to list again, and when
-        self._ahead: dict[Path, tuple[tuple[int, float], float]] = {}  # files dated in the future: as seen, and when
+        self._ahead: dict[Path, tuple[tuple[int, float], float]] = {}  # future-dated files: stat, first seen
 
     def hold(self, paths: Iterable[str]) -> None:
-        """These are open for writing. A hint comes when that ends."""
+        """Notes the files that are open for writing. Another hint arrives when each is closed."""
         self._open = set(map(Path, paths))
 
     def is_changing(self, path: Path) -> bool:
@@ -46,7 +53,7 @@ class Settling:
         now = time.time()
         changed = max((at for at in (found.st_mtime, found.st_ctime) if at < now + _MOST_AHEAD), default=0)
         age = now - changed
-        if age < 0:  # by another clock, so only a second look can tell
+        if age < 0:  # its time is from another clock, so wait until it stops changing
             state = found.st_size, changed
             if self._ahead.get(path, (None, 0))[0] != state:
                 self._ahead[path] = state, time.monotonic()
@@ -66,16 +73,6 @@ class Settling:
         for directory in due:
             del self._due[directory]
         return due
-
-
-if TYPE_CHECKING:
-    from photosearch.indexing.indexer import Indexer
-
-_GRACE_SECONDS = 2  # to write what is done; after that it just exits, which loses nothing else
-_NICENESS = 10
-_DIRECTORIES = 16  # of a walk, between two looks at the orders
-_FEW = 16
-_SHORTEST_STINT, _LONGEST_STINT = 0.3, 5.0
 
 
 class _Reports(Reporter):
@@ -172,7 +169,7 @@ class _Scheduler:
             top = self._walks.pop()
             known = [Path(each.path) for each in self._library.directories(top) if each.state == "online"]
             self._walking |= dict.fromkeys([top, *sorted(known)])
-        # During a long copy hints never cease, and listing a huge directory each time must not crowd out the rest.
+        # A long copy sends hints all the time. The stint grows with the time spent listing, so that embedding goes on.
         length = min(max(3 * (time.monotonic() - started), _SHORTEST_STINT), _LONGEST_STINT)
         self._stint_ends, self._was_stopped = time.monotonic() + length, False
         self._embed_fresh()
@@ -229,11 +226,9 @@ class _Scheduler:
 
 
 def main() -> None:
-    """Its decoders inherit the low priority."""
+    """Runs at a low priority, which its workers inherit."""
     prepare_own_process()
     if sys.platform == "win32":
-        import psutil
-
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(_NICENESS)

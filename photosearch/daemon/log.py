@@ -1,7 +1,5 @@
 """The daemon's log. It names folders and faults, but never a query or anything read from a photo."""
 
-from __future__ import annotations
-
 import logging
 import os
 import sys
@@ -35,7 +33,7 @@ def open_log(home: Path) -> None:
 
 
 def explained(error: Exception) -> str:
-    """The message of an error that the user can mend. Any other might quote the data, so it is only located."""
+    """The message of an error that the user can mend. Of any other only the place, as it might quote user data."""
     return str(error) if isinstance(error, PhotosearchError | OSError) else located(error)
 
 

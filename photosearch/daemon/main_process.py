@@ -1,7 +1,5 @@
 """The long-lived process: it follows the library, its settings and the drives, and takes requests."""
 
-from __future__ import annotations
-
 import os
 import queue
 import signal
@@ -13,7 +11,7 @@ from typing import Any
 from filelock import Timeout
 
 from photosearch import __version__, client
-from photosearch.daemon import trees
+from photosearch.daemon import watching
 from photosearch.daemon.control import lock_of
 from photosearch.daemon.events import Ignored
 from photosearch.daemon.hints import Hints
@@ -109,7 +107,7 @@ class _Daemon:
             return client.identity(self._home) != self._identity or not server.is_reachable()
         except (FileNotFoundError, ValueError):
             return True
-        except OSError:  # such as too many open files, which passes
+        except OSError:  # a temporary error, such as too many open files
             return False
 
     def _tick(self) -> None:
@@ -165,8 +163,8 @@ class _Daemon:
         if time.monotonic() - self._mounts_at >= _MOUNT_SECONDS:
             self._mounts, self._mounts_at = mount_table(), time.monotonic()
         if (facts := (self._folders, self._absent, self._links, self._mounts)) != self._planned:
-            self._watcher.follow(trees.trees(self._hints.roots, self._links, self._mounts))
-            returns = trees.possible_returns(self._absent, self._mounts)
+            self._watcher.follow(watching.trees(self._hints.roots, self._links, self._mounts))
+            returns = watching.possible_returns(self._absent, self._mounts)
             if returns - self._returns:
                 self._hints.chore("drives")
             self._planned, self._returns = facts, returns

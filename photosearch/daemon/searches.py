@@ -1,6 +1,4 @@
-"""Searches searches with the text model and the vectors warm."""
-
-from __future__ import annotations
+"""Answers searches, and keeps the text model and the vectors loaded between them."""
 
 import asyncio
 import ctypes
@@ -39,7 +37,7 @@ class Searches:
         return await asyncio.wrap_future(self._pool.submit(self._rank, request, time.monotonic()))
 
     def _rank(self, request: Request, asked_at: float) -> Reply:
-        """On any error it declines. The caller then meets the same error itself, in the same words."""
+        """On any error it declines. The caller then runs the search itself, and gets the error there."""
         if time.monotonic() - asked_at > client.PATIENCE:
             return {"declined": "the caller has given up"}, b""
         try:
@@ -52,7 +50,7 @@ class Searches:
         return reply
 
     def keep_warm(self, revision: int) -> None:
-        """Follows new vectors and a new model before a search has to, and lets go of erased ones."""
+        """Loads new vectors or a new model ahead of the next search, and frees those that were erased."""
         if (self._upkeep and not self._upkeep.done()) or time.monotonic() - self._kept_at < _UPKEEP_SECONDS:
             return
         if (revision, self.count) != (self._kept_revision, self._kept_count):
@@ -62,7 +60,7 @@ class Searches:
     def _warm_up(self) -> None:
         try:
             self._library.answer(Request(_WARM_UP, 1, False, False, "score", date.today(), self._library.home))
-        finally:  # an error waits for a real search, whose user will read it
+        finally:  # an error is dropped here; the next real search reports it
             self.is_ready = True
             _give_back_memory()
 

@@ -1,7 +1,5 @@
 """The local socket, or on Windows the named pipe, that only the daemon's user can reach."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os
@@ -28,10 +26,10 @@ def _spare_prefix(home: Path) -> str:
 
 
 def clear_away(home: Path) -> None:
-    """The card and the socket of this library's last daemon."""
+    """Deletes the daemon.json and the socket that this library's last daemon left."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         spare = Path(client.read_card(home)["address"]).parent
-        if spare.name.startswith(_spare_prefix(home)):  # in a copied library, the card names another's
+        if spare.name.startswith(_spare_prefix(home)):  # a copied library names the original's socket
             (spare / _SOCKET).unlink()
             spare.rmdir()
     for name in (client.CARD, _SOCKET):
@@ -49,7 +47,7 @@ class Server:
         (home / client.CARD).write_text(json.dumps(self._card))
 
     def is_reachable(self) -> bool:
-        """Raises FileNotFoundError if its card or its socket is gone."""
+        """Raises FileNotFoundError if its daemon.json or its socket is gone."""
         if sys.platform != "win32":
             os.stat(str(self._card["address"]))
         return client.read_card(self._home) == self._card

@@ -1,7 +1,5 @@
 """Has the daemon start at each login: a systemd user unit, a launchd agent or a Windows logon task."""
 
-from __future__ import annotations
-
 import os
 import plistlib
 import re

@@ -1,7 +1,5 @@
 """Starts the indexing process when there is work, and ends it when there is none, which gives its memory back."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys
@@ -16,7 +14,7 @@ from photosearch.daemon.log import explained, log
 IDLE_SECONDS = 30
 _GATHER_SECONDS = 0.1  # one change brings several events
 _EXIT_SECONDS = 3
-_WELL_SECONDS = 60  # of work, after which the last failure is taken to be mended
+_WELL_SECONDS = 60  # after working this long, the last failure counts as mended
 _FIRST_DELAY, _LONGEST_DELAY = 2, 900
 
 
@@ -65,7 +63,7 @@ class _Child:
 
     def _read(self) -> None:
         assert self.process.stdout
-        with self.process.stdout as lines, suppress(ValueError):  # a line that its death cut off
+        with self.process.stdout as lines, suppress(ValueError):  # if the process dies, its last line may be cut off
             for line in lines:
                 self._hear(json.loads(line))
         self._hints.arrived.set()
@@ -90,7 +88,7 @@ class _Child:
 
 
 class Supervisor:
-    """Only its own thread touches the process; the other threads leave it wishes."""
+    """Only its own thread touches the process. Other threads set flags and wake it."""
 
     def __init__(self, home: Path, hints: Hints) -> None:
         self._home, self._hints = home, hints
@@ -128,7 +126,7 @@ class Supervisor:
         self._hints.arrived.set()
 
     def restart(self) -> None:
-        """The process reads the settings only at its start."""
+        """Needed after a change of settings, which the process reads only at its start."""
         self._wants_restart = True
         self.try_now()
 

@@ -1,13 +1,12 @@
 """Keeps each folder watched, or else polled. Each drive has its own thread, so one that hangs holds up no other."""
 
-from __future__ import annotations
-
 import errno
 import logging
 import os
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +17,52 @@ from watchdog.observers.api import BaseObserver, ObservedWatch
 from photosearch.daemon.events import WANTED, Ignored, Listener
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
-from photosearch.daemon.trees import Tree
-from photosearch.volumes import Mount
+from photosearch.volumes import Mount, mounts_above
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A folder to keep fresh. When any of this changes, it is watched and scanned anew."""
+
+    path: str  # as the catalog knows it
+    mount: Mount
+    inner: tuple[Mount, ...] = ()  # the local drives mounted below it
+
+
+def trees(roots: Iterable[Path], links: Iterable[Path], table: Sequence[Mount]) -> set[Tree]:
+    """The library's folders, the linked directories in them, and the network mounts below both."""
+    places = {root: root for root in roots}
+    for link in links:
+        if not _mount_of(link.parent, table).is_remote:
+            with suppress(OSError):  # `realpath` would touch the target
+                places[link] = Path(os.path.normpath(link.parent / os.readlink(link)))
+    found = set()
+    for path, place in places.items():
+        mount = _mount_of(place, table)
+        below = [] if mount.is_remote else [each for each in table if place in each.point.parents]
+        found.add(Tree(str(path), mount, tuple(each for each in below if not each.is_remote)))
+        shares = (_mount_of(each.point, table) for each in below if each.is_remote)
+        found |= {
+            Tree(str(path / share.point.relative_to(place)), share) for share in shares if place in share.point.parents
+        }
+    return found
+
+
+def _mount_of(path: Path, table: Sequence[Mount]) -> Mount:
+    above = mounts_above(path, table)
+    # An idle share gets unmounted. If that counted as a change, the scan would mount it again, for ever.
+    return next((each for each in above if each.type == "autofs" and above[-1].is_remote), above[-1])
+
+
+def possible_returns(offline: Iterable[Path], table: Sequence[Mount]) -> set[tuple[Path, Mount]]:
+    """Each offline folder with each mount that may be its drive under a new name, such as /media/me/DISK1."""
+    return {
+        (folder, mount)
+        for folder in offline
+        for mount in table
+        if os.name == "nt" or (len(mount.point.parts) > 2 and folder.is_relative_to(mount.point.parent))
+    }
+
 
 _CHECK_SECONDS = 1
 _HUNG_SECONDS = 30
@@ -32,7 +75,7 @@ _LIMITS = {
 
 
 class Watcher(logging.Handler):
-    """It is a log handler too, since only watchdog's log tells of a limit that is reached after the start."""
+    """It is also a log handler, because watchdog only logs it when the system's limit on watches is reached later."""
 
     def __init__(self, hints: Hints, ignored: Ignored) -> None:
         super().__init__(logging.WARNING)
@@ -104,7 +147,7 @@ class _Drive:
         threading.Thread(target=self._run, name="drive", daemon=True).start()
 
     def follow(self, trees: set[Tree]) -> None:
-        """With none, its thread ends."""
+        """Sets the folders to watch on this drive. With none, its thread ends."""
         self.trees = trees
         self._woken.set()
 
@@ -157,7 +200,7 @@ class _Drive:
                 self._hints.chore("retry")
 
     def _is_sound(self, tree: Tree) -> bool:
-        """No event tells that a folder was renamed or swapped. Its `stat` comes from memory, not from the disk."""
+        """Whether the watch still works. No event says that its folder was swapped; `stat` does, and wakes no disk."""
         watch, emitters = self._watches[tree], self._observer.emitters if self._observer else ()
         is_heard = watch.handle is None or any(each.watch == watch.handle and each.is_alive() for each in emitters)
         return tree.mount.is_remote or (is_heard and watch.identity == _identity(tree.path))
@@ -182,7 +225,7 @@ class _Drive:
 
     def _drop(self, tree: Tree) -> None:
         handle = self._watches.pop(tree).handle
-        # Two links to one directory share a watch; the other then finds itself unheard, and starts again.
+        # Two links to one directory share a watch; the remaining one notices that it is gone, and starts again.
         if handle and self._observer:
             with suppress(KeyError):
                 self._observer.unschedule(handle)

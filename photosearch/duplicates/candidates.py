@@ -1,7 +1,5 @@
 """Pairs of photos that may be one picture, found without comparing all with all."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from photosearch.catalog import duplicates
@@ -54,7 +52,7 @@ def _differing(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def _few_each(pairs: np.ndarray) -> np.ndarray:
-    """Keeps a pair if it is among the first few of either of its ends."""
+    """Keeps a pair if it is among the few closest pairs of either of its photos."""
     ends = pairs.ravel()
     order = np.argsort(ends, kind="stable")
     place = np.empty(len(ends), np.int64)
@@ -63,7 +61,7 @@ def _few_each(pairs: np.ndarray) -> np.ndarray:
 
 
 def _cosines(snapshot: Snapshot, pairs: np.ndarray) -> np.ndarray:
-    """Of each photo's first vector; 0 where the snapshot has none yet."""
+    """The cosine of each pair, from the photos' first vectors; 0 where the snapshot has none yet."""
     searchable = np.flatnonzero(snapshot.searchable)
     owners, first = np.unique(snapshot.rows["photo"][searchable], return_index=True)
     known = np.flatnonzero(np.isin(pairs, owners).all(axis=1))

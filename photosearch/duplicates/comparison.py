@@ -1,7 +1,5 @@
 """Whether two photos that look alike are one picture. In doubt they are not, since users delete duplicates."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
@@ -42,13 +40,13 @@ class Candidate:
 
     @property
     def quality(self) -> tuple[int, bool, bool, int]:
-        """Of two of one size, the one that has kept its metadata is nearer to the original."""
+        """Sort key for the better file. Of two with equal sides, the one with metadata is nearer the original."""
         metadata = self.content.metadata
         return self.content.width * self.content.height, bool(metadata.clock), bool(metadata.camera), self.size
 
 
 class Comparison:
-    """From the cheapest check to the dearest: metadata, thumbnails, and for pages their text or the files."""
+    """Compares with the cheapest checks first: metadata, thumbnails, and for pages their text or the files."""
 
     def __init__(self, db: Database, decode: Decoder) -> None:
         self._db = db
@@ -78,7 +76,7 @@ class Comparison:
         return True
 
     def _same_page(self, a: Candidate, b: Candidate, holds_text: bool) -> bool:
-        """A thumbnail cannot show that one line or one figure differs."""
+        """Compares two documents by their text or their files, since a thumbnail cannot show one changed figure."""
         if a.text and a.text.split() == b.text.split():
             return True
         if not (a.reachable and b.reachable):
@@ -94,7 +92,7 @@ class Comparison:
 
 
 def _may_be_one(a: Content, b: Content) -> bool:
-    """A copy may have lost its metadata, but has no other."""
+    """False if their metadata disagrees. A copy may have lost its metadata, but it never has different values."""
     facts = [
         (known.clock and known.clock.replace(tzinfo=None), known.instant, known.content_id)
         for known in (a.metadata, b.metadata)
@@ -104,13 +102,13 @@ def _may_be_one(a: Content, b: Content) -> bool:
 
 
 def _scaled(size: Size, most: float, divisor: int) -> Size:
-    """Times `most`, unless that would enlarge it, and then divided."""
+    """The size multiplied by `most` (never enlarged), and then divided."""
     width, height = (max(1, round(side * min(most, 1) / divisor)) for side in size)
     return width, height
 
 
 def _sketch(thumbnail: bytes, grid: Size) -> np.ndarray:
-    """Brightness and two planes of colour."""
+    """A small version of the picture, as one plane of brightness and two of colour."""
     image = Image.open(BytesIO(thumbnail), formats=["JPEG"])
     _, box = image.draft("YCbCr", (2 * grid[0] - 2 or 1, 2 * grid[1] - 2 or 1)) or (None, None)
     return np.asarray(image.resize(grid, Image.Resampling.BILINEAR, box), np.int16)

@@ -1,11 +1,10 @@
 """Groups of files that hold one picture."""
 
-from __future__ import annotations
-
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from photosearch.catalog import duplicates, folders, photos
@@ -14,9 +13,9 @@ from photosearch.catalog.duplicates import Holder
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.duplicates.candidates import candidate_pairs
 from photosearch.duplicates.comparison import Candidate, Comparison
-from photosearch.records import Decoder, Duplicates, Reporter
+from photosearch.records import Decoder, Duplicates, FolderCopy, Reporter
 
-_MOST_REFUSALS = 3  # for one photo; it keeps the work linear among thousands of look-alikes
+_MOST_REFUSALS = 3  # failed comparisons for one photo; keeps the work linear among look-alikes
 _COPY_WORDS = re.compile(
     r"back-?ups?\b|\b(?:copy|copies|kopie|copie|copia|sicherung|sauvegarde)\b|副本|备份", re.IGNORECASE
 )
@@ -59,7 +58,7 @@ def _in_reach(holder: Holder, roots: Sequence[Path]) -> bool:
 def _separate_files(holders: Sequence[Holder], roots: Sequence[Path]) -> list[Holder]:
     """One name for each file, the likely original first. Links to a file are not copies of it.
 
-    It looks at the disk, since a file that was deleted or linked after the scan must not vouch for another.
+    It looks at the disk, since a file that was deleted or linked after the scan must not count as a copy.
     """
     seen: dict[Holder, object] = {}
     for holder in holders:
@@ -114,3 +113,38 @@ def _near_copies(
     reporter.progress("Comparing", len(pairs), len(pairs), "pairs")
     groups = {id(group): group for group in group_of.values() if len(group) > 1}
     return [sorted(group, key=lambda each: each.quality, reverse=True) for group in groups.values()]
+
+
+_FEWEST_FILES = 2
+
+
+def folder_copies(db: Database, groups: Sequence[Duplicates]) -> list[FolderCopy]:
+    """The outermost folders whose every file has an identical one outside. Of two equal folders, the likelier copy."""
+    above = cache(lambda directory: (directory, *map(str, Path(directory).parents)))
+    totals: Counter[str] = Counter()
+    for directory, count in duplicates.files_per_directory(db):
+        totals.update(dict.fromkeys(above(str(directory)), count))
+    # For each folder: its files that have a twin outside it, how many of those are the best of their group, and these
+    # groups, each as the folders of its files.
+    covered, best, sizes = Counter[str](), Counter[str](), Counter[str]()
+    groups_of: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for group in (each for each in groups if each.exact):
+        places = tuple(os.path.dirname(path) for path in group.paths)
+        for folder, count in Counter(folder for place in places for folder in above(place)).items():
+            if count < len(places):
+                covered[folder] += count
+                best[folder] += folder in above(places[0])
+                sizes[folder] += count * group.sizes[0]
+                groups_of[folder].add(places)
+    whole = {folder for folder, count in covered.items() if count == totals[folder] >= _FEWEST_FILES}
+    found: dict[str, str] = {}
+    for folder in sorted(whole, key=lambda each: (round(best[each] / covered[each]), len(above(each)), each)):
+        taken = {folder, *found}
+        if not taken.isdisjoint(above(folder)[1:]) or any(folder in above(each) for each in (*found, *found.values())):
+            continue
+        twins = [[place for place in places if taken.isdisjoint(above(place))] for places in groups_of[folder]]
+        # The deepest folder that holds a twin of each of its files.
+        if common := set.intersection(*({each for place in some for each in above(place)} for some in twins)):
+            found[folder] = min(common, key=lambda each: (-len(above(each)), -best[each], each))
+    copies = [FolderCopy(Path(folder), Path(of), covered[folder], sizes[folder]) for folder, of in found.items()]
+    return sorted(copies, key=lambda copy: (-copy.size, copy.path))

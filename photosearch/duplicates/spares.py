@@ -1,7 +1,5 @@
 """The files that can be deleted without losing a photo. The catalog only suggests them; the disk decides."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator, Sequence
@@ -26,7 +24,7 @@ class _File:
     real: Path
     status: os.stat_result
     is_view: bool  # it lies on a share or a layered drive, which can show a file that also has another path
-    is_inside: bool  # the folder that was asked about
+    is_inside: bool  # it lies in the folder that the user asked about
 
 
 def spare_files(db: Database, folder: Path | None, reporter: Reporter) -> Iterator[Path]:
@@ -63,7 +61,7 @@ def _on_disk(path: Path, folder: Path | None, mounts: Sequence[volumes.Mount]) -
 
 
 def _may_be_one_file(a: _File, b: _File) -> bool:
-    """Two paths to one file compare equal too. On a view, the inode cannot tell, but two files have two ctimes."""
+    """Whether two paths may lead to one file. On a share inodes cannot tell, but separate files differ in ctime."""
     if a.real == b.real or (os.path.samestat(a.status, b.status) and a.status.st_ino):
         return True
     if not (a.is_view or b.is_view):
@@ -74,7 +72,7 @@ def _may_be_one_file(a: _File, b: _File) -> bool:
 
 
 def _have_same_bytes(one: Path, other: Path) -> bool:
-    """Not `filecmp`, which remembers its answers by size and mtime."""
+    """Compares all bytes. `filecmp` will not do, since it caches its answers by size and mtime."""
     with suppress(OSError), one.open("rb") as first, other.open("rb") as second:
         while (block := first.read(_BLOCK)) == second.read(_BLOCK):
             if not block:

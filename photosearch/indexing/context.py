@@ -1,7 +1,5 @@
 """What the stages work with: the library, the workers, the image model, and the one way to read many photos."""
 
-from __future__ import annotations
-
 import errno
 import time
 from collections.abc import Callable, Sequence
@@ -10,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from photosearch.catalog import files, photos, stage_runs
 from photosearch.catalog.database import Database
@@ -20,13 +18,11 @@ from photosearch.indexing.scan.reconcile import Changes
 from photosearch.indexing.stage import Stage
 from photosearch.indexing.workers import SMALL_JOB, Workers
 from photosearch.model.devices import choose_device
+from photosearch.model.encoders import ImageEncoder, open_image_encoder
 from photosearch.records import Reporter
 from photosearch.relevance.space import Space, Spaces
 from photosearch.settings import Settings
 from photosearch.tagging.tagger import Tagger
-
-if TYPE_CHECKING:
-    from photosearch.model.encoders import ImageEncoder
 
 _FOLLOW_SECONDS = 5  # between two calls of `after_write` while photos are read one by one
 
@@ -64,8 +60,6 @@ class Context:
         return device.name
 
     def encoder(self, space: Space) -> ImageEncoder:
-        from photosearch.model.encoders import open_image_encoder
-
         if self._encoder is None or self._encoder[0] is not space:
             self._encoder = None  # the old model's memory is given back first
             self._encoder = space, open_image_encoder(space.model, self.device_name, self.reporter, self.jobs)

@@ -1,11 +1,9 @@
-"""Carries the user's word from a picture to its edited versions, and never to another picture.
+"""Carries the user's tags from a picture to its edited versions, and never to another picture.
 
 An edit has other bytes, so to the catalog it is a new photo. Two things make a tagged photo a suspect for being its
 earlier version: the new one lies where the tagged one has lain, or the tagged one is gone and the new one was saved
 after it was tagged. Either way the pictures themselves decide. Nothing here depends on the order of scans.
 """
-
-from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping

@@ -1,7 +1,5 @@
 """Takes photos out of the library, and out of its files."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterable, Sequence
@@ -37,9 +35,8 @@ def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter)
             kept_out.keeps_folder(path, ())  # it may be a forgotten folder that has been renamed
     on_disk = {path: kept_out.contents(path) for path in paths}
     # A part of something that was forgotten before is found by its marks.
-    marks = [
-        m.mark for found in on_disk.values() if purge for each in kept_out.matches(found).values() for _, m in each
-    ]
+    matched = kept_out.matches([each for found in on_disk.values() for each in found if purge])
+    marks = [mark.mark for each in matched.values() for _, mark in each]
     unread = {path: versions.unread_at(db, [file for file, _ in on_disk[path]]) for path in paths}
     if purge and any(unread.values()) and not all(folders.is_known(db, root) for root in roots):
         raise PhotosearchError(
@@ -73,9 +70,8 @@ def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter)
             entry_id = forgotten.find_or_add(db, path, is_folder)
             contents = _content_marks(path, (file for file in held if file.photo_id in erased), on_disk[path])
             contents += _marks_of_changed(db, held, on_disk[path])
-            forgotten.add_marks(
-                db, entry_id, contents + [Mark("tagged", 0, keys[id]) for id in tagged & {*held_by[path]}]
-            )
+            contents += [Mark("tagged", 0, keys[id]) for id in tagged & {*held_by[path]}]
+            forgotten.add_marks(db, entry_id, contents)
             entries[entry_id] = path, on_disk[path]
         kept_out.mark(entries, is_first=True)
     finish(db, reporter)
@@ -103,7 +99,7 @@ def _files_meant(db: Database, path: Path, on_disk: Sequence[Found]) -> list[Fil
 
 
 def _content_marks(path: Path, held: Iterable[File], on_disk: Sequence[Found]) -> list[Mark]:
-    """A file that was moved out of a folder before that was forgotten is still wanted, and gets no mark."""
+    """Marks for the erased photos. One that was moved out before the folder was forgotten is still wanted."""
     is_absent = not os.path.lexists(path)
     stats = {(status.st_size, status.st_mtime_ns) for _, status in on_disk}
     return [

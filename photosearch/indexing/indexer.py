@@ -1,7 +1,5 @@
 """Brings the library up to date: a scan, then each stage. The catalog says what is due, so a killed run resumes."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import Counter

@@ -1,7 +1,5 @@
 """Which model a run embeds with."""
 
-from __future__ import annotations
-
 import os
 
 from photosearch.catalog import files, vectors
@@ -34,7 +32,7 @@ def choose_model(db: Database, settings: Settings, asked: str | None, download: 
 
 
 def _remembered(known: vectors.ModelRecord, download: bool, reporter: Reporter) -> Model:
-    """Its files are checked if they are there: they may be damaged, or replaced. If not, its conversion may serve."""
+    """Loads the library's model. Its files are checked if they exist; otherwise its cached conversion is used."""
     is_there = find(known.name, known.revision) if known.revision else os.path.isdir(known.name)
     fingerprint = None if is_there else known.fingerprint
     return load_model(

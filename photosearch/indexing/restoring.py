@@ -1,7 +1,5 @@
 """Brings the user's data back, from a backup or from the library's own copy of it."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager

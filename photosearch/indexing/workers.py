@@ -9,8 +9,6 @@ All work on files follows one policy.
   and any other MediaError that the file's content is at fault.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import math
 import os

@@ -1,7 +1,5 @@
 """The nested boxes in which HEIF, AVIF, CR3, JPEG XL and MP4 files are laid out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 Bytes = bytes | memoryview
@@ -38,5 +36,5 @@ def find(data: Bytes, *path: bytes) -> memoryview:
 
 
 def is_cut_off(data: Bytes) -> bool:
-    """Only boxes with picture data count, since phones append trailers that are no boxes."""
+    """Whether the file ends inside its picture data. Other boxes do not count, since phones append odd trailers."""
     return any(name in (b"mdat", b"meta", b"moov") and end > len(data) for name, _, end in _spans(data))

@@ -42,7 +42,7 @@ def to_srgb(image: Image.Image, profile: object = None, codes: CodePoints | None
 
 @lru_cache(maxsize=16)
 def _transform(profile: bytes, mode: str) -> ImageCmsTransform | None:
-    """None also where it would change nothing, as with the many profiles that spell out sRGB."""
+    """The conversion to sRGB. None if it would change nothing, as with the many profiles that only describe sRGB."""
     from PIL import ImageCms
 
     try:
@@ -70,7 +70,7 @@ def _from_code_points(image: Image.Image, codes: CodePoints) -> Image.Image:
 
 @cache
 def _linear(transfer: int) -> np.ndarray:
-    """The light of each 8-bit value, with white at 1."""
+    """A table from each 8-bit value to linear light, where white is 1."""
     signal = np.linspace(0, 1, 256)
     if transfer == _PQ:
         root = signal ** (1 / 78.84375)

@@ -1,7 +1,5 @@
 """A file to upright sRGB pictures and its metadata, by its content and whatever its name."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +19,7 @@ from photosearch.settings import Settings
 # These hold for the whole process, which is why only workers import this module.
 Image.MAX_IMAGE_PIXELS = None  # it refuses a 200 MP phone photo before that can be decoded small; `Settings` has ours
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Photoshop writes XMP of many megabytes
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl\.")  # about odd tags
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl\.")  # warnings about odd tags
 
 
 def decode(path: Path, side: int, settings: Settings, data: bytes | None = None) -> Decoded:

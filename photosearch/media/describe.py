@@ -1,6 +1,4 @@
-"""The verdict on a picture, where its own metadata, its sidecars, its name and its mtime may disagree."""
-
-from __future__ import annotations
+"""Chooses a picture's date, place and caption from its metadata, sidecars, name and mtime, which may disagree."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +14,7 @@ from photosearch.records import DateSource, Description, Metadata
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST_SECOND = 32_000_000_000
 _WIDEST_OFFSET = timedelta(hours=14)
-# Google guesses the zone of a clock time, so only a wider gap than any zone explains is a correction.
+# Google guesses time zones, so its time counts as a correction only if no time zone can explain the difference.
 _CORRECTION = timedelta(hours=15)
 _SLACK = timedelta(minutes=2)
 _ODD_OFFSETS = (timedelta(hours=5, minutes=45), timedelta(hours=12, minutes=45))
@@ -79,7 +77,7 @@ def _taken_at(
         return (local(named) if named.tzinfo else named), "name"
     modified = _EPOCH + timedelta(seconds=min(max(mtime_ns // 10**9, 0), _LATEST_SECOND))
     with suppress(OSError):  # Windows has no local time near 1970
-        modified = modified.astimezone(zone())  # with no place, as this computer's file manager shows it
+        modified = modified.astimezone(zone())  # without a position, in this computer's time zone
     return modified, "mtime"
 
 
@@ -93,7 +91,7 @@ def _repeats(clock: datetime, own: Metadata) -> bool:
 
 
 def _offset_between(clock: datetime | None, instant: datetime | None) -> timezone | None:
-    """The offset that a clock time and a UTC time of the same moment reveal, if it is one that places have."""
+    """The UTC offset implied by a local and a UTC time of one moment, if a real time zone has that offset."""
     if clock is None or instant is None or clock.tzinfo:
         return None
     gap = clock - wall(instant.astimezone(UTC))
@@ -115,7 +113,7 @@ def _name_time(name: str) -> datetime | None:
         year, month, day, minute, second = (
             int(match[key] or 0) for key in ("year", "month", "day", "minute", "second")
         )
-        if year > datetime.now(UTC).year + 1:  # a serial number
+        if year > datetime.now(UTC).year + 1:  # so it is a serial number, and not a date
             continue
         with suppress(ValueError):
             day_only = datetime(year, month, day, tzinfo=UTC if name.startswith("PXL_") else None)

@@ -1,7 +1,5 @@
 """The keys by which content is known, wherever it lies."""
 
-from __future__ import annotations
-
 import errno
 import os
 from pathlib import Path

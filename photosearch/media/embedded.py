@@ -1,7 +1,5 @@
 """The metadata inside a still: EXIF, XMP and IPTC. A broken part is passed over, and the rest is kept."""
 
-from __future__ import annotations
-
 import re
 import struct
 from collections.abc import Mapping
@@ -26,7 +24,7 @@ _SCREENSHOT_TOOL = re.compile(r"screenshot|greenshot|spectacle|flameshot|snippin
 
 
 def read_embedded(image: Image.Image) -> Metadata:
-    """What an opened picture says of itself."""
+    """The metadata inside a picture that Pillow has opened."""
     exif = exif_of(image)
     xmp = image.info.get("xmp") or tag_value(exif, Base.XMLPacket)
     stated = read_tags(exif, directory(exif, IFD.Exif), directory(exif, IFD.GPSInfo), xmp, _iptc(image))
@@ -39,7 +37,7 @@ def read_embedded(image: Image.Image) -> Metadata:
 
 
 def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Metadata | None = None) -> Metadata:
-    """The verdict of EXIF's main, photo and GPS directories, an XMP packet and IPTC."""
+    """Combines EXIF's main, photo and GPS directories, an XMP packet and IPTC into one record."""
 
     def tag(number: int) -> Any:  # some writers, and TIFF/EP, put a photo's tags in the main directory
         return tag_value(photo, number) or tag_value(main, number)
@@ -59,14 +57,14 @@ def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Meta
         keywords=fields.keywords(_windows(tag(Base.XPKeywords)).split(";")),
         screenshot=fields.says_screenshot(description, _decoded(tag(Base.UserComment)).rstrip("\0 ")[-10:]),
     )
-    # The time of the last change says when a photo was taken only in a file that a camera wrote.
+    # EXIF's modification time counts as the time of capture only if a camera wrote the file.
     changed = Metadata(clock=fields.time(_decoded(tag(Base.DateTime))) if capture.camera else None)
     stated, created = read_xmp(xmp)
     return fields.merge(capture, _position(gps), _gps_time(gps), stated, iptc or Metadata(), notes, created, changed)
 
 
 def read_xmp(xmp: object) -> tuple[Metadata, Metadata]:
-    """What an embedded packet states, and when it says that the file was made."""
+    """An embedded XMP packet's metadata and, apart from that, its creation date."""
     if isinstance(xmp, str | bytes):
         with suppress(MediaError):
             packet = Packet(xmp.encode(errors="replace") if isinstance(xmp, str) else xmp)
@@ -110,7 +108,7 @@ def tag_value(tags: Tags, number: int) -> Any:
 def _decoded(value: object) -> str:
     """EXIF and IPTC text, which tools write in UTF-8 or, if they are older, in Windows' Latin-1, and rarely declare."""
     if isinstance(value, str):
-        value = value.encode("latin-1", "replace")  # undoes Pillow's reading
+        value = value.encode("latin-1", "replace")  # back to the bytes that Pillow decoded
     if not isinstance(value, bytes):
         return ""
     try:

@@ -1,7 +1,5 @@
 """Metadata values as cameras and photo tools write them, made clean. Whatever makes no sense becomes None."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import fields
@@ -18,7 +16,7 @@ _TIME = re.compile(
     r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d))?(?:[.,]\d+)?\s*(?:GMT|UTC)?(Z|[-+]\d\d?(?::?\d\d)?)?)?)?)?(?![\d/])"
 )
 _OFFSET = re.compile(r"([-+])(\d\d?):?([0-5]\d)?$")
-# What a clock that was never set, or a field of zeros, reads as.
+# The times that come from a clock that was never set, or from a field of zeros.
 _EPOCHS = (datetime(1904, 1, 1), datetime(1970, 1, 1), datetime(1980, 1, 1))
 _BOILERPLATE = re.compile(
     r"(?-i:[A-Z ]+ DIGITAL (?:STILL )?CAMERA)|digital (?:still ?)?camera|sony dsc|minolta dsc|default|camera"
@@ -41,7 +39,7 @@ def text(value: object, longest: int = _LONGEST_NAME) -> str | None:
 
 
 def caption(*values: object) -> str | None:
-    """The first value that a person may have written."""
+    """The first of these values that is not a camera's own boilerplate."""
     texts = (text(value, _LONGEST_CAPTION) for value in values)
     return next((words for words in texts if words and not _BOILERPLATE.fullmatch(words)), None)
 
@@ -51,7 +49,7 @@ def says_screenshot(*values: object) -> bool:
 
 
 def keywords(values: Iterable[object]) -> tuple[str, ...]:
-    """In order, each once, in its first spelling."""
+    """The keywords in order, without repeats. Of two spellings the first is kept."""
     found: dict[str, str] = {}
     for word in filter(None, map(text, values)):
         found.setdefault(word.casefold(), word)
@@ -115,7 +113,7 @@ def degrees(parts: Iterable[float], hemisphere: object = None) -> float:
 
 
 def position(lat: float, lon: float) -> Metadata:
-    """Devices with no fix write 0, 0."""
+    """A valid position, or none. Devices without a GPS fix write 0, 0."""
     return Metadata(lat=lat, lon=lon) if abs(lat) <= 90 and abs(lon) <= 180 and (lat or lon) else Metadata()
 
 

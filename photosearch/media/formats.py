@@ -1,7 +1,5 @@
 """Which files are pictures: by name for the walk, by their first bytes for decoding."""
 
-from __future__ import annotations
-
 import re
 
 from photosearch.records import Media

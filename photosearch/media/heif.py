@@ -1,7 +1,5 @@
 """The items of a HEIF or AVIF file, and a fast path for the grid of HEVC tiles that phones write."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from math import ceil
@@ -17,7 +15,7 @@ _MATRICES = {1: 1, 5: 5, 6: 5}  # H.273's BT.709 and BT.601, as libswscale numbe
 
 
 def _reader(data: memoryview) -> Callable[[int], int]:
-    """Takes big-endian numbers of so many bytes, one after the other."""
+    """Returns a function that reads the next big-endian number of a given length in bytes."""
     at = 0
 
     def take(count: int) -> int:
@@ -110,7 +108,7 @@ def _assemble(items: Items, tiles: list[int], size: Size, side: int) -> Image.Im
     (setup,) = {items.property_of(tile, b"hvcC") for tile in tiles}
     codec = av.CodecContext.create("hevc", "r")
     codec.extradata, codec.thread_count, codec.options = setup, 1, {"err_detect": "explode"}
-    # The container's word on colour overrides the stream's.
+    # The container's colour information overrides the stream's.
     nclx = items.property_of(items.primary, b"colr", b"nclx") or items.property_of(tiles[0], b"colr", b"nclx")
     matrix, levels = (
         (_MATRICES[int.from_bytes(nclx[4:6])], "JPEG" if nclx[6] >> 7 else "MPEG") if nclx else (None, None)

@@ -1,7 +1,5 @@
 """JPEG XL. Its plugin decodes on opening, so the size is read from the header first."""
 
-from __future__ import annotations
-
 from io import BytesIO
 
 from PIL import Image, ImageFile

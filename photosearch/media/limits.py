@@ -1,7 +1,5 @@
 """The limits on what is decoded: the sizes in the user's settings, and the memory that a worker has been granted."""
 
-from __future__ import annotations
-
 from photosearch.errors import MediaError
 from photosearch.settings import Settings
 

@@ -1,7 +1,5 @@
 """What every decoder returns, and the steps that get it there: small, opaque, 8-bit, sRGB and upright."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from math import ceil
 
@@ -52,7 +50,7 @@ def same_shape(one: Size, other: Size, tolerance: float) -> bool:
 
 
 def finish(image: Image.Image, side: int, orientation: int | None, codes: CodePoints | None = None) -> Image.Image:
-    """Reduces first, since every later step costs by the pixel."""
+    """Makes a decoded picture small, opaque, sRGB and upright. It reduces first, which makes the rest cheap."""
     small = to_srgb(_opaque(_reduced(image, max(1, min(image.size) // side))), image.info.get("icc_profile"), codes)
     # Always a new image, free of the source's buffers and of tags that would turn or tint it again.
     small = small.transpose(_TURNS[orientation]) if orientation in _TURNS else small.copy()
@@ -79,7 +77,7 @@ def _reduced(image: Image.Image, factor: int) -> Image.Image:
 
 
 def _white_level(image: Image.Image) -> float:
-    """Deep grey comes as 0 to 1, or as 8, 12 or 16 bits in a wider field, with nothing to say which."""
+    """Guesses the value of white in deep greyscale, which may be 0 to 1, or 8, 12 or 16 bits in a wider field."""
     sample = image.resize((min(image.width, 1024), min(image.height, 1024)), Image.Resampling.NEAREST)
     values = np.asarray(sample)
     brightest = float(values[np.isfinite(values)].max(initial=0))
@@ -89,7 +87,7 @@ def _white_level(image: Image.Image) -> float:
 
 
 def _opaque(image: Image.Image) -> Image.Image:
-    """On white, as on paper, unless the art itself is white and would vanish."""
+    """Puts a transparent picture on a white background, unless the picture is white itself and would vanish."""
     if image.mode != "RGBA":
         return image
     alpha = image.getchannel("A")

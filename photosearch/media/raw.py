@@ -1,7 +1,5 @@
 """Camera RAW: from the embedded preview where that will do, else developed by LibRaw at half size."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
@@ -61,7 +59,7 @@ def _decode(raw: Any, data: bytes, side: int, settings: Settings) -> Decoded:
         return Decoded((), "raw", *size, None, metadata)
     image = warning = None
     if preview and min(preview.size) >= min(side, min(size) // 2):
-        # The preview's own tag or the RAW's, never both; some converters store it upright already.
+        # Apply the preview's orientation or the RAW's, never both. Some converters store the preview upright.
         for orientation in (orientation_of(preview) or flip, flip, 1):
             if same_shape(turned(preview.size, orientation), size, _SHAPE_TOLERANCE):
                 image = finish(preview, side, orientation)
@@ -86,7 +84,7 @@ def _visible_size(sizes: Any) -> Size:
 
 
 def _preview(raw: Any, side: int, settings: Settings) -> tuple[Image.Image | None, Metadata]:
-    with suppress(Exception):  # with none, or a broken one, the sensor data serves
+    with suppress(Exception):  # without a usable preview, the sensor data is developed
         pixels = raw.extract_thumb().data
         if not isinstance(pixels, bytes):
             return Image.fromarray(pixels.squeeze()), Metadata()
@@ -94,7 +92,7 @@ def _preview(raw: Any, side: int, settings: Settings) -> tuple[Image.Image | Non
         check_size(image.size, settings)
         image.draft(None, (side, side))
         image.load()
-        # LibRaw gives a bare preview EXIF of its own making, whose time of change is not the camera's.
+        # To a preview without EXIF, LibRaw adds some of its own, with a time that is not the camera's.
         return image, read_embedded(image) if directory(image.getexif(), IFD.Exif) else Metadata()
     return None, Metadata()
 

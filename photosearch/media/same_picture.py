@@ -5,8 +5,6 @@ are laid over each other in each plausible way, and their detail is compared pat
 scene, or another page with the same layout, agrees in outline but not in detail.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import cv2

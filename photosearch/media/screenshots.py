@@ -1,7 +1,5 @@
 """The signs of a screenshot: its name, or the size of a screen."""
 
-from __future__ import annotations
-
 import re
 
 from photosearch.user_text import fold

@@ -1,7 +1,5 @@
 """Which files belong together by name, and what XMP and Google Takeout sidecars say."""
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata
@@ -28,7 +26,7 @@ _EDITED_WORDS = (
     "düzenlendi", "изменено", "измененный", "змінено", "編集済み", "已修改", "已编辑", "已編輯", "수정됨", "편집됨",
 )  # fmt: skip
 _EDITED = re.compile(rf"(?<=.)-(?:{'|'.join(_EDITED_WORDS)})(?=(?:\(\d+\))?$)|(?<=^img_)e(?=\d{{4}})")
-# Endings that tell the halves of a pair apart: Apple's clip, and a Pixel's RAW and JPEG.
+# Name endings that differ within a pair: Apple's clip, and a Pixel's RAW and JPEG.
 _HALF = re.compile(r"(?<=.)(?:_hevc|\.raw-0\d\.(?:mp\.)?(?:cover|original))$")
 
 
@@ -69,7 +67,7 @@ def _match_xmps(media: list[str], xmps: dict[str, list[str]]) -> dict[str, tuple
     for name in media:
         folded = _folded(name)
         stem = _split(folded)[0]
-        # `a.xmp` is the photo's: a video of the same stem may be unrelated, and must not take its date.
+        # `a.xmp` belongs to the photo. A video of the same stem may be unrelated, and must not take its date.
         bases = (folded,) if kind_of(name) == "video" and stem in still_stems else (folded, stem)
         if sidecars := tuple(_closest(xmps[base], name) for base in bases if base in xmps):
             found[name] = sidecars
@@ -130,7 +128,7 @@ def _closest(sidecars: list[str], name: str) -> str:
 
 
 def read_sidecars(paths: Sequence[Path]) -> Sidecars:
-    """Where they disagree, the earlier one holds. One that cannot be read does not spoil the others."""
+    """Where they disagree, the first wins. One that cannot be read does not spoil the others."""
     found, problems, is_postponed = [Metadata()], [], False
     for path in paths:
         try:
@@ -146,7 +144,7 @@ def read_sidecars(paths: Sequence[Path]) -> Sidecars:
 
 def _read_sidecar(path: Path) -> Metadata:
     size = path.stat().st_size
-    if path.suffix.lower() != ".xmp":  # a large JSON is some other program's
+    if path.suffix.lower() != ".xmp":  # a large JSON file is not Takeout's, so it is skipped
         return _read_takeout(path.read_bytes()) if size <= _MAX_TAKEOUT_BYTES else Metadata()
     if size > MAX_SIDECAR_MB * 1_000_000:
         raise MediaError(f"it is over the limit of {MAX_SIDECAR_MB} MB")

@@ -1,7 +1,5 @@
 """Photos in the formats that Pillow and its plugins read."""
 
-from __future__ import annotations
-
 import zlib
 from contextlib import suppress
 from dataclasses import replace
@@ -45,7 +43,7 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     items = Items(data) if form in ("HEIF", "AVIF") else None
     pixels: Image.Image | None = None
     if form == "JPEG":
-        # A download or copy that stopped in a preallocated file. libjpeg would take the zeros for picture data.
+        # An unfinished download or copy can end in zeros, which libjpeg would take for picture data.
         if data.endswith(bytes(64)) and data.find(_END_OF_JPEG, _scan_start(image)) < 0:
             raise MediaError(CUT_OFF)
         pixels = _camera_preview(image, data, side)
@@ -90,7 +88,7 @@ def _open(data: bytes, form: str, settings: Settings) -> ImageFile.ImageFile:
 
 
 def _scan_start(jpeg: ImageFile.ImageFile) -> int:
-    """Past the metadata, whose thumbnail is a whole JPEG of its own."""
+    """Where a JPEG's picture data starts. It skips the metadata, whose thumbnail is a whole JPEG of its own."""
     return sum(len(body) + 4 for _, body in getattr(jpeg, "applist", ()))
 
 
@@ -117,7 +115,7 @@ _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 
 
 def _bare_jpeg(data: bytes) -> bytes:
-    """Keeps the first EXIF segment, which has the orientation, and Adobe's, which says how colour is coded."""
+    """The JPEG without metadata, except the first EXIF segment (orientation) and Adobe's (colour coding)."""
     kept, at, has_exif = [data[:2]], 2, False
     while data[at : at + 1] == b"\xff" and at + 4 <= len(data) and data[at + 1] != _START_OF_SCAN:
         marker, end = data[at + 1], at + 2 + int.from_bytes(data[at + 2 : at + 4])
@@ -129,7 +127,7 @@ def _bare_jpeg(data: bytes) -> bytes:
 
 
 def _bare_png(data: bytes) -> bytes:
-    """Keeps EXIF if its checksum holds."""
+    """The PNG without metadata, except EXIF whose checksum is right."""
     kept, at = [data[:8]], 8
     while at + 8 <= len(data):
         name, end = data[at + 4 : at + 8], at + 12 + int.from_bytes(data[at : at + 4])

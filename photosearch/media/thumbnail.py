@@ -1,7 +1,5 @@
 """The small stand-ins for a picture that the library keeps: a thumbnail and a perceptual hash."""
 
-from __future__ import annotations
-
 from io import BytesIO
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Videos: a few frames that differ from each other, and what the container says."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -19,16 +17,16 @@ from photosearch.media.video_stream import TICK, VideoStream, read_video_tags
 from photosearch.settings import Settings
 
 MOST_FRAMES = 32
-CLIP_SECONDS = 4.2  # up to here one frame is enough, as for a Live Photo
+CLIP_SECONDS = 4.2  # one frame is enough for a clip this short, such as a Live Photo's
 _MOST_SEEKS = 48
 _SCENES = 12  # a scene that lasts this share of a video is found even if it has no key frame
-# Decoding between key frames is rationed by an estimate of its CPU seconds, since a clock would make runs differ.
+# Decoding between key frames has a budget of estimated CPU seconds. A real clock would make results vary.
 _BUDGET = 5.0
 _CHEAP = 1.0
 _COST_OF_BYTE = 6e-8
 _COST_OF_PIXEL = 4e-10
-_DENSE_KEYS = 1.5  # seconds; phones and cameras stay under this
-_WORTH_SAYING = 15  # seconds
+_DENSE_KEYS = 1.5  # seconds between key frames; phones and cameras stay under this
+_WORTH_SAYING = 15  # seconds; a longer stretch that was not looked at gets a warning
 
 _NO_PICTURE = "no frame of it can be decoded; it is damaged or cut off"
 
@@ -123,7 +121,7 @@ class _Sampler:
                     self._keep(frame)
 
     def _decode_between(self, start: float, stop: float, longest: float) -> None:
-        """Samples on from `start`, until no more than `longest` is left before `stop`."""
+        """Decodes frames from `start` on, until at most `longest` seconds are left before `stop`."""
         step = self.end / (2 * _SCENES)
         last = start
         for frame in self._video.frames(self._rationed(self._video.packets(start, exact=True)), every=False):
@@ -154,12 +152,12 @@ class _Sampler:
 
 
 def _rounded(seconds: float) -> float:
-    """Up to the millisecond: a moment earlier still shows the frame before."""
+    """Rounded up to the millisecond, since a player that seeks a moment too early shows the frame before."""
     return ceil(round(seconds * 1000, 3)) / 1000
 
 
 def _tagged_seconds(tags: dict[str, str]) -> float:
-    """Matroska's length of one stream."""
+    """The length of a stream, from the tag in which Matroska files store it."""
     match = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", tags.get("DURATION", ""))
     return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3]) if match else 0
 
@@ -179,7 +177,7 @@ def is_blank(image: Image.Image) -> bool:
 
 
 def distinct(samples: Sequence[Frame], most: int) -> tuple[Frame, ...]:
-    """From samples in order of time: the most typical, then again and again the one least like those kept."""
+    """Picks the most typical sample, and then repeatedly the one that is least like those already picked."""
     frames = [frame for frame in samples if not is_blank(frame.image)] or samples
     sketches = np.stack([_sketch(frame.image).ravel() for frame in frames])
     distances = np.stack([np.abs(sketches - sketch).mean(axis=1) for sketch in sketches])
@@ -191,7 +189,7 @@ def distinct(samples: Sequence[Frame], most: int) -> tuple[Frame, ...]:
 
 
 def _middle_of_scene(index: int, distances: np.ndarray) -> int:
-    """Away from the cuts, so that a player which starts there shows the same picture."""
+    """The sample in the middle of its scene, so that a player which seeks there shows the same picture."""
     first = last = index
     while first > 0 and distances[first - 1] < _SAME:
         first -= 1

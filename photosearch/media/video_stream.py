@@ -1,7 +1,5 @@
 """One video stream, read through FFmpeg: seeking, decoding, and frames as upright sRGB pictures."""
 
-from __future__ import annotations
-
 import re
 import struct
 from collections.abc import Iterator
@@ -82,7 +80,7 @@ class VideoStream:
                 self.container.seek(int((at + self._start + TICK) / (self.stream.time_base or 1)), stream=self.stream)
             except av.FFmpegError:
                 return
-        elif not self._fresh:  # the one rewind that works in every format
+        elif not self._fresh:  # reopening is the only rewind that works in every format
             self.close()
             self._open()
         self._fresh = False
@@ -92,7 +90,7 @@ class VideoStream:
             self.damaged = True
 
     def frames(self, packets: Iterator[av.Packet], every: bool = True) -> Iterator[av.VideoFrame]:
-        """Unless `every`, only those that later frames are built on, which is about half the work."""
+        """Unless `every`, it decodes only the frames that later ones refer to, which is about half the work."""
         codec = self.stream.codec_context
         codec.skip_frame = "DEFAULT" if every else "NONREF"
         codec.flush_buffers()
@@ -143,7 +141,7 @@ def read_video_tags(video: VideoStream, demuxer: str) -> Metadata:
     instant = fields.time(tags.get("creation_time"))
     if demuxer == "mpegts":
         clock = _camcorder_clock(video)
-    elif instant and demuxer == "avi":  # cameras write their own clock there
+    elif instant and demuxer == "avi":  # in AVI, cameras write local time and not UTC
         clock, instant = clock or fields.wall(instant), None
     elif instant and (zone := fields.offset(tags.get("com.samsung.android.utc_offset"))):
         clock = clock or instant.astimezone(zone)

@@ -1,7 +1,5 @@
 """XMP, from a sidecar or from inside a file."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 
@@ -31,10 +29,10 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:/[1-9]\d*)?")
 
 
 def parse(data: bytes) -> etree._Element:
-    """Keeps comments and CDATA, so that the document can be written back."""
+    """Parses an XMP document. Comments and CDATA are kept, so that it can be written back."""
     is_wide = b"\0" in data[:4]  # UTF-16, in which a zero byte is half of a character
     parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False, recover=True)
-    with suppress(etree.XMLSyntaxError):  # it is in the log too
+    with suppress(etree.XMLSyntaxError):  # the parser's log has it too
         root = etree.fromstring(data if is_wide else data.strip(b"\0 \t\r\n") or b" ", parser)
     for error in parser.error_log.filter_from_errors():
         if error.type != etree.ErrorTypes.WAR_NS_URI:  # a sloppy name for a namespace harms nothing

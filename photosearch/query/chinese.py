@@ -1,7 +1,5 @@
 """Dates, places and exclusions in Chinese, which has no spaces to split at."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 
@@ -106,7 +104,7 @@ def _take_exclusions(text: str) -> tuple[str, list[str]]:
         excluded.extend(filter(None, re.split("或者|[和或、]", match[1])))
         return GAP
 
-    # Before a verb 没有 is `did not`, and the model knows a bare chest as such.
+    # Before a verb, 没有 means `did not`. `Without a shirt` goes to the model whole, as in English.
     negation = (
         "(?<!有)(?:但是?|而)?(?:没有|沒有|不要|不含|不包括)(?![穿戴带看在被系拿动]|衬衫|上衣|衣服|叶子)(?:任何)? ?"
     )

@@ -1,7 +1,5 @@
 """Date filters: the value of `date:`, and the dates that a sentence means as dates."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import date
 
@@ -14,7 +12,7 @@ from photosearch.query.spans import DAY, Span, latest
 _OPEN = ("before", "after", "since", "until", "till")
 _LEADS = ("in", "on", "at", "during", "from", "between", "around", "over", "within", *_OPEN)
 _RANGE_WORDS = ("to", "until", "till", "through", "-", "–", "..")
-# What may lead to a period that names no year. A season with no year is scenery: `skiing in winter`.
+# The words that may come before a period without a year. A season alone is a subject: `skiing in winter`.
 _YEARLESS_LEADS = {
     Form.MONTH: ("in", "during", "from", "between", *_OPEN),
     Form.DAY: _LEADS,
@@ -122,7 +120,7 @@ def _meant(words: Sentence, at: int, today: date) -> tuple[tuple[Days, ...], int
     found = _clause(words, start, lead, today)
     if not found:
         if lead and len(words[start]) == 7 and words[start][4] == "-" and words[start][:2] in ("19", "20"):
-            read_date_value(words[start], today)  # `in 2019-13` is a slip, and gets its message
+            read_date_value(words[start], today)  # `in 2019-13` is a typo; this raises its error
         return None
     days, period = found
     if not _is_date(words, start, period, lead, today):
@@ -138,7 +136,7 @@ def _meant(words: Sentence, at: int, today: date) -> tuple[tuple[Days, ...], int
 
 
 def _is_date(words: Sentence, start: int, period: Period, lead: str, today: date) -> bool:
-    """Tells `in 2019` from `in 2000 pieces`, and `in may` from `in christmas sweaters`."""
+    """Distinguishes `in 2019` from `in 2000 pieces`, and `in may` from `in christmas sweaters`."""
     following = words[period.end]
     complete = words.breaks_at(period.end) or is_verb(following)
     alone = words.only_filler(0, start) and words.only_filler(period.end, len(words))

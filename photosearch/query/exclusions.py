@@ -1,13 +1,11 @@
 """What a sentence asks to leave out: `without people`, `with no cars or buses`."""
 
-from __future__ import annotations
-
 from photosearch.query.sentence import Sentence, is_verb, word_set
 
 _ARTICLES = word_set("a an the any some his her their my")
 _QUOTING = word_set("says say saying said reads reading stating written labeled labelled marked")
 _NOTICES = word_set("sign signs signage zone area symbol notice sticker entry longer more matter way")
-# The model knows a bare chest or a bare tree as such, and sees `shirt` or `leaves` in them all the same.
+# `without a shirt` goes to the model whole: as an exclusion it fails, since a bare chest also scores for `shirt`.
 _BARE = word_set("shirt shirts shoes clothes pants hands hair teeth leaves makeup sleeves")
 _PEOPLE = word_set("one anyone anybody")
 _TAILS = ("in it", "on it", "in them", "on them", "in sight", "in the background", "in the picture", "around", "on")
@@ -38,7 +36,7 @@ def _after_negation(words: Sentence, at: int) -> int | None:
         return at + 1 + (words[at + 1] == "for")
     if words[at] == "not" and words[at - 1] in ("but", ","):
         return at + 1
-    # Only before the last word of a few, as a longer sentence has other uses for these.
+    # These exclude only before the last word of a short query, since a long sentence has other uses for them.
     if words[at] in _TERSE and 0 < at <= 3 and words.is_word(at - 1) and words.only_filler(at + 2, len(words)):
         is_thing = words[at + 1].endswith("s") or words.typed(at, at + 1) == "NOT"  # unlike `page not found`
         return at + 1 if words[at] != "not" or is_thing else None

@@ -1,7 +1,5 @@
 """The names that a library knows, for the parser and the filters."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

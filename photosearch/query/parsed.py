@@ -1,7 +1,5 @@
 """A query as the parser has understood it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -28,7 +26,7 @@ class Days:
 
 @dataclass(frozen=True)
 class Filter:
-    """Holds if any of its values does."""
+    """One filter of a query. A photo passes if it has any of the values."""
 
     field: str  # a name in `filters.FILTERS`
     values: tuple[Any, ...]  # as that filter's `read` gives them

@@ -1,7 +1,5 @@
 """Turns what the user typed into a Query."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from datetime import date
@@ -185,7 +183,7 @@ class _Reader:
 
     def _parts(self, draft: _Draft) -> list[Part]:
         words = self._words(draft.text)
-        if len(draft.saved) == 1:  # more words narrow a saved search, rather than stand beside it
+        if len(draft.saved) == 1:  # extra words narrow a saved search; they are no alternative to it
             saved = draft.saved[0]
             return [Part(f"{saved.words} {words}".strip(), (*saved.like, *draft.like), draft.weight)]
         parts = [Part(part.words, part.like, part.weight * draft.weight) for part in draft.saved]
@@ -232,13 +230,13 @@ def _weight(text: str, at: int, draft: _Draft) -> int:
 
 
 def _may_start(text: str, at: int) -> bool:
-    """Syntax starts after a space or a bracket, or anywhere in Chinese; not in `t-shirt` or `12"`."""
+    """Whether syntax can start here: after a space or a bracket, or anywhere in Chinese. Not in `t-shirt` or `12"`."""
     before = text[at - 1]
     return before.isspace() or before in "(" or "、" <= before <= "鿿" or before in "，；：！？（"
 
 
 def _mid_sentence(before: str, after: str) -> bool:
-    """Whether a sentence runs up to a phrase and on after it, which a keyword or two does not."""
+    """Whether a quoted phrase stands in the middle of a sentence, and not just beside a keyword or two."""
     following = after.lstrip()
     long = len(before.split()) >= 3 or (is_chinese(before) and len(before) >= 5)
     return long and before.rstrip()[-1].isalnum() and following[:1].isalpha() and not _FILTER.match(following)

@@ -1,7 +1,5 @@
 """Reads one period of time: `2019-03`, `4 March`, `last summer`, `christmas 2019`, `two years ago`."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from datetime import date
@@ -13,7 +11,7 @@ from photosearch.query.sentence import Sentence
 from photosearch.query.spans import DAY, MONTHS, SEASONS, UNITS, WEEKDAYS, Annual, Span
 
 YEARS = range(1800, 2200)
-_LEAP_YEAR = 2000  # holds the days of a period that names no year
+_LEAP_YEAR = 2000  # stands in for the year of a period that names none
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
 _COUNTS = {word: n for n, word in enumerate(_NUMBER_WORDS.split(), 1)} | {"a": 1}
 
@@ -24,7 +22,7 @@ class Form(Enum):
     SURE = auto()
     YEAR = auto()
     DECADE = auto()
-    MONTH = auto()  # this and the rest name no year
+    MONTH = auto()  # this form and those below name no year
     DAY = auto()
     HOLIDAY = auto()
     SEASON = auto()

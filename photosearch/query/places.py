@@ -1,7 +1,5 @@
 """Place filters: the places that a sentence means as places."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -16,7 +14,7 @@ _LONGEST_LIST = 20
 _LEADS = word_set("in at near from around outside over across visiting")
 _JOURNEYS = word_set("trip trips travel travels visit holiday holidays vacation journey honeymoon")
 _VIEWS = word_set("streets street skyline view views coast beaches center centre")
-# Everyday words that seldom end a phrase after `in`, unless they are places.
+# Everyday words that after `in` nearly always mean the place.
 _LIKELY_PLACES = word_set("turkey china nice chile jordan split cologne phoenix guinea chad reunion la cork us")
 
 
@@ -31,7 +29,7 @@ def is_everyday(name: str) -> bool:
 
 
 def place_filter(names: Sequence[str], lexicon: Lexicon, *, negated: bool = False) -> Filter:
-    """Holds at any of the places."""
+    """A filter for photos taken at any of these places."""
     label = " or ".join(lexicon.place(fold(name)) or f"place:{name}" for name in names)
     return Filter("place", tuple(map(fold, names)), "not " * negated + label, negated)
 
@@ -91,7 +89,7 @@ def _stands_out(words: Sentence, at: int, name: str) -> bool:
         return words[at - 1] == "the"
     if words[at - 1] == "the":
         return False
-    # A capital says nothing In A Sentence Like This.
+    # A capital letter is no evidence If All Words Have One.
     return (name[0].isupper() and (lead.islower() or at == 1)) or (
         fold(name) in _LIKELY_PLACES and words[at - 1] in ("in", "from", "visiting")
     )

@@ -1,7 +1,5 @@
 """The free words of a query, from which dates, places and exclusions are taken out."""
 
-from __future__ import annotations
-
 import re
 
 from photosearch.records import Kind
@@ -106,7 +104,7 @@ _IDIOMS = ("trick or treat", "trick or treating")
 
 
 def take_medium(words: Sentence) -> Kind | None:
-    """Takes `photos of my`, which would pass a subject off as a description. Says which kind was asked for, if any."""
+    """Takes `photos of my`, which would make a short query look long. Returns the kind asked for, if any."""
     for at in range(len(words)):
         kind = _KINDS.get(words[at])
         if not (kind or words[at] in _PHOTOS):

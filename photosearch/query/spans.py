@@ -1,7 +1,5 @@
 """The days that a month, a season or a holiday covers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta

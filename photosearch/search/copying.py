@@ -1,7 +1,5 @@
 """Copies results to a folder, never over another file."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """The vector of an example picture, indexed or not."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import numpy as np
 from photosearch.catalog import files, vectors
 from photosearch.catalog.database import Database
 from photosearch.errors import MediaError, QueryError
+from photosearch.model.encoders import open_image_encoder
 from photosearch.model.store import Model
 from photosearch.records import Decoder
 from photosearch.relevance.space import Space
@@ -40,8 +39,6 @@ def _stored(db: Database, space: Space, path: Path) -> np.ndarray | None:
 
 
 def embedded(model: Model, paths: list[Path], decode: Decoder) -> np.ndarray:
-    from photosearch.model.encoders import open_image_encoder
-
     def pixels(path: Path) -> np.ndarray:
         try:
             return model.preprocess.fit(decode(path, model.preprocess.side))

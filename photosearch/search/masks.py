@@ -4,8 +4,6 @@ Folders, names and some tags belong to files, not to photos. A result passes tho
 it passes them all, and only such a file is named as its path.
 """
 
-from __future__ import annotations
-
 from calendar import timegm
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ from photosearch.query.parsed import Query
 from photosearch.relevance.calibration import Calibration, Phrase
 from photosearch.relevance.cutoff import exclusion_threshold, likeness, match_threshold, reviewed_matches
 
-_RESCORED = 128  # the scan's 8 bits would shuffle the first page
+_RESCORED = 128  # so many of the best are scored again exactly, since the scan has only 8 bits
 _LEAK = 0.3  # the share of the subject's evidence that shows up as evidence for a closely related thing
 
 # In logits of evidence.
@@ -62,7 +62,7 @@ class _Term:
 
 @dataclass(frozen=True)
 class _Verdict:
-    """On one term, for every row."""
+    """How well each row matches one term."""
 
     evidence: np.ndarray
     matches: np.ndarray
@@ -140,7 +140,7 @@ def _judge(term: _Term, cosines: np.ndarray, evidence: np.ndarray, matrix: Matri
         return _Verdict(evidence, reviewed_matches(matrix, evidence, threshold, allowed))
     matches = evidence > threshold
     if term.picture is not None:
-        # Likeness alone confuses subject with style, and finds little where most photos are alike.
+        # Similarity to the picture alone confuses subject with style, so the model's description of it counts too.
         evidence = (evidence + likeness(cosines)) / 2
         matches |= evidence > 0
     return _Verdict(evidence, matches & allowed)

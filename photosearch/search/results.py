@@ -1,7 +1,5 @@
 """Turns photo ids into the photos that users see. Imports nothing heavy, for answers that come from the daemon."""
 
-from __future__ import annotations
-
 import math
 import os
 import threading
@@ -65,7 +63,7 @@ def file_present(known: Sequence[File]) -> File:
 
 
 def _is_present(file: Location | File, status: os.stat_result | None) -> bool:
-    """Whether the path holds this very photo now. It may be another drive's file, or have been overwritten."""
+    """Whether the path holds this same photo now. It may be another drive's file, or have been overwritten."""
     if status is None:
         return False
     if not file.displaced and file.stat == (status.st_size, status.st_mtime_ns, status.st_ctime_ns):
@@ -85,7 +83,7 @@ def _presence(locations: Sequence[Location]) -> set[int]:
 
 
 def _looked_up(paths: Sequence[Path]) -> dict[Path, os.stat_result | None]:
-    """The status of each, as far as their disks answer: it never waits for a sleeping NAS."""
+    """The `stat` of each path whose disk answers in time. It never waits for a sleeping NAS."""
     seen: dict[Path, os.stat_result | None] = {}
     abandoned = threading.Event()
 

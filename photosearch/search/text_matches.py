@@ -1,7 +1,5 @@
 """Plain words also find the photos that hold them: in the picture, in its caption, or as a tag that someone gave it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import log
 
@@ -29,7 +27,7 @@ _SAMPLE = 100
 
 
 class TextMatches:
-    """Where the model sees the subject in photos, those come first. Else those that hold the words do."""
+    """If the model sees the subject in some photos, those come first. Otherwise those with the words in them do."""
 
     def __init__(self, db: Database, snapshot: Snapshot, calibration: Calibration, allowed: np.ndarray) -> None:
         self._db, self._snapshot, self._calibration, self._allowed = db, snapshot, calibration, allowed
@@ -58,7 +56,7 @@ class TextMatches:
         merit = lowest - 3 + is_exact + cosines  # after all that the model found
         is_subject = phrase.familiar >= (_FAMILIAR_WORD if len(terms) == 1 else _FAMILIAR_WORDS)
         if self._is_seen(ranked, is_subject):
-            is_mention = self._is_screenshot(rows)  # the model can read too, and takes a word for the thing
+            is_mention = self._is_screenshot(rows)  # the model mistakes a written word for the thing
             if is_subject and len(doubted := np.flatnonzero(is_whole & is_found & ~is_mention)):
                 is_mention[doubted] = self._is_gone_when_masked(rows[doubted], phrase)
             moved = ((is_whole | is_tagged) & ~is_found) | (is_whole & ~is_tagged & is_mention)
@@ -75,7 +73,7 @@ class TextMatches:
     def _is_excluded(
         self, rows: np.ndarray, matrix: Matrix, excluded: tuple[str, ...], embedded: Embedded
     ) -> np.ndarray:
-        """By what the photo shows, or by what it says."""
+        """Whether each row is excluded, by what the photo shows or by the text in it."""
         every = np.ones(len(rows), bool)
         found = ~rank(Query(excluded=excluded), embedded, matrix, every, self._calibration, weak=True).good
         for text in excluded:
@@ -107,7 +105,7 @@ class TextMatches:
         return is_subject or bool(evidence.max() >= _SURE)
 
     def _holding(self, phrases: Sequence[str], limit: int = -1) -> np.ndarray:
-        """None of them, if there are `limit` or more."""
+        """The rows that contain the words, or none if there are `limit` or more."""
         ids = full_text.with_all(self._db, phrases, limit)
         return self._rows([] if len(ids) == limit else ids)
 
@@ -134,7 +132,7 @@ def _among(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 
 def _places(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    """Where those of the values stand that are there."""
+    """The positions of those values that occur in the sorted array."""
     return np.searchsorted(ordered, values[_among(values, ordered)])
 
 

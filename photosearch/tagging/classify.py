@@ -1,7 +1,5 @@
 """Which of some labels fits a picture best."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Writes tags into XMP sidecars: the only writing that photosearch does inside a photo folder."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -41,7 +39,7 @@ class _Directory:
             for base in _bases(name):
                 self._by_base[base].append(name)
         styles = Counter(bool(kind_of(name[:-4])) for name in names if name.lower().endswith(".xmp"))
-        # darktable and digiKam write `a.jpg.xmp`, Lightroom `a.xmp`. None where the directory shows no habit.
+        # darktable and digiKam write `a.jpg.xmp`, Lightroom `a.xmp`. None if the directory has no preference.
         self._keeps_extension = None if styles[True] == styles[False] else styles[True] > styles[False]
 
     def existing(self, name: str, stack: set[Path]) -> list[Path]:
@@ -54,7 +52,7 @@ class _Directory:
         return self.path / (short if not keeps and self._is_own(short, stack) else f"{name}.xmp")
 
     def _is_own(self, sidecar: str, stack: set[Path]) -> bool:
-        """`a.xmp` speaks for both `a.jpg` and `a.png`, which may be different photos."""
+        """Whether only this stack reads the sidecar. `a.xmp` applies to `a.jpg` and `a.png`, which may differ."""
         matches = match_sidecars({*self._namesakes(sidecar), sidecar})
         readers = {self.path / name for name, sidecars in matches.items() if sidecar in sidecars}
         return bool(readers) and readers <= stack
@@ -90,7 +88,7 @@ class Export:
     def _export(self, matches: Iterable[tuple[Photo, list[Location]]]) -> Exported:
         written, problems, unchanged, offline, changed = [], [], 0, 0, []
         for photo, files in matches:
-            # A sidecar speaks for the photo, so a tag that is on one of its files only stays out.
+            # A sidecar describes the photo, so a tag that is on just one of its files is not exported.
             photo = replace(photo, tags=[tag for tag in photo.tags if tag.name not in files[0].tags])
             has_tags = any(tag.source == "user" or (self._auto and tag.source == "auto") for tag in photo.tags)
             paths = [file.path for file in files if photo.online and self._holds_it(file)]
@@ -116,7 +114,7 @@ class Export:
         return Exported(written, unchanged, offline, problems)
 
     def _holds_it(self, file: Location) -> bool:
-        """Another drive may have a file of this name. On a card, even its size and times can be the same."""
+        """Whether the file still holds this photo. Another card may have one of the same name, size and time."""
         with suppress(OSError):
             status = file.path.stat()
             has_own_ctime = os.name != "nt" and status.st_ctime_ns != status.st_mtime_ns
@@ -132,7 +130,7 @@ class Export:
         return directory
 
     def _sidecars(self, photo: Photo, paths: list[Path]) -> list[Path]:
-        """The photo's one sidecar first, then the others of its stack, which only an earlier export can involve."""
+        """The sidecar to write tags to, and then the stack's others, which may hold tags from an earlier export."""
         stack = {photo.path, *photo.also}
         # The RAW file is the one that photo editors work on.
         paths = sorted(paths, key=lambda path: kind_of(path.name) != "raw")
@@ -181,14 +179,14 @@ def _read(path: Path) -> bytes | None:
 
 
 def _check_writable(path: Path) -> None:
-    """Replacing a file needs no right to write it, but whoever made it read-only meant it."""
+    """Refuses a read-only sidecar, although the system would let us replace it."""
     for each in (path.parent, path):
         if each.exists() and not (os.access(each, os.W_OK) and each.stat().st_mode & 0o222):
             raise PermissionError(0, "it is read-only" if each is path else "its folder is read-only")
 
 
 def _replace(path: Path, draft: Path, before: bytes | None, after: bytes) -> None:
-    """All or nothing, with the old file's permissions and, where we may set it, its owner."""
+    """Replaces the file in one step, with the old file's permissions and, where we may set it, its owner."""
     try:
         with open(draft, "xb") as out:
             if before is not None:

@@ -1,23 +1,42 @@
-"""From the scores of single vectors to the tags of photos and videos."""
-
-from __future__ import annotations
+"""What each auto tag is made from (the vocabulary, and the user's changes to it), and which photos get it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from photosearch.catalog import tag_rules
 from photosearch.catalog.auto_tags import Frames, Verdict
+from photosearch.catalog.database import Database
 from photosearch.catalog.tag_rules import Learned
 from photosearch.relevance.calibration import Calibration
 from photosearch.relevance.examples import LearnedTag, learn
 from photosearch.relevance.labels import LabelScorer, confidence
-from photosearch.relevance.vocabulary import Label, default_vocabulary, is_writing
-from photosearch.tagging.recipes import Recipe
+from photosearch.relevance.vocabulary import Label, default_vocabulary, is_writing, load_vocabulary
 from photosearch.user_text import fold
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """One way to get a tag. After a merge, a tag has several."""
+
+    tag: str
+    label: Label | None  # None: from the examples alone
+
+
+def recipes(db: Database) -> list[Recipe]:
+    owners = tag_rules.label_owners(db)
+    built_in = [
+        Recipe(tag, label) for label in load_vocabulary(db.home) if (tag := owners.get(fold(label.name), label.name))
+    ]
+    return built_in + [
+        Recipe(each.tag, None if each.words is None else Label(each.words, prompts=each.prompts))
+        for each in tag_rules.definitions(db)
+    ]
+
+
 class Judge:
-    """A tag with a learned concept is judged by that, and any other by its labels."""
+    """Decides which tags photos get: by what was learned from examples, or else by the tag's labels."""
 
     def __init__(self, calibration: Calibration, recipes: Sequence[Recipe], learned: Sequence[Learned]) -> None:
         corrected = {fold(each.tag) for each in learned}
@@ -44,7 +63,7 @@ class Judge:
             yield rows, np.full(len(rows), tag), confidences
 
     def _hold_without_text(self, frames: Frames, rows: np.ndarray, tags: np.ndarray) -> np.ndarray:
-        """For each hit, whether its frame has no masked vector, or one with the same hit."""
+        """For each hit, whether it still holds when the picture's text is painted over."""
         masked = frames.rows[frames.masked[frames.rows]]
         both = np.concatenate([rows, masked])
         moments = np.nan_to_num(frames.at[both], nan=-1).view(np.uint32)
@@ -78,7 +97,7 @@ def learned_from(
 
 
 def _rest_on_text(calibration: Calibration, labels: Sequence[Label]) -> list[bool]:
-    """A label outside the default groups, such as a defined one, goes by the default label nearest in meaning."""
+    """Whether each label may be judged by written text. A user's label follows the nearest default label."""
     groups = {label.group for label in default_vocabulary()}
     others = [label for label in labels if label.group not in groups]
     near = dict(zip(others, _near_text(calibration, calibration.embed(others)), strict=True))
@@ -86,6 +105,6 @@ def _rest_on_text(calibration: Calibration, labels: Sequence[Label]) -> list[boo
 
 
 def _near_text(calibration: Calibration, vectors: np.ndarray) -> list[bool]:
-    defaults = default_vocabulary()  # the first entries of the bank
+    defaults = default_vocabulary()  # the background starts with these
     nearest = calibration.relatedness(vectors)[:, : len(defaults)].argmax(axis=1)
     return [is_writing(defaults[index]) for index in nearest]

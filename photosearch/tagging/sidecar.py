@@ -1,7 +1,5 @@
 """The keywords of one XMP sidecar, edited so that all else in it stays."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from lxml import etree
@@ -40,7 +38,7 @@ class Sidecar:
 
     @property
     def user_tags(self) -> list[str]:
-        """Those that an export added and that are still among its keywords."""
+        """The user's tags that an export added and that are still among the sidecar's keywords."""
         return [word for word in self._words(_USER) if word in self._words(_SUBJECT)]
 
     @property
@@ -114,7 +112,7 @@ class Sidecar:
 def _append(
     parent: etree._Element, tag: str, attributes: dict[str, str] | None = None, prefixes: dict[str, str] | None = None
 ) -> etree._Element:
-    """On a line of its own, indented like its neighbours."""
+    """Appends an element on a line of its own, indented like its neighbours."""
     last, outer = parent[-1] if len(parent) else None, _indent(parent)
     child = etree.SubElement(parent, tag, attributes, prefixes)
     if last is None:

@@ -1,10 +1,8 @@
-"""Keeps the auto tags in step with the vectors, the vocabulary and the user's word.
+"""Keeps the auto tags in step with the vectors, the vocabulary and the user's corrections.
 
-What is due stands in the catalog, so a killed run resumes. Scoring happens outside any transaction; a write first
+The catalog says what is due, so a killed run resumes. Scoring happens outside any transaction; a write first
 checks that nothing it was scored from has changed, so several processes may tag at once.
 """
-
-from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
@@ -22,8 +20,7 @@ from photosearch.records import Reporter
 from photosearch.relevance.background import signature
 from photosearch.relevance.examples import MAX_SAMPLE
 from photosearch.relevance.space import Space, Spaces
-from photosearch.tagging.judge import Judge, learned_from
-from photosearch.tagging.recipes import Recipe, recipes
+from photosearch.tagging.judge import Judge, Recipe, learned_from, recipes
 from photosearch.user_text import fold
 
 _PAGE = 1024  # photos in one transaction

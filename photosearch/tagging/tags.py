@@ -73,11 +73,8 @@ class Tags:
 
     def teach(self, name: str, examples: Iterable[AnyPhoto], counter_examples: Iterable[AnyPhoto] = ()) -> int:
         """Learns a tag from these and its earlier examples, whatever its name. Returns how many photos have it."""
-        db, name, yes, no = (
-            self._db,
-            _checked(name),
-            *(self._ids(self._photos(side)) for side in (examples, counter_examples)),
-        )
+        db, name = self._db, _checked(name)
+        yes, no = (self._ids(self._photos(side)) for side in (examples, counter_examples))
         with db.writing():
             if both := set(self._stacks(yes)).intersection(no):
                 raise PhotosearchError(
@@ -140,10 +137,9 @@ class Tags:
 
     def checkpoint(self, name: str, photos: Iterable[AnyPhoto] = ()) -> Undo:
         """Take it before a `define`, or a `teach` with these photos, to be able to undo that."""
+        ids = self._ids(self._photos(photos))
         with self._db.reading():
-            return tags.remember(
-                self._db, _checked(name), self._stacks(self._ids(self._photos(photos))), with_rule=True
-            )
+            return tags.remember(self._db, _checked(name), self._stacks(ids), with_rule=True)
 
     def undo(self, token: Undo) -> None:
         """Takes back an `add` or a `remove`, or goes back to a `checkpoint`. A tag that was new leaves no trace."""
@@ -188,7 +184,7 @@ class Tags:
         return Export(self._db, auto, dry_run).run(self._matches(query, tags.to_export(self._db, auto=auto)))
 
     def apply_to_others(self) -> None:
-        """The user's word is already kept, so a model that cannot be loaded only delays its effect on other photos."""
+        """Updates other photos' auto tags. If the model cannot load, that waits: the user's change is saved."""
         try:
             if vectors.active_model(self._db):
                 self._tagger().apply_rules()
@@ -201,8 +197,8 @@ class Tags:
         return tags.find_or_add(self._db, spelling)
 
     def _spelling(self, name: str) -> str | None:
-        """A label of the vocabulary exists even while no photo has it."""
-        from photosearch.tagging.recipes import recipes
+        """How the library spells this tag, if it has it. A vocabulary label exists even while no photo has it."""
+        from photosearch.tagging.judge import recipes
 
         if tags.find(self._db, name):
             return name

@@ -13,7 +13,7 @@ from watchdog import events
 
 from photosearch import client, volumes
 from photosearch.daemon import hints as hints_module
-from photosearch.daemon import indexing_process, log, trees
+from photosearch.daemon import indexing_process, log, watching
 from photosearch.daemon.events import Ignored, Listener
 from photosearch.daemon.hints import MOST_FILES, MOST_HINTS, Hints
 from photosearch.records import Ranking, Request
@@ -121,7 +121,7 @@ def table(*rows):
     ],
 )
 def test_network_drives_are_told_by_their_type(rows, is_polled):
-    assert {t.path: t.mount.is_remote for t in trees.trees([Path("/mnt/p")], [], table(*rows))} == is_polled
+    assert {t.path: t.mount.is_remote for t in watching.trees([Path("/mnt/p")], [], table(*rows))} == is_polled
 
 
 @posix_only
@@ -137,14 +137,14 @@ def test_network_drives_are_told_by_their_type(rows, is_polled):
     ],
 )
 def test_only_a_mount_that_matters_brings_a_scan(before, after, is_scanned):
-    old, new = (trees.trees([Path("/mnt/p")], [], table(*rows)) for rows in (before, after))
+    old, new = (watching.trees([Path("/mnt/p")], [], table(*rows)) for rows in (before, after))
     assert (old != new) == is_scanned
 
 
 @posix_only
 def test_an_absent_drive_is_looked_for_only_beside_where_it_was():
     now = table(("/media/me/DISK1", "exfat"), ("/mnt/nas", "nfs"), ("/proc", "proc"))
-    assert trees.possible_returns([Path("/media/me/DISK/Photos")], now) == {(Path("/media/me/DISK/Photos"), now[1])}
+    assert watching.possible_returns([Path("/media/me/DISK/Photos")], now) == {(Path("/media/me/DISK/Photos"), now[1])}
 
 
 def test_the_log_rotates_and_holds_no_foreign_text(tmp_path, monkeypatch):

@@ -255,7 +255,9 @@ def test_a_backlog_yields_to_a_fresh_photo_and_to_index_and_nothing_is_done_twic
 def test_a_folder_that_could_not_be_opened_is_watched_once_it_can(indexed, pictures, start, until, paths):
     like_any_user = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
     (pictures / "trip").chmod(0)
-    daemon = start("from photosearch.daemon import main_process; main_process._TICK_SECONDS = 0.02", under=like_any_user)
+    daemon = start(
+        "from photosearch.daemon import main_process; main_process._TICK_SECONDS = 0.02", under=like_any_user
+    )
     time.sleep(0.5)  # for a tick, in which it learns of the problem
     had_problems = bool(indexed.status().problems)
     (pictures / "trip").chmod(0o700)

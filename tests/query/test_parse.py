@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from photosearch.cli.arguments import join_arguments
 from photosearch.errors import QueryError
 from photosearch.query.filters import FILTERS, quote
 from photosearch.query.parsed import Days, Filter, Part, Query
 from photosearch.query.parser import MAX_LENGTH, parse
-from photosearch.query.shell import join_arguments
 
 TODAY = date(2027, 1, 2)
 YEAR = "2019-01-01..2019-12-31"

@@ -6,8 +6,6 @@ for libraries from before that was kept, the files that are there have to settle
 then nothing is given up.
 """
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -87,7 +85,7 @@ def _which_drive(db: Database, known: list[Directory], path: Path, identity: Ide
     known = sorted(known, key=lambda drive: drive.drive != identity.text)
     if identity.keeps_inodes and known[0].drive == identity.text:
         return known[0]
-    with os.scandir(path):  # an OSError, since a folder that cannot be opened is no evidence
+    with os.scandir(path):  # raises an OSError: a folder that cannot be opened proves nothing
         pass
 
     @cache
@@ -134,13 +132,13 @@ def _is_same_file(file: File, status: os.stat_result) -> bool:
 
 
 def _has_own_ctime(file: File, status: os.stat_result) -> bool:
-    """A copy gets a ctime of its own. But FAT gives the mtime for it, and Windows a time that copies may keep."""
+    """Whether the ctime proves this to be the same file, and no copy. On FAT and on Windows it cannot."""
     is_telling = os.name != "nt" and status.st_ctime_ns != status.st_mtime_ns
     return is_telling and file.stat == (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _is_alike(file: File, status: os.stat_result) -> bool:
-    """FAT keeps local time, to two seconds, so all its times shift with the time zone."""
+    """Whether size and mtime agree. FAT stores local time, so the mtime may have shifted by a time zone."""
     apart = abs(file.stat.mtime_ns - status.st_mtime_ns) // _SECOND
     return file.stat.size == status.st_size and apart <= 26 * 3600 and (apart + 2) % 900 <= 4
 
@@ -181,7 +179,7 @@ def _places_beside(drive: Directory, drives: Drives) -> dict[Path, bool]:
 
 
 def _are_namesakes(a: Path, b: Path) -> bool:
-    """A drive whose mount point is taken gets a number after its label."""
+    """Whether these differ only by the number that a drive gets when its mount point is taken."""
     shorter, longer = sorted((a.name, b.name), key=len)
     return bool(shorter) and longer.removeprefix(shorter).strip(" _-").isdigit()
 
@@ -235,7 +233,7 @@ def relocate(db: Database, old: Path, new: Path) -> int:
 
 
 def _is_at(file: File, path: Path) -> bool:
-    """A file of the same name is not enough: cameras reuse names."""
+    """Whether this path holds that file's photo. The name is not enough, since cameras reuse names."""
     status = stat_of(path)
     if status is None or file.state != "indexed":
         return status is not None

@@ -1,7 +1,5 @@
 """Which names a scan passes over."""
 
-from __future__ import annotations
-
 import fnmatch
 import os
 import re
@@ -37,6 +35,6 @@ class IgnoreRules:
             self._rules.append((_matcher(parents) if parent else None, name))
 
     def inside(self, directory: str) -> Matcher:
-        """Tells the names to ignore in this directory."""
+        """A test of whether a name in this directory is ignored."""
         path = _spelled(directory)
         return _matcher(tuple(name for parent, name in self._rules if parent is None or parent(path)))

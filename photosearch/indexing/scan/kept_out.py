@@ -5,8 +5,6 @@ asks here before it records anything new. What is recognised becomes a forgotten
 `index` can let it in.
 """
 
-from __future__ import annotations
-
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence

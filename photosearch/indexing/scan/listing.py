@@ -1,7 +1,5 @@
 """What one directory holds, from `scandir` and `stat` alone."""
 
-from __future__ import annotations
-
 import errno
 import marshal
 import os

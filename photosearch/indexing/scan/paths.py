@@ -1,7 +1,5 @@
 """A path as the user typed it becomes the path that the catalog knows."""
 
-from __future__ import annotations
-
 import os
 import unicodedata
 from contextlib import suppress
@@ -23,7 +21,7 @@ def resolved(path: AnyPath) -> Path:
 
 
 def as_on_disk(path: Path) -> Path:
-    """Macs, Windows and most removable drives take a name in any case, and its accents composed or not."""
+    """The path as the disk spells it. Macs, Windows and most cards accept any case, and any form of an accent."""
     found = Path(path.anchor)
     for name in path.parts[1:]:
         with suppress(OSError):

@@ -1,7 +1,5 @@
 """The one routine that compares a path with the catalog. It deletes no photo."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -32,8 +30,8 @@ class Changes:
     """What happened during one run."""
 
     left: list[int | None] = field(default_factory=list)  # for each file that vanished, the photo that it held
-    arrived: list[int] = field(default_factory=list)  # likewise for each new file whose content was known
-    stranded: list[int] = field(default_factory=list)  # of a folder that is now empty: unplugged, or moved out
+    arrived: list[int] = field(default_factory=list)  # the same for each new file whose content was known
+    stranded: list[int] = field(default_factory=list)  # the photos of a folder that is now empty or unplugged
     embedded: int = 0
     failed: int = 0
 
@@ -108,7 +106,7 @@ class Reconciler:
         self._kept_out = self._own.union(self.forgotten.paths)
 
     def _start_for(self, path: Path) -> Path | None:
-        """The nearest directory that is known to be scanned, so that the rules for the ones above it hold."""
+        """The nearest scanned directory at or above this path. Starting there keeps the ignore rules in force."""
         if self._roots.isdisjoint(map(str, (path, *path.parents))):
             return None
         while str(path) not in self._roots and not (folders.is_online(self._db, path) and os.path.isdir(path)):
@@ -145,14 +143,8 @@ class Reconciler:
         for twice in filter(self._is_reached_otherwise, below):
             del listing.directories[twice.path]
             listing.ignored += 1
-        signature = listing.signature()
-        is_same = known and (known.state, known.signature, known.mount, known.drive) == (
-            "online",
-            signature,
-            mount,
-            drive,
-        )
-        if not (is_same and known and known.inode is not None):
+        now = "online", listing.signature(), mount, drive
+        if not known or (known.state, known.signature, known.mount, known.drive) != now or known.inode is None:
             inode = inode_of(path)
             if self.forgotten.entries and self._finds_forgotten(path, known, inode, listing):
                 if known:
@@ -205,7 +197,7 @@ class Reconciler:
         )
 
     def _is_unplugged(self, path: str, known: Directory | None, listing: Listing) -> bool:
-        """A library folder or a link that has lost all it held counts as offline, even on the same drive."""
+        """A library folder or a link that has become empty counts as offline, even on the same drive."""
         return bool(known and listing.is_empty and (path in self._roots or known.is_link) and self._holds_files(path))
 
     def _is_reached_otherwise(self, stop: _Stop) -> bool:
@@ -296,17 +288,15 @@ class Reconciler:
         inode = inode_of(os.path.join(path, name))
         state: State = "cloud" if in_cloud else "pending"
         photo_id = old.photo_id if old else None
-        if (
-            old and not in_cloud and (old.stat, old.inode, old.state) == (stat, inode, "indexed")
-        ):  # it was missing, and is back
-            state = "indexed"
+        if old and not in_cloud and (old.stat, old.inode, old.state) == (stat, inode, "indexed"):
+            state = "indexed"  # it was missing, and is back
         elif inode and not old and not in_cloud and (renamed := self._renamed(Path(path, name), inode, stat)):
             state, photo_id = "indexed", renamed
             self._changes.arrived.append(renamed)
         return files.put(self._db, directory_id, name, stack_stem(name)[0], stat, inode, state, photo_id), photo_id
 
     def _renamed(self, path: Path, inode: int, stat: Stat) -> int | None:
-        """The content of this very file, if it was read under another path. A new file can reuse an inode."""
+        """The photo in this file, if the file was read before under another path. A new file can reuse an inode."""
         for known in files.read_before(self._db, inode, stat):
             if known.displaced and not self._drives.mount_of(path).keeps_inodes:
                 continue
@@ -315,11 +305,7 @@ class Reconciler:
             if known.name == path.name and folders.inode(self._db, known.directory) in (None, inode_of(path.parent)):
                 continue  # the file itself has not moved, so it was written to
             # Renaming a file changes its ctime, but it was born before it was last seen. A video is cheap to check.
-            status = stat_of(path) if kind_of(path.name) != "video" else None
-            if (
-                status
-                and self._drives.mount_of(path).keeps_inodes
-                and 0 < birth_ns(path, status) <= known.stat.ctime_ns
-            ):
+            can_tell = kind_of(path.name) != "video" and self._drives.mount_of(path).keeps_inodes
+            if can_tell and (status := stat_of(path)) and 0 < birth_ns(path, status) <= known.stat.ctime_ns:
                 return known.photo_id
         return None

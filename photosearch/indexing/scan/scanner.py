@@ -1,7 +1,5 @@
 """The steps of a scan: checking and adding folders, following drives, walking, and tidying up afterwards."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reads the sidecars of files, and acts on what they say about the bin."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +16,7 @@ def sidecars_of(file: File) -> Sidecars:
 
 
 def read_stale_sidecars(db: Database) -> None:
-    """Of files that are indexed already. A pending file's are read along with it."""
+    """Reads the changed sidecars of indexed files. Those of a pending file are read along with it."""
     trash = Trash(db)
     while stale := files.with_stale_sidecars(db, 256):
         read = [(file, sidecars_of(file)) for file in stale]
@@ -41,7 +39,7 @@ class Trash:
         return sidecars.metadata.trashed and not self._is_asked_for(Path(file.directory))
 
     def _look_up(self, directory: Path) -> bool:
-        """A folder that was added for its other photos has not been asked for its trashed ones."""
+        """Whether the user gave this folder to `index` for its trashed photos, and not for its other ones."""
         roots = folders.roots(self._db)
         if directory not in roots:
             return False

@@ -1,6 +1,4 @@
-"""One photo, one result: which contents belong together, and what is said of each once its files have changed."""
-
-from __future__ import annotations
+"""Groups the files of one shot (RAW twin, edit, Live Photo clip) into a stack, which is shown as one result."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -34,7 +32,7 @@ class _Member:
 
     @property
     def own(self) -> Description:
-        """Without sidecars, which namesakes share and in which users correct dates."""
+        """Its description without sidecars, since files of one name share those and users edit their dates."""
         return _merged([_described(self.content, replace(copy, sidecar=Metadata())) for copy in self.copies])
 
     @property
@@ -43,12 +41,12 @@ class _Member:
 
     @property
     def precedence(self) -> tuple[int, bool, str]:
-        """The least leads its stack."""
+        """Sort key: the member with the lowest value represents the stack in results."""
         return ("photo", "raw", "video").index(self.content.media), self.is_edit, min(c.name for c in self.copies)
 
 
 def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
-    """Derives all that depends on which files a photo has. Call it in the transaction that changes them."""
+    """Recomputes these photos' stacks, dates, places and names. Call it whenever their files change."""
     copies: dict[int, list[Copy]] = {}
     todo = {photo_id for photo_id in photo_ids if photo_id is not None}
     if not todo:
@@ -111,7 +109,7 @@ def _stacks(members: list[_Member]) -> Iterable[list[_Member]]:
 
 
 def _belong_together(a: _Member, b: _Member) -> bool:
-    """For two that share a name or a content id. Cameras reuse names, so the times must not speak against it."""
+    """For two photos with the same name or Live Photo id. Cameras reuse names, so their times must agree too."""
     videos = [member for member in (a, b) if member.kind == "video"]
     if len(videos) == 1:
         ids = a.content.metadata.content_id, b.content.metadata.content_id
@@ -123,7 +121,7 @@ def _belong_together(a: _Member, b: _Member) -> bool:
 
 
 def _same_moment(a: Description, b: Description) -> bool | None:
-    """None where a time is unknown."""
+    """Whether both were taken at the same time; None if either time is unknown."""
     if "mtime" in (a.date_source, b.date_source):
         return None
     if a.taken_at.tzinfo and b.taken_at.tzinfo and abs((a.taken_at - b.taken_at).total_seconds()) <= _SAME_MOMENT:

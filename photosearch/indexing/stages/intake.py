@@ -1,27 +1,22 @@
 """Finds out what a pending file holds, decoding each content only once. Runs in several threads."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 import threading
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from photosearch.catalog import files, photos, vectors
 from photosearch.catalog.files import File
 from photosearch.errors import MachineError, MediaError
+from photosearch.indexing.context import Context
 from photosearch.indexing.jobs import Identity, Prepared, Source, identify, prepare
 from photosearch.indexing.scan.sidecars import Trash, sidecars_of
 from photosearch.indexing.workers import Crashed, TimedOut, Worker
 from photosearch.media.digest import full_key
 from photosearch.records import Sidecars
-
-if TYPE_CHECKING:
-    from photosearch.indexing.context import Context
-    from photosearch.relevance.space import Space
+from photosearch.relevance.space import Space
 
 _SLOWEST_READ = 2_000_000  # bytes a second; it sets the time limit for comparing two whole videos
 

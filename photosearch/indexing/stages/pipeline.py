@@ -1,27 +1,22 @@
 """Decodes, embeds and stores pending files, all three at once and in bounded memory."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from photosearch.catalog import files, photos, stage_runs, vectors
 from photosearch.catalog.files import File
 from photosearch.indexing import edits
+from photosearch.indexing.context import Context
 from photosearch.indexing.scan.stacks import restack
 from photosearch.indexing.stage import Stage
 from photosearch.indexing.stages.intake import Intake, Outcome
 from photosearch.indexing.stages.metadata import MetadataStage
-
-if TYPE_CHECKING:
-    from photosearch.indexing.context import Context
-    from photosearch.model.encoders import ImageEncoder
+from photosearch.model.encoders import ImageEncoder
 
 _WRITE_SECONDS = 1.0
 _WRITE_FILES = 256
