@@ -22,9 +22,7 @@ class Merge:
     def __init__(self, db: Database, backup: sqlite3.Connection) -> None:
         self._db, self._backup = db, backup
         self._retracted = set(db.column("select said_at from retracted"))
-        self._cleared = dict(
-            db.rows("select subject, max(said_at) from retracted where subject is not null group by 1")
-        )
+        self._cleared = dict(db.rows("select subject, max(said_at) from retracted where subject notnull group by 1"))
         self._aliases = {row[0]: row[1:] for row in db.rows("select folded, tag_id, said_at from tag_aliases")}
         self._tag_names = dict(backup.execute("select id, name from tags"))
         self._photo_ids: dict[int, int] = {}  # this library's id for each of the backup's photos that was needed
@@ -52,26 +50,27 @@ class Merge:
         return list(self._photo_ids.values())
 
     def _take_back(self) -> None:
-        """Deletes the statements that the backup has retracted, and those under a name that it has changed since.
-
-        The backup still holds the latter, so they come back under the new name.
-        """
+        """Deletes the statements that the backup has retracted, and moves those whose tag it has renamed since."""
         db, backup = self._db, self._backup
         retracted = {said_at for (said_at,) in backup.execute("select said_at from retracted")} - self._retracted
-        renamed = {
-            tags.find(db, folded)
-            for folded, said_at in self._new("tag_aliases", "folded")
-            if said_at > self._aliases.get(folded, (None, -1))[1]
-        }
+        renames = "select tag_id, max(said_at) from tag_aliases group by 1"
+        our_renames, their_renames = dict(db.rows(renames)), dict(backup.execute(renames))
         for table in ("forgotten", "saved_searches"):
             db.run(f"delete from {table} where said_at in {IDS}", [id_list(retracted)])
         for table in (*WORDS_ON_PHOTOS, "tag_definitions"):
             photo = "photo_id" if table in WORDS_ON_PHOTOS else "0"
             key = f"(select key from photos where id = {photo})"
-            theirs = set(backup.execute(f"select {key}, said_at from {table}"))
-            for tag_id, id, its_key, said_at in db.rows(f"select tag_id, {photo}, {key}, said_at from {table}"):
-                if tag_id in renamed if (its_key, said_at) in theirs else said_at in retracted:
-                    db.run(f"delete from {table} where (tag_id, said_at, {photo}) = (?, ?, ?)", [tag_id, said_at, id])
+            rows = f"select {key}, said_at, tag_id, {photo} from {table}"
+            theirs = {(its_key, said_at): tag_id for its_key, said_at, tag_id, _ in backup.execute(rows)}
+            for its_key, said_at, tag_id, id in db.rows(rows):
+                this = f"(tag_id, said_at, {photo}) = ({tag_id}, {said_at}, {id})"
+                their_tag = theirs.get((its_key, said_at))
+                if their_tag in self._tag_names and their_renames.get(their_tag, 0) > our_renames.get(tag_id, 0):
+                    new_id = tags.find_or_add(db, self._tag_names[their_tag])
+                    db.run(f"update or replace {table} set tag_id = ? where {this}", [new_id])
+                    self._changed_tags |= {tag_id, new_id}
+                elif not their_tag and said_at in retracted:
+                    db.run(f"delete from {table} where {this}")
                     self._changed_tags.add(tag_id)
 
     def _new(self, table: str, columns: str) -> Iterator[Any]:

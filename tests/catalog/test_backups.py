@@ -142,6 +142,18 @@ def test_a_newer_backup_on_top_of_an_older_one_gives_the_newer_state(library, al
         assert (all_said(new), new.tags.counts()) == (all_said(library), library.tags.counts())
 
 
+def test_a_second_library_follows_one_rename_after_another(library, album, tmp_path):
+    library.tags.add("yours", [album["red0"], album["blue1"]])
+    with Library.open(tmp_path / "new") as new:
+        for renames in ([], ["mine a"], ["a b"], ["b c", "yours b", "c yours"], ["b yours"]):
+            for rename in renames:
+                library.tags.rename(*rename.split())
+            library.backup(file := tmp_path / "backup")
+            new.restore(file)
+            new.index(ocr=False)
+            assert all_said(new) == all_said(library)
+
+
 def test_a_removal_and_a_purge_hold_against_words_that_the_library_never_saw(library, album, tmp_path, tiny_model):
     library.backup(file := tmp_path / "backup")
     with Library.open(tmp_path / "new") as new:

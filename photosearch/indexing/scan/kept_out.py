@@ -22,7 +22,7 @@ from photosearch.catalog.forgotten import Entry, Mark
 from photosearch.indexing.scan.listing import Found, files_below, inode_of, stat_of
 from photosearch.media.digest import key_of
 
-_SAMPLE = 50  # files of a folder that decide whether it is a forgotten one
+_SAMPLE = 50  # so many files of a folder are looked at to see whether it may be a forgotten one
 
 
 class KeptOut:
@@ -57,9 +57,7 @@ class KeptOut:
         db, keyed = self._db, defaultdict[int, set[int]](set)
         for id, mark in forgotten.marks_of_size(db, {s.st_size for _, found in contents.values() for _, s in found}):
             keyed[id] |= {mark.size} if mark.kind == "content" else set()
-        sizes = {each.st_size for id, (_, found) in contents.items() for _, each in found} - set().union(
-            *keyed.values()
-        )
+        sizes = {s.st_size for id, (_, found) in contents.items() for _, s in found if s.st_size not in keyed[id]}
         # A link shares its inode, and a copy its name and mtime, with a file that may still be wanted.
         in_library = files.sizes_and_times(db, sizes) if sizes else set()
         for id, (path, found) in contents.items():
@@ -144,19 +142,18 @@ class KeptOut:
                 if mark.kind in ("content", "file") or has_left:
                     kept[path] = entry, has_left and not entry.displaced
                     break
-        kept |= {path: (moved, True) for path in paths if path not in kept and (moved := self._moved_along(path))}
+        kept |= {path: moved for path in paths if path not in kept and (moved := self._moved_along(path))}
         if kept:
             self._keep(kept, is_folder=False)
         return set(kept)
 
     def keeps_folder(self, path: Path, direct: Iterable[Path]) -> bool:
         """Whether this new folder, with these files directly in it, is a forgotten one. It becomes a forgotten path."""
-        moved = self._moved_along(path)
-        if found := (moved, True) if moved else self._as_folder(path, direct):
+        if found := self._moved_along(path) or self._as_folder(path, direct):
             self._keep({path: found}, is_folder=True)
         return bool(found)
 
-    def _moved_along(self, path: Path) -> Entry | None:
+    def _moved_along(self, path: Path) -> tuple[Entry, bool] | None:
         """The entry that came to this path when a folder above it was moved, as that folder's other files show."""
         for entry in self._by_name.get(path.name, ()):
             for old, new in zip(entry.path.parents, path.parents, strict=False):
@@ -165,7 +162,8 @@ class KeptOut:
                 if sample := files.under_path(self._db, old, _SAMPLE):
                     now = [(file, stat_of(new / file.path.relative_to(old))) for file in sample]
                     if 2 * sum(bool(status and status.st_size == file.stat.size) for file, status in now) > len(now):
-                        return entry
+                        # It may be a copy of an unplugged drive. Without marks, only the old path guards that one.
+                        return entry, bool(entry.marked_mtime_ns)
                 if sample or old.name != new.name:
                     break
         return None
