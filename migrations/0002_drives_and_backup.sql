@@ -159,7 +159,7 @@ update tag_aliases set said_at = abs(random() % 1000000000000000);
 update tag_definitions set said_at = abs(random() % 1000000000000000);
 
 -- The times of rows that were deleted or overruled, so that an old backup does not bring them back.
--- With a `subject`, the hash of a saved search's name or of a purged photo, it stands for all that was said of that before.
+-- `subject` is the hash of a removed search's name or of a purged photo. A restore skips all older rows about that.
 create table retracted (said_at integer primary key, subject blob);
 
 -- The changes to the user's data that its copy still lacks.

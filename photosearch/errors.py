@@ -31,4 +31,4 @@ class MachineError(MediaError):
 
 
 class BrokenInstall(MachineError):
-    """A package that is needed to read it does not load."""
+    """A package that a whole stage needs does not load, so no other photo is tried either."""

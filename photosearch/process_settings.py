@@ -3,8 +3,6 @@
 numpy's BLAS threads busy-wait after each small product, on the same cores that the model and the scan need.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import threading

@@ -3,7 +3,10 @@
 import ctypes
 import os
 import resource
+import shutil
 import sqlite3
+import time
+from pathlib import Path
 
 import pytest
 from samples import photo, run
@@ -38,7 +41,7 @@ def test_it_can_be_searched_and_loses_nothing(red, home, restrict, remedy):
         path.chmod(0o555 if path.is_dir() else 0o444)
     for query in ("red", "tag:mine", f"like:{red}"):
         assert run("search", query, "-n", 1, "--paths", preexec_fn=restrict).stdout == f"{red}\n"
-    for command in (["status"], ["tags"], ["info", red], ["duplicates"], ["saved"]):
+    for command in (["status"], ["tags"], ["info", red], ["duplicates"], ["saved"], ["daemon", "stop"]):
         run(*command, preexec_fn=restrict)
     for command in (["tags", "add", "new", red], ["forget", red]):
         assert remedy in run(*command, expect=1, preexec_fn=restrict).stderr
@@ -61,5 +64,12 @@ def test_a_library_that_was_opened_on_a_full_disk_sees_later_changes(red, home, 
         library = Library.open(home)
     with library:
         run("tags", "add", "new", red)
+        time.sleep(0.25)  # the connection that can only read is kept for a moment
         assert [match.path for match in library.search("tag:new")] == [red]
         library.tags.add("newer", [red])
+
+
+def test_a_library_that_needs_an_upgrade_says_so(home):
+    shutil.copyfile(Path(__file__).parent / "catalog" / "format-1.db", home / "library.db")
+    sqlite3.connect(home / "library.db").execute("pragma journal_mode = wal").connection.close()
+    assert "cannot be upgraded" in run("search", "cat", expect=1, preexec_fn=allow_no_byte).stderr

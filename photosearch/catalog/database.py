@@ -1,6 +1,5 @@
 """The connection to a library's SQLite file: transactions, errors and small named values."""
 
-import hashlib
 import json
 import math
 import os
@@ -47,7 +46,9 @@ def as_text(text: str) -> str:
 
 
 def digest(*parts: object) -> bytes:
-    """A short hash, by which a name or a place can be recognised but not read. SQL has it too. It is stored."""
+    """A short hash of a name or a path, which SQL also has as `digest`. It is stored, so never change it."""
+    import hashlib
+
     return hashlib.blake2b(ascii(parts).encode(), digest_size=12).digest()
 
 
@@ -135,6 +136,11 @@ class Database:
         if version < SCHEMA_VERSION:
             from photosearch.catalog.migrate import upgrade
 
+            if not self.is_writable():
+                raise PhotosearchError(
+                    f"{self.path} is from an earlier release, and cannot be upgraded on a full or read-only disk. "
+                    "Free some space or make it writable, or copy its folder and set PHOTOSEARCH_HOME to the copy."
+                )
             with self._explained():
                 upgrade(self._connection, self.path)
 

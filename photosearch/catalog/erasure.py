@@ -12,8 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from filelock import FileLock, Timeout
-
 from photosearch.catalog import photos, tag_rules, tags, user_copy, vectors
 from photosearch.catalog.database import IDS, USER_COPY, Database, id_list
 from photosearch.catalog.tables import ERASURE, FULL_TEXT, WORDS_ON_PHOTOS
@@ -64,10 +62,9 @@ def finish(db: Database, patience: float) -> bool:
 
     `patience` is how many seconds to wait for other programs that are using the database.
     """
-    with (
-        suppress(Timeout, PhotosearchError, OSError, sqlite3.Error),
-        FileLock(db.home / "library.db.erasing", patience),
-    ):
+    from filelock import FileLock
+
+    with suppress(PhotosearchError, OSError, sqlite3.Error), FileLock(db.home / "library.db.erasing", patience):
         if erasure := db.get("erasure_due"):
             _scrub(db, erasure, patience)
     return not db.get("erasure_due")

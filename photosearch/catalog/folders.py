@@ -212,7 +212,7 @@ def set_drive(db: Database, path: Path, identity: str) -> None:
 
 
 def follow_move(db: Database, old: Path, new: Path, displaced: Iterable[int]) -> None:
-    """For after the files of these drives were moved from `old` to `new`. A folder that has some left stays too."""
+    """Repoints the library folders from `old` to `new`. One that still has files at `old` is kept there too."""
     for root in roots(db):
         if root.is_relative_to(old):
             moved = new / root.relative_to(old)

@@ -23,7 +23,7 @@ class Entry:
 class Mark(NamedTuple):
     # content: the key of an erased photo.
     # file: a hash of the inode and mtime of a file that was forgotten, for when its key is not known.
-    # inode: the same, of a file that came into a forgotten folder later, and that may leave it again.
+    # inode: like `file`, for a file added to a forgotten folder later. If it is moved out, it is indexed.
     # name: a hash of a file's name and mtime.
     # tagged: the key of a photo that a later `--purge` must find; it keeps nothing out.
     kind: Literal["content", "file", "inode", "name", "tagged"]
@@ -63,7 +63,7 @@ def move(db: Database, entry: Entry, path: Path) -> None:
 
 
 def release(db: Database, entry_id: int) -> None:
-    """Something that is wanted lies at its path now. Its marks still keep out what was forgotten."""
+    """Stops blocking the entry's path, which now holds a wanted file. Its marks stay in force."""
     db.run("update forgotten set displaced = -1 where id = ?", [entry_id])
 
 

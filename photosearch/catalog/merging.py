@@ -160,7 +160,7 @@ class Merge:
             tag_rules.touch(db)
 
     def _words(self, table: str, columns: str) -> Iterator[Any]:
-        """Like `_new`, with this library's ids for photo and tag. The versions of an edited photo share their times."""
+        """Like `_new`, with this library's photo and tag ids. A tag that was copied to an edit keeps its `said_at`."""
         held = set(self._db.rows(f"select key, said_at from {table} join photos on id = photo_id"))
         for key, their_id, their_tag, *values, said_at in self._backup.execute(
             f"select key, id, tag_id, {columns}, said_at from {table} join photos on id = photo_id"

@@ -3,10 +3,9 @@
 import json
 import os
 import time
-from calendar import timegm
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from photosearch.catalog import stage_runs
 from photosearch.catalog.database import IDS, Database, as_text, id_list
@@ -138,7 +137,7 @@ def describe(
     """`lead_id` is the photo that stands for its stack; `kinds` are those that `type:` finds it under."""
     if kind == "raw" and lead_id == photo_id and not db.value("select shown from photos where id = ?", [photo_id]):
         stage_runs.make_due(db, "text", [photo_id])  # its text was not read while a JPEG stood for it
-    camera = _text(about.camera)
+    camera, clock = _text(about.camera), int(about.taken_at.replace(microsecond=0, tzinfo=UTC).timestamp())
     if camera:
         db.run("insert or ignore into cameras (name) values (?)", [camera])
     db.run(
@@ -148,7 +147,7 @@ def describe(
         camera_id = (select id from cameras where name = ?), lens = ?, rating = ?, caption = ? where id = ?""",
         [
             db.revision(), lead_id, lead_id == photo_id, kind, sum(map(kind_bit, set(kinds))), file_count,
-            about.taken_at.isoformat(timespec="seconds"), timegm(about.taken_at.timetuple()), about.date_source,
+            about.taken_at.isoformat(timespec="seconds"), clock, about.date_source,
             about.lat, about.lon, place and _place_id(db, place), camera, _text(about.lens), about.rating,
             _text(about.caption), photo_id,
         ],
@@ -187,11 +186,10 @@ def store_hash(db: Database, photo_id: int, perceptual_hash: bytes) -> None:
 
 
 def missing_lookalikes(db: Database, ids: Iterable[int]) -> list[int]:
-    """The missing photos with the perceptual hash or the time of capture of one of these."""
+    """The missing photos that look exactly like one of these, as after an edit of only the metadata."""
     return db.column(
-        f"""with these as (select perceptual_hash, iif(date_source = 'exif', taken, null) as taken from photos
-        where id in {IDS}) select id from photos where missing_since is not null
-        and (perceptual_hash in (select perceptual_hash from these) or taken in (select taken from these))""",
+        f"""select id from photos where missing_since is not null and (perceptual_hash, width, height)
+        in (select perceptual_hash, width, height from photos where id in {IDS})""",
         [id_list(ids)],
     )
 

@@ -70,7 +70,7 @@ def is_due(db: Database, stage: str, version: int, photo_id: int) -> bool:
 
 
 def make_due(db: Database, stage: str, photo_ids: Iterable[int] | None = None) -> None:
-    """These photos, or all."""
+    """Makes the stage run again on these photos, or on all if `photo_ids` is None."""
     update = "update stage_runs set version = 0 where stage = ? and version"
     if photo_ids is None:
         db.run(update, [stage])

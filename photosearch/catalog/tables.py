@@ -28,7 +28,7 @@ USER_DATA = {
     "state": Saved("key", "{row}.key in ('target_model', 'configured_model', 'exported_at')"),
     "models": Saved("id"),
     "folders": Saved("path"),
-    # A directory's id means nothing to another library, so it is only kept that the drive was not there.
+    # `displaced` is a directory's id, which means nothing to another library, so -1 is stored for any absent drive.
     "forgotten": Saved("id", rewritten={"displaced": "-(displaced != 0)"}),
     "forgotten_marks": Saved("forgotten_id"),
     "saved_searches": Saved("name"),

@@ -10,7 +10,7 @@ _PLACES = """select f.id, f.photo_id, f.inode, digest('path', d.path, f.name) as
 
 
 def add(db: Database, tag_id: int, file_ids: Iterable[int], *, exclusive: bool) -> None:
-    """If `exclusive`, the tag is on these files alone. Otherwise it is enough to note those that have a twin."""
+    """Records which files the user tagged. If `exclusive`, the tag is on them alone; else only twins need a row."""
     ids = db.column(
         f"""select id from live_files f where id in {IDS}
         and (? or exists (select 1 from live_files where photo_id = f.photo_id and id != f.id))""",
@@ -38,7 +38,7 @@ def named(db: Database, tag_names: Iterable[str]) -> list[int]:
 
 
 def alone_with(db: Database, tag_id: int) -> list[tuple[int, int]]:
-    """The files that have this tag while their twins do not, each after the photo that stands for it in results."""
+    """The result's photo id and the file's id, for each file that was given this tag with `--files-only`."""
     return db.rows("select lead_id, file_id from file_only_tags where tag_id = ?", [tag_id])
 
 
@@ -61,7 +61,7 @@ def relink(db: Database, photo_ids: Iterable[int]) -> None:
 
 
 def follow_edit(db: Database, old_photo: int, new_photo: int, file_id: int) -> None:
-    """The edited file is the named one if it has its row, its path, or its name in a directory that was renamed."""
+    """Copies a file's own tags to its edit, which is matched by file id, by path, or by name in a renamed folder."""
     db.run(
         """insert or ignore into tagged_files select :new, tag_id, :file, place, t.inode, 0, is_exclusive, said_at
         from tagged_files t, files f join directories d on d.id = f.directory_id

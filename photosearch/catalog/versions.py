@@ -91,7 +91,7 @@ def predecessors(db: Database, file_ids: Iterable[int]) -> list[tuple[int, int, 
 
 
 def lay_together(db: Database, old_id: int, new_id: int, file_id: int) -> bool:
-    """Whether the two were in one directory when the old one was tagged, before the new one came to this file."""
+    """Whether both photos were in one directory when the old one was tagged, as the frames of a burst are."""
     its_files = "(photo_id = {0} or id = (select former_file_id from photos where id = {0}))"
     return bool(
         db.value(
@@ -135,7 +135,7 @@ def vanished(db: Database) -> list[tuple[int, int, int]]:
 
 
 def saved_since(db: Database, after_photo: int, after_ns: int) -> list[tuple[int, int, int]]:
-    """The photos that were indexed after that one, and first saved after that time: id, mtime and a file's id."""
+    """The id, mtime and a file's id of each photo with a higher id, and with no file older than `after_ns`."""
     return db.rows(
         """select photo_id, min(mtime_ns), id from live_files where photo_id > ? and state = 'indexed'
         group by photo_id having min(mtime_ns) > ?""",

@@ -1,23 +1,11 @@
-"""What the commands share in reading their arguments and showing their help."""
+"""Turns shell arguments into a query: tells options from exclusions, and puts back quotes that were removed."""
 
-import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import click
 
 from photosearch.query.filters import FILTERS, QUOTES, quote
-
-
-def examples(*commands: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Adds these to a command's help. The `\\b` keeps click from wrapping them."""
-
-    def add(function: Callable[..., None]) -> Callable[..., None]:
-        lines = [f"Example{'s' * (len(commands) > 1)}:", *(f"  photosearch {command}" for command in commands)]
-        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "\b", *lines])
-        return function
-
-    return add
 
 
 class QueryCommand(click.Command):

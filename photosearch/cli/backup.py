@@ -2,8 +2,7 @@
 
 import click
 
-from photosearch.cli.arguments import examples
-from photosearch.cli.output import say
+from photosearch.cli.output import examples, say
 from photosearch.cli.progress import open_library
 from photosearch.user_text import counted
 

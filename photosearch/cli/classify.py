@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from photosearch.cli.arguments import examples
-from photosearch.cli.output import json_option, say, show, show_json
+from photosearch.cli.output import examples, json_option, say, show, show_json
 from photosearch.cli.progress import open_library
 from photosearch.user_text import printable
 

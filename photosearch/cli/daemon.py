@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from photosearch import __version__, client
-from photosearch.cli.arguments import examples
-from photosearch.cli.output import json_option, link, say, show, show_json, table
+from photosearch.cli.output import examples, json_option, link, say, show, show_json, table
 from photosearch.cli.progress import open_library
 from photosearch.daemon import control
 from photosearch.settings import default_home

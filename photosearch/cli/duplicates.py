@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from photosearch.cli.arguments import examples
-from photosearch.cli.output import json_option, link, nul_option, say, show, show_json, show_paths, style
+from photosearch.cli.output import examples, json_option, link, nul_option, say, show, show_json, show_paths, style
 from photosearch.cli.progress import open_library
 from photosearch.records import Duplicates, FolderCopy
 from photosearch.user_text import counted

@@ -4,8 +4,7 @@ import time
 
 import click
 
-from photosearch.cli.arguments import examples
-from photosearch.cli.output import json_option, say, show_json
+from photosearch.cli.output import examples, json_option, say, show_json
 from photosearch.cli.progress import open_library
 from photosearch.user_text import counted
 

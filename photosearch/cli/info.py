@@ -2,8 +2,7 @@
 
 import click
 
-from photosearch.cli.arguments import examples
-from photosearch.cli.output import json_option, link, show, show_json, table
+from photosearch.cli.output import examples, json_option, link, show, show_json, table
 from photosearch.cli.progress import open_library
 from photosearch.records import Photo
 from photosearch.user_text import printable

@@ -7,6 +7,7 @@ from importlib import import_module
 import click
 
 from photosearch import __version__
+from photosearch.cli.output import examples, say, show
 from photosearch.errors import PhotosearchError
 from photosearch.process_settings import prepare_own_process
 from photosearch.user_text import printable
@@ -27,7 +28,7 @@ COMMANDS = {
     "backup": "backup",
     "restore": "backup",
     "daemon": "daemon",
-    "completion": "completion",
+    "completion": "main",
 }
 
 
@@ -54,8 +55,6 @@ def cli() -> None:
 
 
 def main() -> None:
-    from photosearch.cli.output import say
-
     prepare_own_process()
     try:
         status = cli.main(prog_name="photosearch", standalone_mode=False, windows_expand_args=False)
@@ -74,3 +73,16 @@ def main() -> None:
         say(f"Error: {error}. Check that the disk has room and that you may use that path.")
         status = 1
     sys.exit(status)
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+@examples("completion bash >> ~/.bashrc", "completion fish > ~/.config/fish/completions/photosearch.fish")
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that completes commands and options in your shell."""
+    from click.shell_completion import get_completion_class
+
+    script = get_completion_class(shell)
+    assert script
+    show(script(context.find_root().command, {}, "photosearch", "_PHOTOSEARCH_COMPLETE").source())

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,17 @@ from photosearch.user_text import UNSAFE, counted, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 nul_option = click.option("-0", "nul", is_flag=True, help="Print only paths, each ended by a NUL, for `xargs -0`.")
+
+
+def examples(*commands: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Adds these to a command's help. The `\\b` keeps click from wrapping them."""
+
+    def add(function: Callable[..., None]) -> Callable[..., None]:
+        lines = [f"Example{'s' * (len(commands) > 1)}:", *(f"  photosearch {command}" for command in commands)]
+        function.__doc__ = "\n    ".join([(function.__doc__ or "").rstrip(), "", "\b", *lines])
+        return function
+
+    return add
 
 
 def say(message: str) -> None:

@@ -2,8 +2,8 @@
 
 import click
 
-from photosearch.cli.arguments import QueryCommand, examples, join_arguments
-from photosearch.cli.output import json_option, say, show, show_json, table
+from photosearch.cli.arguments import QueryCommand, join_arguments
+from photosearch.cli.output import examples, json_option, say, show, show_json, table
 from photosearch.cli.progress import open_library
 from photosearch.query.filters import quote
 from photosearch.user_text import printable

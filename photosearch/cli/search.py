@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import click
 
-from photosearch.cli.arguments import QueryCommand, examples, join_arguments
-from photosearch.cli.output import json_option, link, nul_option, say, show, show_json_list, show_paths, style
+from photosearch.cli.arguments import QueryCommand, join_arguments
+from photosearch.cli.output import examples, json_option, link, nul_option, say, show, show_json_list, show_paths, style
 from photosearch.cli.progress import open_library
 from photosearch.query.filters import FILTERS
 from photosearch.records import Photo, Ranking, Sort
@@ -86,7 +86,7 @@ def search(
         there = f"; {copied.already_there:,} already there" if copied.already_there else ""
         say(f"Copied {counted(len(copied.paths), 'photo')} to {copy_to}{there}.")
     if (paths or nul or copied) and (offline := online[False]):
-        say(f"Left out {counted(offline, 'offline photo')}, counting any that changed since the last scan.")
+        say(f"Left out {counted(offline, 'offline photo')}. A file changed since the last scan is offline too.")
 
 
 def _line(photo: Photo) -> str:

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from photosearch.cli.arguments import QueryCommand, examples, join_arguments
-from photosearch.cli.output import json_option, link, say, show, show_json, style
+from photosearch.cli.arguments import QueryCommand, join_arguments
+from photosearch.cli.output import examples, json_option, link, say, show, show_json, style
 from photosearch.cli.progress import open_library
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
@@ -154,7 +154,7 @@ def export_xmp(query: tuple[str, ...], auto: bool, dry_run: bool) -> None:
         hint = "" if auto else " --auto includes the automatic ones."
         say(f"No {'matching ' if query else ''}photo has tags to export.{hint}")
     if done.offline:
-        say(f"Left out {counted(done.offline, 'offline photo')}, counting any that changed since the last scan.")
+        say(f"Left out {counted(done.offline, 'offline photo')}. A file changed since the last scan is offline too.")
     if done.problems and not done.written and not done.unchanged:
         raise PhotosearchError("No sidecar could be written. Mend the above and export again.")
 

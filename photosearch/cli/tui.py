@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from photosearch.cli.arguments import QueryCommand, examples, join_arguments
-from photosearch.cli.output import say
+from photosearch.cli.arguments import QueryCommand, join_arguments
+from photosearch.cli.output import examples, say
 from photosearch.errors import PhotosearchError
 
 

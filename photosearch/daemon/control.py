@@ -30,13 +30,12 @@ def lock_of(home: Path) -> BaseFileLock:
 
 def is_running(home: Path) -> bool:
     """Whether a daemon holds the lock, even if it does not answer."""
-    if not home.is_dir():
-        return False
     try:
-        with lock_of(home).acquire(timeout=0.1):
-            return False
-    except Timeout:
-        return True
+        if home.is_dir():
+            lock_of(home).acquire(timeout=0.1).lock.release()
+    except OSError as error:  # on a read-only disk none can run
+        return isinstance(error, Timeout)
+    return False
 
 
 def command(home: Path, python: str = sys.executable) -> list[str]:

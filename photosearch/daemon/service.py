@@ -1,5 +1,6 @@
 """Has the daemon start at each login: a systemd user unit, a launchd agent or a Windows logon task."""
 
+import getpass
 import os
 import plistlib
 import re
@@ -164,8 +165,6 @@ def _launchd(name: str, home: Path) -> Service:
 
 
 def _logon_task(name: str, home: Path) -> Service:
-    import getpass
-
     windowless = Path(sys.executable).with_name("pythonw.exe")
     program, *arguments = control.command(home, str(windowless) if windowless.exists() else sys.executable)
     user = "\\".join(filter(None, (os.environ.get("USERDOMAIN"), getpass.getuser())))

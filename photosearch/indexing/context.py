@@ -46,7 +46,7 @@ class Context:
     # These three are set for each run.
     stop: Callable[[], bool] = never
     skip: Callable[[Path], bool] = never  # files that are still being written
-    only: Sequence[Path] | None = None  # files to embed ahead of the backlog, in place of it
+    only: Sequence[Path] | None = None  # if set, only these files are embedded, and the backlog waits
     _encoder: tuple[Space, ImageEncoder] | None = None
 
     @cached_property
@@ -102,7 +102,7 @@ class Context:
                 for file in files.online_copies(self.db, photo_id):
                     source = Source(file.path, file.stat.size, file.key or b"", is_video, self.settings)
                     try:
-                        return worker.run(seconds, work, source, *arguments(photo_id), resident=resident)
+                        return source.run(worker, seconds, work, *arguments(photo_id), resident=resident)
                     except OSError as this_one:
                         error = this_one
             raise error
@@ -130,8 +130,8 @@ class Context:
         self, stage: Stage, photo_id: int, outcome: Future[Any], store: Callable[..., object], is_last_step: bool
     ) -> None:
         db, error = self.db, outcome.exception()
-        if isinstance(error, BrokenInstall) and not photos.is_video(db, photo_id):
-            raise error  # it would be the same for each photo
+        if isinstance(error, BrokenInstall):
+            raise error
         if isinstance(error, OSError) and error.errno in (errno.ENOENT, errno.ESTALE):
             return  # the next scan says what became of the file
         problem = f"{stage.label.lower()} failed: {getattr(error, 'strerror', None) or error}"

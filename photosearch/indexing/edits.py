@@ -95,7 +95,7 @@ def versions_on_disk(db: Database, photo: Photo, decode: Decoder) -> list[int]:
 
 
 def _inherit(db: Database, old: Version, new_id: int, file_id: int, saved_at: int | None = None) -> None:
-    """With `saved_at`, only what was said before then passes: later, the user could have tagged either."""
+    """Copies the old version's tags. With `saved_at`, only those that were given before the edit was saved."""
     stack = {new_id, *photos.stack_members(db, [new_id])}
     for member in stack:
         for tag_id in tags.copy_user_tags(db, [old.id], member, saved_at):

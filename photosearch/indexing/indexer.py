@@ -110,7 +110,7 @@ class Indexer:
         scanner.scan(self._db, self._settings, paths, deep, self._context.changes, self._reporter)
 
     def retry(self) -> None:
-        """Makes all that was postponed due again. What failed for good is too, once a limit or the release changes."""
+        """Makes postponed work due again. After an upgrade or a change of limits, failed files are retried too."""
         db, settings = self._db, self._settings
         limits = repr((__version__, settings.max_megapixels, settings.max_file_mb, settings.decode_seconds))
         if db.get("limits") != limits or stage_runs.has_postponed(db):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import errno
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from photosearch.errors import MachineError, MediaError
 from photosearch.media.digest import content_key, holds, is_placeholder
-from photosearch.media.formats import HEAD_BYTES, sniff
+from photosearch.media.formats import HEAD_BYTES, check_decoder, sniff
 from photosearch.media.limits import check_file_size
 
 if TYPE_CHECKING:
@@ -17,10 +19,13 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from photosearch.catalog.photos import Content
+    from photosearch.indexing.workers import Worker
     from photosearch.model.preprocess import Preprocess
     from photosearch.records import Metadata
     from photosearch.settings import Settings
 
+T = TypeVar("T")
+_CHECK_SECONDS = 60
 _THUMBNAIL_SIDE = 192  # so that a model with a tiny input still gives thumbnails worth looking at
 _last_read: dict[tuple[Path, bytes], bytes] = {}  # by path and key: a file is read once for `identify` and its decoding
 
@@ -50,6 +55,18 @@ class Source:
     key: bytes
     is_video: bool
     settings: Settings
+
+    def run(self, worker: Worker, seconds: float, job: Callable[..., T], *arguments: object, resident: int = 0) -> T:
+        """Runs `job(self, *arguments)` in a worker. Before the file is blamed for a failure, its decoder is checked."""
+        try:
+            return worker.run(seconds, job, self, *arguments, resident=resident)
+        except MediaError as error:
+            try:
+                if not isinstance(error, MachineError):
+                    worker.run(_CHECK_SECONDS, check_decoder, self.path)
+            except MediaError as cause:
+                raise MachineError(f"the package that reads it is broken ({cause}); reinstall photosearch") from None
+            raise
 
     def read(self) -> bytes | None:
         """None for a video, which is decoded straight from its file."""

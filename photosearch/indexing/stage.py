@@ -25,7 +25,7 @@ class Stage:
     label: ClassVar[str]  # for progress and `status`, such as "Reading text"
     tables: ClassVar[tuple[str, ...]] = ()  # where it keeps rows by `photo_id`
     is_slow: ClassVar[bool] = True  # the daemon runs it only when no new file is waiting
-    follows_writes: ClassVar[bool] = False  # it also runs each time that another stage has stored something
+    follows_writes: ClassVar[bool] = False  # for a stage that reads no file: it also runs after each write
 
     def is_enabled(self, settings: Settings) -> bool:
         return True

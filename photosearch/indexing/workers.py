@@ -23,7 +23,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from photosearch.errors import BrokenInstall, MachineError, MediaError, PhotosearchError
+from photosearch.errors import MachineError, MediaError, PhotosearchError
 from photosearch.media.limits import NeedsMemory, grant_memory
 from photosearch.process_settings import prepare_own_process
 
@@ -208,14 +208,14 @@ def serve() -> None:
 
 def _blame(error: Exception) -> Exception:
     """Tells a fault of the machine from one of the file. Decoders wrap errors, so it looks at each one in the chain."""
-    cause: BaseException | None = error
+    cause: BaseException | None = None if isinstance(error, MachineError) else error
     while cause:
         is_importing = any(frame.f_code.co_name == "<module>" for frame, _ in traceback.walk_tb(cause.__traceback__))
         text = f"{type(cause).__name__}: {cause}"
         if isinstance(cause, MemoryError) or any(words in text.lower() for words in _OUT_OF_MEMORY):
             return MachineError("this computer had too little free memory to decode it; close some programs")
         if isinstance(cause, ImportError) or is_importing:
-            return BrokenInstall(f"a package that reads it does not load ({text}); reinstall that, or photosearch")
+            return MachineError(f"a package that reads it does not load ({text}); reinstall that, or photosearch")
         cause = cause.__context__
     return error if isinstance(error, MediaError | OSError) else MediaError(f"{type(error).__name__}: {error}")
 

@@ -1,6 +1,7 @@
 """Which files are pictures: by name for the walk, by their first bytes for decoding."""
 
 import re
+from pathlib import Path
 
 from photosearch.records import Media
 
@@ -35,6 +36,13 @@ _SIGNATURES: tuple[tuple[Media, str, bytes], ...] = (
 )
 
 
+# For each kind or format, something that is there only if its decoder is installed properly.
+_DECODERS = {
+    "video": "av:open", "raw": "rawpy:RawPy", "TIFF": "rawpy:RawPy", "HEIF": "pillow_heif:register_heif_opener",
+    "JXL": "pillow_jxl:Decoder",
+}  # fmt: skip
+
+
 def kind_of(name: str) -> Media | None:
     stem, _, extension = name.rpartition(".")
     return _KINDS.get(extension.lower()) if stem else None
@@ -47,3 +55,16 @@ def is_sidecar(name: str) -> bool:
 def sniff(head: bytes) -> tuple[Media, str] | None:
     """The kind and format of a file that starts with these `HEAD_BYTES` bytes. Many RAW formats pass for TIFF."""
     return next(((kind, name) for kind, name, pattern in _SIGNATURES if re.match(pattern, head, re.DOTALL)), None)
+
+
+def check_decoder(path: Path) -> None:
+    """Raises an error, or crashes, if the package that reads this kind of file is broken."""
+    from pkgutil import resolve_name
+
+    from PIL import features
+
+    with path.open("rb") as file:
+        kind, form = sniff(file.read(HEAD_BYTES)) or ("", "")
+    resolve_name(_DECODERS.get(kind) or _DECODERS.get(form, "PIL.Image:open"))
+    if form in ("WEBP", "AVIF") and not features.check(form.lower()):
+        raise ImportError(f"Pillow was built without {form}")

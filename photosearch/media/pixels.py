@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from photosearch.media.colour import CodePoints, to_srgb
+from photosearch.media.limits import reserve_memory
 from photosearch.records import Media, Metadata
 
 Size = tuple[int, int]
@@ -67,6 +68,7 @@ def _reduced(image: Image.Image, factor: int) -> Image.Image:
     small = Image.new(mode, (ceil(image.width / factor), ceil(image.height / factor)))
     # Strip by strip, so that a huge picture is never held twice.
     rows = max(1, _STRIP_PIXELS // image.width // factor) * factor
+    reserve_memory(4 * image.width * (image.height + 3 * rows))  # a strip of a wide picture is large too
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
         if white:

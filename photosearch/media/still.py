@@ -17,7 +17,7 @@ from photosearch.media.screenshots import is_screen_size
 from photosearch.settings import Settings
 
 # What decoding needs for each pixel, in bytes. These decoders fill buffers of their own before Pillow gets the picture.
-_BYTES_A_PIXEL = {"HEIF": 10, "AVIF": 10, "WEBP": 16}
+_BYTES_A_PIXEL = {"HEIF": 10, "AVIF": 10, "WEBP": 16, "TIFF": 8}
 _MP_ENTRIES = 0xB002
 _END_OF_JPEG = b"\xff\xd9"
 
@@ -52,7 +52,7 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
         pixels = decode_grid(items, size, side)
     if pixels is None:
         # A progressive JPEG is held at full size, however small it is decoded.
-        coefficients = 6 * size[0] * size[1] if image.info.get("progressive") else 0
+        coefficients = 2 * len(image.getbands()) * size[0] * size[1] if image.info.get("progressive") else 0
         depth = _BYTES_A_PIXEL.get(form, 1 if image.mode in ("1", "L", "P") else 4)
         reserve_memory(len(data) + coefficients + depth * image.width * image.height)
         image.load()

@@ -49,7 +49,8 @@ def load_part(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
 
 
 def load_network(checkpoint: Checkpoint) -> Any:
-    network, report = load_part(transformers.AutoModel, checkpoint, dtype=torch.float32, output_loading_info=True)
+    options = {"dtype": torch.float32, "use_kernels": False}  # by default it may fetch and run code from the hub
+    network, report = load_part(transformers.AutoModel, checkpoint, output_loading_info=True, **options)
     if missing := sorted(report["missing_keys"]):  # transformers has filled them with random numbers
         raise checkpoint.damaged(checkpoint.folder, f"its weights lack {missing[0]}")
     return network.eval().requires_grad_(False)

@@ -19,7 +19,7 @@ _RARE_SLACK = 2.0  # if only a few strong hits pass the gate, anything this far 
 
 # An exclusion has a lower threshold, so that it also catches things that are small or half hidden.
 _EXCLUDE_SHARE, _EXCLUDE_SLACK = 0.6, 3.7
-_EXCLUDE_FLOOR = (0.4, 0.6), (2.0, -2.5)  # from familiarity to the least threshold: gibberish fits any photo a little
+_EXCLUDE_FLOOR = (0.4, 0.6), (2.0, -2.5)  # the lowest threshold, by familiarity; gibberish needs a higher one
 # Every kitchen has some evidence for `oven`, so the threshold moves halfway to what is usual for the matches.
 _CONTEXT_SLACK, _CONTEXT_LIMITS = 0.6, (-0.8, 1.0)
 

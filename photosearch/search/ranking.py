@@ -103,7 +103,7 @@ def rank(
     merit = scores.copy()
     if len(terms) > 1:
         merit = _blend(terms, verdicts, rows)
-        if len(query.parts) == 1:  # words beside a picture ask for both; parts joined by ` + ` for any
+        if len(query.parts) == 1:  # words and a picture must both match; of parts joined by ` + `, any may
             good &= merit > min(merit.max(where=good, initial=-np.inf) - _COMPROMISE, 1)
         merit /= calibration.scale
     matches = rows[good] if terms else rows[:0]

@@ -218,7 +218,7 @@ class Tags:
         return [photo.id for photo in photos]
 
     def _file_ids(self, photos: Iterable[Photo], *, required: bool) -> list[int]:
-        """The file that each photo names. Unless `required`, photos that have no need of it are left out."""
+        """The file id for each photo's `path`. Unless `required`, photos that need no file record are skipped."""
         ids = []
         for photo in photos:
             if required or photo.also or any(tag.source == "user" for tag in photo.tags):

@@ -369,3 +369,15 @@ def test_a_copy_of_a_forgotten_library_folder_can_be_indexed(library, pictures, 
     library.index(pictures)
     library.forget(pictures)
     assert library.index(shutil.copytree(pictures, tmp_path / "New disk")).embedded == 2
+
+
+def test_forgetting_erases_a_missing_earlier_version_but_not_another_photo_of_that_second(library, pictures, home):
+    time = "2000:01:01 00:00:00"
+    old, other = photo(pictures / "a.jpg", taken=time, camera="Spycam"), photo(pictures / "b.jpg", seed=1, taken=time)
+    library.index(pictures)
+    new = photo(pictures / "renamed.jpg", taken=time)
+    old.unlink()
+    other.unlink()
+    library.index()
+    library.forget(new)
+    assert library.status().missing == 1 and b"Spycam" not in everything_in(home)

@@ -5,14 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import pillow_heif
 import pytest
 from PIL import Image
-from samples import photo
+from samples import photo, picture
 
 from photosearch.indexing import workers
+from photosearch.indexing.stages import MetadataStage
 from photosearch.indexing.workers import Worker, Workers
 from photosearch.records import IndexReport
 
+NO_WEBP = "import sys; sys.modules['PIL._webp'] = None"
 XMP = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"/></rdf:RDF>"""
 
@@ -40,6 +43,37 @@ def test_a_broken_decoder_is_not_blamed_on_the_file(library, pictures, tmp_path,
     (problem,) = library.status().problems
     assert words in problem.reason and "damaged" not in problem.reason
     assert (library.index(), library.status().problems) == (IndexReport(embedded=1), [])
+
+
+@pytest.mark.parametrize(
+    ("name", "package", "source"),
+    [("a.mp4", "av", "import os; os.abort()"), ("a.heic", "pillow_heif", ""), ("a.webp", "sitecustomize", NO_WEBP)],
+)
+def test_a_decoder_that_loads_but_does_not_work_is_found_out(
+    library, pictures, tmp_path, monkeypatch, name, package, source
+):
+    if package == "pillow_heif":
+        pillow_heif.from_pillow(picture()).save(pictures / name)
+    else:
+        clip(pictures / name) if package == "av" else picture().save(pictures / name)
+    (tmp_path / f"{package}.py").write_text(source)
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(tmp_path), os.pathsep)
+        assert library.index(pictures).failed == 1
+    assert "reinstall" in library.status().problems[0].reason
+    assert library.index() == IndexReport(embedded=1)
+
+
+def test_one_broken_decoder_does_not_hold_up_a_stage_for_other_formats(library, pictures, tmp_path, monkeypatch):
+    os.utime(photo(pictures / "older.jpg"), (0, 1e9))
+    pillow_heif.from_pillow(picture("blue")).save(pictures / "newer.heic")
+    library.index(pictures)
+    (tmp_path / "pillow_heif.py").write_text("raise ImportError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), os.pathsep)
+    monkeypatch.setattr(MetadataStage, "version", 2)
+    library.index(jobs=1)
+    assert MetadataStage().count_due(library._db) == 1
+    assert [problem.path.name for problem in library.status().problems] == ["newer.heic"]
 
 
 def test_a_worker_that_the_system_kills_for_memory_is_tried_again_later(library, pictures, monkeypatch):

@@ -176,3 +176,9 @@ def test_a_program_that_indexes_and_searches_finds_its_other_libraries_unchanged
     with_us, without_us = (python(HOST, job, home, pictures, **limit) for job in ("index", "nothing"))
     assert (with_us.stderr, without_us.stderr) == ("", "")
     assert json.loads(with_us.stdout) == json.loads(without_us.stdout)
+
+
+def test_transformers_may_not_fetch_kernels_from_the_hub(tiny_model):
+    from photosearch.model.torch_encoders import load_network
+
+    assert load_network(load_model(str(tiny_model)).checkpoint()).use_kernels is False

@@ -32,7 +32,7 @@ Lookup = Callable[[File], Iterable[os.stat_result]]  # where a known file may be
 
 
 class Drives:
-    """Checks each top once. Make a new one for each scan."""
+    """Tracks which drive is at each library folder, mount point or link (a "top"). Make one for each scan."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -227,7 +227,7 @@ def relocate(db: Database, old: Path, new: Path) -> int:
     drives.check_down_to(new)
     with db.writing():
         _move(db, found + [file for file in absent if file.missing], old, new, drives)
-        # One that was edited at the new place is another content, but its tags must reach it.
+        # A file that was edited at the new place has a new hash, but must still inherit the old one's tags.
         versions.remember_paths(db, [(f.photo_id, new / f.path.relative_to(old)) for f in left if f.photo_id])
     return len(left)
 

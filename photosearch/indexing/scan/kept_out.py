@@ -53,7 +53,7 @@ class KeptOut:
         return list(files_below(path, self._passed_over))
 
     def mark(self, contents: Mapping[int, tuple[Path, Sequence[Found]]], *, is_first: bool) -> None:
-        """Adds marks for the files at each entry's path. In a folder, those whose content has a mark need no other."""
+        """Stores hashes that identify each entry's files, except for a folder's files that have a content hash."""
         db, keyed = self._db, defaultdict[int, set[int]](set)
         for id, mark in forgotten.marks_of_size(db, {s.st_size for _, found in contents.values() for _, s in found}):
             keyed[id] |= {mark.size} if mark.kind == "content" else set()
@@ -154,7 +154,7 @@ class KeptOut:
         return bool(found)
 
     def _moved_along(self, path: Path) -> tuple[Entry, bool] | None:
-        """The entry that came to this path when a folder above it was moved, as that folder's other files show."""
+        """The forgotten entry that is at `path` now because a parent folder was moved, as its other files show."""
         for entry in self._by_name.get(path.name, ()):
             for old, new in zip(entry.path.parents, path.parents, strict=False):
                 if os.path.lexists(old):

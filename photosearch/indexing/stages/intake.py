@@ -99,7 +99,7 @@ class Intake:
             raise MachineError(str(error)) from None
 
     def _prepare(self, worker: Worker, source: Source) -> Prepared:
-        return worker.run(self._settings.decode_seconds, prepare, source, self._space.model.preprocess)
+        return source.run(worker, self._settings.decode_seconds, prepare, self._space.model.preprocess)
 
     def _exact_key(self, worker: Worker, file: File, identity: Identity) -> tuple[bytes, bool]:
         """The key, and whether all of the file's bytes are known to fit it.

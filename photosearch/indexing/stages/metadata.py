@@ -1,6 +1,6 @@
 """Reads a known photo's metadata again, with no model. A new photo's is read along with its pixels, for embedding.
 
-Raise the version after any change to what is read from files or sidecars, or to how a date or a place is chosen.
+Raise the version after any change to how `Metadata` is read from files or sidecars, or how a date or place is chosen.
 """
 
 from __future__ import annotations
