@@ -17,6 +17,7 @@ from photosearch import __version__
 from photosearch.records import Ranking, Request
 
 CARD = "daemon.json"  # in the library's folder while a daemon runs: its `pid` and `address`
+LOG = "daemon.log"
 PATIENCE = 2.0  # seconds of silence after which the caller does without the daemon
 _SHUN_SECONDS = 30  # a hung daemon is skipped this long, or it would slow each key in the TUI
 _hung_at: dict[Path, float] = {}

@@ -11,6 +11,7 @@ def count_photos(db: Database) -> int:
 def counts(db: Database) -> dict[str, int]:
     """The counts for `Status`, by field name. Each is read from a small index, not from all files."""
     troubled = "(reason is not null or sidecar_problem is not null) and missing_since is null"
+    offline = "directory_id in (select id from directories where state = 'offline')"
     dead = f"""select count(*) from (select id from files where photo_id is null
         union select id from files where missing_since is not null
         union select id from files where {troubled} and state = 'failed'
@@ -19,8 +20,10 @@ def counts(db: Database) -> dict[str, int]:
         "failed": f"select count(*) from files where {troubled} and reason is not null",
         "ignored": """select (select coalesce(sum(ignored), 0) from directories) + count(*) from files
             where state = 'trashed' and missing_since is null""",
-        "offline": """select count(*) from files where missing_since is null and reason is null and state != 'trashed'
-            and directory_id in (select id from directories where state = 'offline')""",
+        "offline": f"""select (select count(*) from files where {offline}) - count(*) from (
+            select id, directory_id from files where missing_since is not null
+            union select id, directory_id from files where {troubled} and reason is not null
+            union select id, directory_id from files where state = 'trashed') where +{offline}""",
         "in_cloud": "select count(*) from files where state = 'cloud' and missing_since is null",
         "missing": "select count(*) from files where missing_since is not null",
     }

@@ -176,7 +176,7 @@ class Database:
         self._connections.add(connection)
         connection.executescript(
             """pragma foreign_keys = on; pragma recursive_triggers = on; pragma secure_delete = on;
-            pragma journal_size_limit = 16000000; pragma temp_store = memory; pragma user_version"""
+            pragma journal_size_limit = 16000000; pragma user_version"""
         )
         connection.create_function("digest", -1, digest, deterministic=True)
         return connection
@@ -252,6 +252,7 @@ class Database:
             yield
             return
         if not connection.logs_changes:
+            self.run("pragma temp_store = memory")  # keeps erased rows off the disk; readers sort faster without it
             user_copy.log_changes(self)
             connection.logs_changes = True
         with self.locked(durable=durable):

@@ -83,9 +83,5 @@ def _scrub(db: Database, erasure: int, patience: float) -> None:
         with suppress(PhotosearchError):  # it needs room for a copy, and only saves space
             db.shrink()
     script = Path(__file__).with_name("slack.py")
-    subprocess.run(
-        [sys.executable, "-I", "-S", script, db.path, db.home / USER_COPY, str(erasure), str(patience)],
-        capture_output=True,
-        stdin=subprocess.DEVNULL,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    command = [sys.executable, "-I", "-S", *map(str, (script, db.path, db.home / USER_COPY, erasure, patience))]
+    subprocess.run(command, capture_output=True, input=b"", creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0))

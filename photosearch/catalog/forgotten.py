@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from photosearch.catalog.database import IDS, UNDER, Database, as_path, id_list, now, under
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     id: int
     path: Path
     displaced: bool  # another drive is at this path now, and that one's files are not kept out

@@ -11,10 +11,9 @@ Column = Literal["name", "caption", "text"]
 _SHORTEST_INDEXED = 3  # the index holds trigrams
 _PADDING = "\n\n"  # so that every character starts a trigram
 _SHORTEST_JOINED = 7  # a shorter word turns up across spaces by chance: `ikea` in `like a`
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
+_UNSPACED = "[\u0e00-\u0eff\u3040-\u9fff]"  # compiled on first use, since that takes a millisecond
 _GAPS = re.compile(r"[\s\-\u2010]")
 _COMPOUND = re.compile(r"\b\w+(?:[-\u2010'’]\w+)+")
-_JOINTS = re.compile(r"\W")
 
 
 def store(db: Database, photo_id: int, column: Column, lines: Sequence[str]) -> None:
@@ -47,7 +46,7 @@ def containing(db: Database, phrase: str) -> list[int]:
         return named(db, phrase) + _with_trigram_starting(db, "word_trigrams", folded)
     forms = [f"{{caption text}}: {_quoted(folded)}"]
     if len(joined := _GAPS.sub("", folded)) >= _SHORTEST_INDEXED:
-        if len(joined) >= _SHORTEST_JOINED or _UNSPACED.search(joined):
+        if len(joined) >= _SHORTEST_JOINED or re.search(_UNSPACED, joined):
             forms.append(f"joined: {_quoted(joined)}")
         else:
             split = (f" {joined[:at]}{gap}{joined[at:]} " for at in range(1, len(joined)) for gap in " -")
@@ -76,12 +75,12 @@ def _forms(phrase: str) -> set[str]:
 
 def _fused(text: str) -> str:
     """`wi-fi` becomes `wifi`."""
-    return _COMPOUND.sub(lambda compound: _JOINTS.sub("", compound[0]), text)
+    return _COMPOUND.sub(lambda compound: re.sub(r"\W", "", compound[0]), text)
 
 
 def _spaced(text: str) -> str:
     """In scripts that have no spaces, each character counts as a word."""
-    return _UNSPACED.sub(r" \g<0> ", text)
+    return re.sub(_UNSPACED, r" \g<0> ", text)
 
 
 def _quoted(text: str) -> str:

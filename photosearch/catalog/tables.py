@@ -4,17 +4,16 @@ A new table goes into `USER_DATA`, or into `ERASURE` or the `tables` of its stag
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(NamedTuple):
     """How a table goes into backups, and into the library's own copy of the user's data."""
 
     key: str  # when a row changes, all rows with the same value in this column are copied again
     condition: str = "1"  # which rows are the user's; `{row}` stands for the row
     columns: tuple[str, ...] = ()  # if only some are the user's; such a table is copied for the rows that refer to it
-    rewritten: Mapping[str, str] = field(default_factory=dict)  # SQL for columns whose value is not copied as it is
+    rewritten: Mapping[str, str] = {}  # SQL for columns whose value is not copied as it is
 
 
 def _referred_to(column: str, *tables: str) -> str:

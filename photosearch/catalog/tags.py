@@ -1,5 +1,6 @@
 """Tags: their names, and which photos have them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from photosearch.catalog.database import IDS, Database, as_text, id_list, now
@@ -29,15 +30,15 @@ def names(db: Database) -> list[str]:
 def counts(db: Database, photo_ids: Iterable[int] | None = None) -> list[Count]:
     """Over these photos, or all that are shown."""
     among = "(select id from photos where shown)" if photo_ids is None else IDS
-    rows = db.rows(
-        f"""select name, sum(photos) from (
-            select tag_id, count(*) as photos from photo_tags where photo_id in {among} group by tag_id
-            union all select tag_id, count(distinct lead_id) from file_only_tags t where +lead_id in {among}
-            and not exists (select 1 from photo_tags where photo_id = lead_id and tag_id = t.tag_id) group by tag_id
-        ) join tags on id = tag_id group by tag_id order by 2 desc, folded""",
-        [] if photo_ids is None else [id_list(photo_ids)] * 2,
-    )
-    return [Count(*row) for row in rows]
+    ids, having = [] if photo_ids is None else [id_list(photo_ids)], Counter[int]()
+    for query in (
+        f"select tag_id, count(*) from photo_tags where photo_id in {among} group by tag_id",
+        f"""select tag_id, count(distinct lead_id) from file_only_tags t where +lead_id in {among}
+        and not exists (select 1 from photo_tags where photo_id = lead_id and tag_id = t.tag_id) group by tag_id""",
+    ):
+        having.update(dict(db.rows(query, ids)))
+    named = [Count(name, having[id]) for id, name in db.rows("select id, name from tags order by folded") if having[id]]
+    return sorted(named, key=lambda each: -each.count)
 
 
 def count(db: Database, names: Iterable[str]) -> int:

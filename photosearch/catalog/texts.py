@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from photosearch.catalog import full_text
 from photosearch.catalog.database import IDS, Database, id_list
@@ -10,8 +10,7 @@ from photosearch.catalog.database import IDS, Database, id_list
 Box = Sequence[float]  # x and y of four corners, as shares of the picture's width and height
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A photo that is due for the text stage."""
 
     id: int

@@ -10,11 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
-from filelock import BaseFileLock, FileLock, Timeout
-
 from photosearch import __version__, client
-from photosearch.daemon.log import LOG
 from photosearch.errors import PhotosearchError
 
 START_SECONDS = 60
@@ -23,8 +19,10 @@ _STOP_SECONDS = 8
 _PLACES = ("PHOTOSEARCH_HOME", "PHOTOSEARCH_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")
 
 
-def lock_of(home: Path) -> BaseFileLock:
+def lock_of(home: Path) -> Any:
     """The lock that a running daemon holds. The system frees it when the daemon dies, so it is never stale."""
+    from filelock import FileLock
+
     return FileLock(home / "daemon.lock")
 
 
@@ -34,7 +32,7 @@ def is_running(home: Path) -> bool:
         if home.is_dir():
             lock_of(home).acquire(timeout=0.1).lock.release()
     except OSError as error:  # on a read-only disk none can run
-        return isinstance(error, Timeout)
+        return isinstance(error, TimeoutError)
     return False
 
 
@@ -109,11 +107,13 @@ def _launch(home: Path) -> dict[str, Any]:
         process.kill()
         errors.seek(0)
         reason = errors.read().decode(errors="replace").strip().rpartition("\n")[2].removeprefix("Error: ")
-    raise PhotosearchError(f"The daemon did not start. {reason or f'See {home / LOG}.'}")
+    raise PhotosearchError(f"The daemon did not start. {reason or f'See {home / client.LOG}.'}")
 
 
 def stop(home: Path) -> bool:
     """Returns whether one was running. One that does not answer is killed, which loses nothing."""
+    import psutil
+
     if not is_running(home):
         return False
     wait_for(lambda: (home / client.CARD).exists() or not is_running(home), _STOP_SECONDS)  # it may be starting
@@ -133,8 +133,10 @@ def stop(home: Path) -> bool:
     return True
 
 
-def _process(home: Path) -> psutil.Process | None:
+def _process(home: Path) -> Any:
     """The daemon's process. The pid in daemon.json is checked, since it may come from inside a container."""
+    import psutil
+
     with suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
         process = psutil.Process(client.read_card(home)["pid"])
         lock = os.path.realpath(lock_of(home).lock_file)

@@ -7,10 +7,10 @@ import traceback
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from photosearch.client import LOG
 from photosearch.errors import PhotosearchError
 from photosearch.user_text import printable
 
-LOG = "daemon.log"
 MOST_BYTES = 1_000_000
 log = logging.getLogger("photosearch.daemon")
 

@@ -15,7 +15,7 @@ from photosearch.daemon import watching
 from photosearch.daemon.control import lock_of
 from photosearch.daemon.events import Ignored
 from photosearch.daemon.hints import Hints
-from photosearch.daemon.log import LOG, explained, log, open_log
+from photosearch.daemon.log import explained, log, open_log
 from photosearch.daemon.searches import Searches
 from photosearch.daemon.server import Reply, Server, clear_away
 from photosearch.daemon.supervisor import Supervisor
@@ -218,5 +218,5 @@ class _Daemon:
             "polled": [{"path": path, "reason": why} for path, why in sorted(self._watcher.polled().items())],
             "poll_minutes": self._library.settings.poll_minutes,
             "searches": self._searches.count,
-            "log": str(self._home / LOG),
+            "log": str(self._home / client.LOG),
         }

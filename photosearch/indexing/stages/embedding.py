@@ -22,13 +22,13 @@ class EmbeddingStage(Stage):
     is_slow = False
 
     def run(self, context: Context) -> None:
-        from photosearch.indexing.stages.pipeline import Pipeline
-
         db = context.db
         if outdated := self.due(db):  # the version was raised
             with db.writing(durable=False):
                 files.set_state(db, [file.id for id in outdated for file in files.online_copies(db, id)], "pending")
         while not context.stop() and (ids := files.pending_ids(db, context.only)):
+            from photosearch.indexing.stages.pipeline import Pipeline
+
             todo = takewhile(lambda _: not context.stop(), (f for f in _pending(db, ids) if not context.skip(f.path)))
             if not Pipeline(context, self, len(ids)).run(todo):
                 break
