@@ -1,5 +1,6 @@
 """The `photosearch` command. Each subcommand's module loads only when it is run."""
 
+import gc
 import sys
 from functools import partial
 from importlib import import_module
@@ -72,6 +73,7 @@ def main() -> None:
     except OSError as error:
         say(f"Error: {error}. Check that the disk has room and that you may use that path.")
         status = 1
+    gc.freeze()  # spares the last garbage collection, which is a tenth of a quick command
     sys.exit(status)
 
 
