@@ -75,6 +75,7 @@ def _scrub(db: Database, erasure: int, patience: float) -> None:
         user_copy.update(db)
     if not vectors.delete_unused_snapshots(db) or user_copy.is_out_of_step(db):
         return
+    db.run("pragma cache_size = -100000")  # in kB; with the default, merging an index writes its pages twice
     with db.locked():
         for table in FULL_TEXT:  # such an index keeps deleted words until its parts are merged
             if db.run("delete from state where key = ?", [f"erased_from {table}"]):
