@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self, get_args
 from photosearch import client
 from photosearch.catalog import census, files, folders, forgotten, names, photos, stage_runs, user_copy, vectors
 from photosearch.catalog.database import USER_COPY, Database
+from photosearch.catalog.groups import PEOPLE
 from photosearch.errors import NothingIndexed, PhotosearchError, QueryError
 from photosearch.indexing.scan.paths import AnyPath, absolute, as_on_disk, known_as, resolved
 from photosearch.process_settings import one_blas_thread
@@ -28,7 +29,17 @@ if TYPE_CHECKING:
     from photosearch.catalog.results import Location
     from photosearch.indexing.indexer import Indexer
     from photosearch.indexing.workers import Workers
-    from photosearch.records import Copied, Duplicates, Facets, Folder, FolderCopy, IndexReport, Ranking, Restored
+    from photosearch.records import (
+        Copied,
+        Duplicates,
+        Facets,
+        Folder,
+        FolderCopy,
+        Group,
+        IndexReport,
+        Ranking,
+        Restored,
+    )
     from photosearch.relevance.space import Spaces
     from photosearch.tagging.tagger import Tagger
     from photosearch.tagging.tags import Tags
@@ -227,12 +238,12 @@ class Library:
             yield from self.photos(ranking, start, start + _PAGE)
 
     def facets(self, photo_ids: Sequence[int]) -> Facets:
-        from photosearch.search.engine import count_facets
+        from photosearch.search.facets import count_facets
 
         return count_facets(self._db, self._spaces.snapshot(), photo_ids)
 
     def months(self, photo_ids: Sequence[int]) -> list[Count]:
-        from photosearch.search.engine import count_months
+        from photosearch.search.facets import count_months
 
         return count_months(self._spaces.snapshot(), photo_ids)
 
@@ -253,6 +264,10 @@ class Library:
         with self._db.writing():
             if not names.remove_search(self._db, name):
                 raise PhotosearchError(f"There is no saved search {name!r}. `photosearch saved` lists them.")
+
+    def people(self) -> list[Group]:
+        """Those who are named in the photos, the most photographed first."""
+        return PEOPLE.counts(self._db)
 
     # Tags
 

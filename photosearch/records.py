@@ -43,7 +43,11 @@ class Metadata:
     lens: str | None = None
     rating: int | None = None
     caption: str | None = None
+    title: str | None = None
     keywords: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+    albums: tuple[str, ...] = ()
+    favourite: bool = False  # marked so in the service that it was exported from
     content_id: str | None = None  # shared by the two halves of a Live Photo
     screenshot: bool = False
     trashed: bool = False  # it lay in the bin of the service that it was exported from
@@ -71,7 +75,11 @@ class Description:
     lens: str | None
     rating: int | None
     caption: str | None
+    title: str | None
     keywords: tuple[str, ...]
+    people: tuple[str, ...]
+    albums: tuple[str, ...]
+    favourite: bool
     screenshot: bool
 
 
@@ -89,6 +97,12 @@ class Tag:
     name: str
     source: TagSource
     confidence: float
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    source: TagSource
 
 
 @dataclass(frozen=True)
@@ -114,8 +128,12 @@ class Photo:
     camera: str | None
     lens: str | None
     rating: int | None
+    favourite: bool
+    title: str | None
     caption: str | None
     text: str | None
+    albums: list[str]
+    people: list[Person]
     tags: list[Tag]
 
 
@@ -143,6 +161,7 @@ class Ranking:
     total: int = 0  # the results without a limit: `good`, or with `weak` all that pass the filters
     filtered: int = 0  # how many pass the filters
     understood: tuple[str, ...] = ()  # ("sunset", "Lisbon", "2026-06-01..2026-08-31")
+    filters: tuple[str, ...] = ()  # those of `understood` that are filters, and not words for the model
     notes: tuple[str, ...] = ()  # why the answer is empty or partial
     tags: tuple[str, ...] = ()  # those that the query asks for
     # Which of a result's files to name, as sorted file ids.
@@ -163,7 +182,18 @@ class Count:
 
 
 @dataclass(frozen=True)
+class Group:
+    """A person or an album. The fields are the keys of `people --json`."""
+
+    id: int
+    name: str
+    count: int
+
+
+@dataclass(frozen=True)
 class Facets:
+    people: list[Count]
+    folders: list[Count]  # by path
     tags: list[Count]
     years: list[Count]
     places: list[Count]

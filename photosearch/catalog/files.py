@@ -289,6 +289,24 @@ def photos_in_directories(db: Database, directory_ids: Iterable[int]) -> list[in
     return db.column(f"select photo_id from live_files where directory_id in {IDS}", [id_list(directory_ids)])
 
 
+def count(db: Database, directory_ids: Iterable[int] | None = None) -> int:
+    """In these directories, or in all. Files that are missing or unread count too, which lets an index answer."""
+    if directory_ids is None:
+        return db.value("select count(*) from files")
+    return db.value(f"select count(*) from files where directory_id in {IDS}", [id_list(directory_ids)])
+
+
+def counts(db: Database) -> dict[int, int]:
+    """The same, for each directory."""
+    return dict(db.rows("select directory_id, count(*) from files group by directory_id"))
+
+
+def count_of_photos(db: Database, photo_ids: Iterable[int]) -> dict[int, int]:
+    """For each directory, how many files these photos have in it."""
+    query = f"select directory_id, count(*) from live_files where photo_id in {IDS} group by directory_id"
+    return dict(db.rows(query, [id_list(photo_ids)]))
+
+
 def of_results(db: Database, lead_ids: Iterable[int]) -> Iterator[ResultFile]:
     query = f"""select lead_id, f.id, directory_id, name from photos p cross join live_files f on f.photo_id = p.id
         where lead_id in {IDS}"""

@@ -1,4 +1,4 @@
-"""The full-text indexes of file names, captions and the text in pictures: of parts of words, and of whole words."""
+"""The full-text indexes of file names, titles, captions and the text in pictures, by trigram and by word."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from typing import Literal
 from photosearch.catalog.database import Database
 from photosearch.user_text import fold
 
-Column = Literal["name", "caption", "text"]
+Column = Literal["name", "title", "caption", "text"]
+Forms = tuple[str, ...]  # the ways to write one word, such as its singular and its plural
 _SHORTEST_INDEXED = 3  # the index holds trigrams
 _PADDING = "\n\n"  # so that every character starts a trigram
 _SHORTEST_JOINED = 7  # a shorter word turns up across spaces by chance: `ikea` in `like a`
@@ -19,11 +20,11 @@ _COMPOUND = re.compile(r"\b\w+(?:[-\u2010'’]\w+)+")
 def store(db: Database, photo_id: int, column: Column, lines: Sequence[str]) -> None:
     folded = ("\n" if column == "name" else " ").join(filter(None, map(fold, lines)))
     padded = folded and (f" {folded} " if column == "text" else folded) + _PADDING
-    table = "names" if column == "name" else "words"
+    table = f"{column}s" if column in ("name", "title") else "words"
     if padded == (db.value(f"select {column} from {table} where rowid = ?", [photo_id]) or ""):
         return
     _put(db, table, photo_id, {column: padded} | ({"joined": _GAPS.sub("", folded)} if column == "text" else {}))
-    if column != "name":
+    if table == "words":
         _put(db, "whole_words", photo_id, {column: _spaced(" ".join([_fused(folded), *_COMPOUND.findall(folded)]))})
 
 
@@ -38,6 +39,37 @@ def named(db: Database, phrase: str) -> list[int]:
     if len(folded := fold(phrase)) < _SHORTEST_INDEXED:
         return _with_trigram_starting(db, "name_trigrams", folded)
     return db.column("select rowid from names where names match ?", [_quoted(folded)])
+
+
+def titled(db: Database, phrase: str) -> list[int]:
+    """The photos that have the phrase in their title, also as part of a word."""
+    return db.column("select rowid from titles where instr(title, ?)", [fold(phrase)])
+
+
+def with_words(db: Database, column: Literal["name", "title"], words: Sequence[Forms], limit: int = -1) -> list[int]:
+    """The photos whose file names, or whose title, have each word in one of its forms. Those hold no punctuation."""
+    indexed = [forms for forms in words if min(map(len, forms)) >= _SHORTEST_INDEXED]
+    wanted = " AND ".join(f"({' OR '.join(map(_quoted, forms))})" for forms in indexed)
+    if not wanted:
+        return []
+    tests = " and ".join("(" + " or ".join([f"' ' || {column} glob ?"] * len(forms)) + ")" for forms in words)
+    return db.column(
+        f"select rowid from {column}s where {column}s match ? and {tests} limit ?",
+        [wanted, *(_alone(form) for forms in words for form in forms), limit],
+    )
+
+
+def _alone(word: str) -> str:
+    """A GLOB pattern for a number with no digit beside it, or a word with no letter beside it."""
+    edge = "[^0-9]" if word.isdecimal() else "[^a-zα-ωа-я]"
+    return f"*{edge}{word}{edge}*"
+
+
+def captioned(db: Database, phrase: str) -> list[int]:
+    """The photos whose caption or title has this folded phrase as whole words."""
+    return db.column(
+        "select rowid from whole_words where whole_words match ?", [f"caption: {_quoted(_spaced(phrase))}"]
+    )
 
 
 def containing(db: Database, phrase: str) -> list[int]:

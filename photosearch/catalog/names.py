@@ -1,8 +1,20 @@
-"""The named things that queries refer to: places, cameras and saved searches."""
+"""The named things that queries refer to: places, cameras, traits and saved searches."""
 
 from photosearch.catalog import user_copy
 from photosearch.catalog.database import Database, as_text, now
 from photosearch.user_text import fold
+
+# What `is:` and `has:place` ask for, as tests of a row of `photos`. The snapshot keeps a bit for each.
+TRAITS = {
+    "favourite": "is_favourite",
+    "vertical": "height > width",
+    "horizontal": "width > height",
+    # Phone screens and their videos reach 21:9, so the shape alone would not tell.
+    "panorama": "kind in ('photo', 'raw') and max(width, height) >= 2 * min(width, height) "
+    "and (width > height or height > 2.4 * width)",
+    "live": "is_live",
+    "located": "lat is not null",
+}
 
 
 def places_named(db: Database, folded_name: str) -> list[tuple[int, str]]:

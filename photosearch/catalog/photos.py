@@ -131,6 +131,7 @@ def describe(
     kind: Kind,
     kinds: Iterable[Kind],
     file_count: int,
+    is_live: bool,
     about: Description,
     place: Place | None,
 ) -> None:
@@ -142,11 +143,12 @@ def describe(
         db.run("insert or ignore into cameras (name) values (?)", [camera])
     db.run(
         """update photos set revision = ?, missing_since = null, lead_id = ?, shown = ?, kind = ?, kinds = ?,
-        file_count = ?, compared_up_to = 0,
+        file_count = ?, is_live = ?, is_favourite = ?, title = ?, compared_up_to = 0,
         taken_at = ?, taken = ?, date_source = ?, lat = ?, lon = ?, place_id = ?,
         camera_id = (select id from cameras where name = ?), lens = ?, rating = ?, caption = ? where id = ?""",
         [
             db.revision(), lead_id, lead_id == photo_id, kind, sum(map(kind_bit, set(kinds))), file_count,
+            is_live, about.favourite, _text(about.title),
             about.taken_at.isoformat(timespec="seconds"), clock, about.date_source,
             about.lat, about.lon, place and _place_id(db, place), camera, _text(about.lens), about.rating,
             _text(about.caption), photo_id,
@@ -235,4 +237,4 @@ def dump_metadata(metadata: Metadata) -> str | None:
 def load_metadata(text: str | None) -> Metadata:
     known = json.loads(text or "{}")
     times = {key: datetime.fromisoformat(known[key]) for key in ("clock", "instant") if key in known}
-    return Metadata(**known | times | {"keywords": tuple(known.get("keywords", ()))})
+    return Metadata(**known | times | {key: tuple(value) for key, value in known.items() if isinstance(value, list)})

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from photosearch.catalog.database import IDS, Database, as_path, id_list
-from photosearch.records import Tag
+from photosearch.catalog.groups import ALBUMS, PEOPLE
+from photosearch.records import Person, Tag
 
 _FIELDS = {
     "kind": "kind", "width": "width", "height": "height", "duration": "duration", "taken_at": "taken_at",
     "date_source": "date_source", "lat": "lat", "lon": "lon", "place": "places.label", "camera": "cameras.name",
-    "lens": "lens", "rating": "rating", "caption": "caption", "text": "nullif(texts.text, '')",
+    "lens": "lens", "rating": "rating", "favourite": "is_favourite", "title": "title", "caption": "caption",
+    "text": "nullif(texts.text, '')",
 }  # fmt: skip
 
 
@@ -36,6 +38,8 @@ class Stored:
     fields: dict[str, Any]  # those of `Photo` that lie in its own row
     locations: list[Location]  # of its whole stack
     tags: list[Tag]
+    people: list[Person]
+    albums: list[str]
 
 
 def stored(db: Database, ids: Iterable[int]) -> dict[int, Stored]:
@@ -71,8 +75,12 @@ def stored(db: Database, ids: Iterable[int]) -> dict[int, Stored]:
                 some,
             ):
                 tags[lead].append(Tag(*tag))
-    return {
-        id: Stored(id, dict(zip(_FIELDS, fields, strict=True)), locations[lead], tags[lead])
-        for id, lead, *fields in rows
-        if locations[lead]
-    }
+        people, albums = (groups.of(db, (row[1] for row in rows)) for groups in (PEOPLE, ALBUMS))
+    found = {}
+    for id, lead, *values in rows:
+        if locations[lead]:
+            fields = dict(zip(_FIELDS, values, strict=True))
+            fields["favourite"] = bool(fields["favourite"])
+            named = [Person(name, "file") for name in people.get(lead, ())]
+            found[id] = Stored(id, fields, locations[lead], tags[lead], named, albums.get(lead, []))
+    return found

@@ -15,12 +15,13 @@ import xxhash
 from photosearch.catalog import vectors
 from photosearch.catalog.database import Database
 from photosearch.catalog.matrix import Matrix, pack
+from photosearch.catalog.names import TRAITS
 from photosearch.errors import PhotosearchError
 
 _NONE = 2**62  # the `first_vector` of a photo that has no vector
 _PHOTO_COLUMNS = {
     "shown": "?", "lead": "<i4", "kinds": "u1", "taken": "<i8", "place": "<i4", "camera": "<i4", "rating": "i1",
-    "files": "u1", "first_vector": "<i8",
+    "files": "u1", "traits": "u1", "seconds": "<i4", "first_vector": "<i8",
 }  # fmt: skip
 _ROW_COLUMNS = {"vector_id": "<i8", "photo": "<i4", "at": "<f4", "masked": "?", "scale": "<f4"}
 _MOST_BLOCKS = 16
@@ -46,6 +47,7 @@ class Snapshot:
     model_id: int | None = None
     file_mtime: float | None = None  # when it was read
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """Caches a mask that is slow to make. Any change to the library gives a new snapshot, with an empty cache."""
@@ -55,6 +57,10 @@ class Snapshot:
                 self._memo.clear()
             found = self._memo[key] = make()
         return found
+
+    def kept(self, make: Callable[[Database], T], db: Database) -> T:
+        """What `make` reads from the library. Unlike a mask, it stays for as long as this snapshot is current."""
+        return self._kept.get(make) or self._kept.setdefault(make, make(db))
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -115,9 +121,10 @@ def _empty(epoch: str, dim: int, file: str | None) -> Snapshot:
 
 def _with_changed_photos(db: Database, old: Snapshot, model_id: int | None) -> Snapshot:
     photos, changes = old.photos, 0
+    traits = " + ".join(f"iif({test}, {1 << bit}, 0)" for bit, test in enumerate(TRAITS.values()))
     for chunk in db.chunks(
         f"""select id, shown, coalesce(lead_id, 0), kinds, taken, coalesce(place_id, 0), coalesce(camera_id, 0),
-            coalesce(rating, 0), min(file_count, 255),
+            coalesce(rating, 0), min(file_count, 255), {traits}, iif(media = 'video', coalesce(round(duration), 0), -1),
             coalesce((select min(id) from vectors where photo_id = p.id and model_id = ?), {_NONE})
         from photos p where revision > ?""",
         [model_id, old.revision],

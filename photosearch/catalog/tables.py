@@ -47,7 +47,7 @@ USER_DATA = {
     "retracted": Saved("said_at"),
 }
 
-FULL_TEXT = ("names", "words", "whole_words")
+FULL_TEXT = ("names", "titles", "words", "whole_words")
 _ERASED = "(select value from json_each(:ids))"
 _OF_ERASED = f"photo_id in {_ERASED}"
 
@@ -64,5 +64,7 @@ ERASURE = {
         )""",
     "places": "id not in (select place_id from photos where place_id is not null)",
     "place_names": "place_id not in (select id from places)",
+    "people": "not exists (select 1 from file_people where person_id = people.id)",
+    "albums": "not exists (select 1 from album_photos where album_id = albums.id)",
     "cameras": "id not in (select camera_id from photos where camera_id is not null)",
 }

@@ -27,6 +27,20 @@ def names(db: Database) -> list[str]:
     return db.column("select name from tags order by folded")
 
 
+def given_names(db: Database) -> list[str]:
+    """Those that say more than their words tell the model: put on photos, taught, or defined by prompts."""
+    return db.column(
+        """select name from tags where exists (select 1 from user_tags where tag_id = tags.id and present)
+        or exists (select 1 from file_tags where tag_id = tags.id)
+        or exists (select 1 from tagged_files where tag_id = tags.id)
+        or exists (select 1 from tag_definitions where tag_id = tags.id and (words is not name or prompts != '[]'))"""
+    )
+
+
+def is_taught(db: Database, name: str) -> bool:
+    return bool(db.value("select 1 from tag_definitions where tag_id = ? and words is null", [find(db, name)]))
+
+
 def counts(db: Database, photo_ids: Iterable[int] | None = None) -> list[Count]:
     """Over these photos, or all that are shown."""
     among = "(select id from photos where shown)" if photo_ids is None else IDS

@@ -53,7 +53,5 @@ def wordy(db: Database, ids: Iterable[int], characters: int) -> list[int]:
     )
 
 
-def tagged_by_people(db: Database, folded_name: str) -> list[int]:
-    """The photos that have this tag from the user or from their file."""
-    tag_id = db.value("select id from tags where folded = ?", [folded_name])
-    return db.column("select photo_id from photo_tags where tag_id = ? and source != 'auto'", [tag_id])
+def photos_with_text(db: Database) -> list[int]:
+    return db.column("select photo_id from texts where text != ''")

@@ -35,7 +35,11 @@ def _facts(photo: Photo) -> list[tuple[str, str | None]]:
         ("Camera", photo.camera),
         ("Lens", photo.lens),
         ("Rating", None if photo.rating is None else str(photo.rating)),
+        ("Favourite", "yes" if photo.favourite else None),
+        ("Title", None if photo.title == photo.caption else photo.title),
         ("Caption", photo.caption and " ".join(photo.caption.split())),
+        ("People", ", ".join(person.name for person in photo.people)),
+        ("Albums", ", ".join(photo.albums)),
         ("Tags", ", ".join(tags)),
         *(("" if number else "Text", line) for number, line in enumerate((photo.text or "").splitlines())),
     ]

@@ -21,6 +21,7 @@ COMMANDS = {
     "info": "info",
     "status": "status",
     "tags": "tags",
+    "people": "people",
     "classify": "classify",
     "duplicates": "duplicates",
     "saved": "saved",

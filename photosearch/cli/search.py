@@ -68,7 +68,7 @@ def search(
                 online[photo.online] += 1
                 yield photo
 
-        say(" · ".join(ranking.understood))
+        _say_understood(ranking)
         if as_json:
             show_json_list(photos())
         elif paths or nul:
@@ -87,6 +87,15 @@ def search(
         say(f"Copied {counted(len(copied.paths), 'photo')} to {copy_to}{there}.")
     if (paths or nul or copied) and (offline := online[False]):
         say(f"Left out {counted(offline, 'offline photo')}. A file changed since the last scan is offline too.")
+
+
+def _say_understood(ranking: Ranking) -> None:
+    """Filters stand in brackets, and in a terminal also in colour."""
+    parts = (
+        style(f"[{printable(part)}]", fg="cyan") if part in ranking.filters else style(printable(part), bold=True)
+        for part in ranking.understood
+    )
+    click.echo(" · ".join(parts), err=True)
 
 
 def _line(photo: Photo) -> str:

@@ -11,6 +11,7 @@ from photosearch.media.fields import wall
 from photosearch.media.screenshots import is_screenshot_name
 from photosearch.records import DateSource, Description, Metadata
 
+_FAVOURITE_STARS = 4
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST_SECOND = 32_000_000_000
 _WIDEST_OFFSET = timedelta(hours=14)
@@ -51,7 +52,11 @@ def describe(
         lens=both.lens,
         rating=both.rating,
         caption=both.caption,
+        title=both.title,
         keywords=both.keywords,
+        people=both.people,
+        albums=both.albums,
+        favourite=both.favourite or (both.rating or 0) >= _FAVOURITE_STARS,
         screenshot=both.screenshot or is_screenshot_name(name),
     )
 

@@ -31,6 +31,7 @@ def read_embedded(image: Image.Image) -> Metadata:
     png_text = Metadata(
         clock=fields.time(image.info.get("Creation Time")),
         caption=fields.caption(image.info.get("Description")),
+        title=fields.title(image.info.get("Title")),
         screenshot=bool(_SCREENSHOT_TOOL.search(str(image.info.get("Software", "")))),
     )
     return fields.merge(stated, png_text)
@@ -54,6 +55,7 @@ def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Meta
         clock=fields.time(_decoded(tag(Base.DateTimeDigitized)), tag(Base.OffsetTimeDigitized) or zone),
         rating=fields.rating(tag_value(main, Base.Rating)),
         caption=fields.caption(description, _windows(tag(Base.XPTitle)), _windows(tag(Base.XPComment))),
+        title=fields.title(_windows(tag(Base.XPTitle))),
         keywords=fields.keywords(_windows(tag(Base.XPKeywords)).split(";")),
         screenshot=fields.says_screenshot(description, _decoded(tag(Base.UserComment)).rstrip("\0 ")[-10:]),
     )
@@ -168,5 +170,6 @@ def _iptc(image: Image.Image) -> Metadata | None:
     return Metadata(
         clock=fields.time(f"{texts(55)[0]} {texts(60)[0]}"),
         caption=fields.caption(*texts(120)),
+        title=fields.title(*texts(5), *texts(105)),
         keywords=fields.keywords(texts(25)),
     )

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from photosearch.records import Metadata
 
 MOST_KEYWORDS = 1000
+LISTS = ("keywords", "people", "albums")  # the fields of `Metadata` that hold several names
 _LONGEST_NAME = 200
 _LONGEST_CAPTION = 10_000
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -25,6 +26,10 @@ _BOILERPLATE = re.compile(
     r"|untitled|my beautiful picture|[\W_]*"
     r"|(?-i:cof|dav|sdr|mde|ptr|r?hdr|hdrpl|nor|fbt|oznor\w*|edf|bty|btr|rpt|qrf)(?:_\w+)?",  # Huawei's camera modes
     re.IGNORECASE,
+)
+# What photo tools write for a face that nobody has named.
+_NOBODY = re.compile(
+    r"[\W_]*(?:unknown|unnamed|unconfirmed|ignored?|f{16}|0+)?(?: (?:person|face))?[\W_]*", re.IGNORECASE
 )
 _COMPANY = re.compile(
     r"^eastman |[ ,]+(?:corporation|corp|company|co|ltd|inc|imaging|optical|electronics|techwin|computer|camera)\b.*",
@@ -44,6 +49,10 @@ def caption(*values: object) -> str | None:
     return next((words for words in texts if words and not _BOILERPLATE.fullmatch(words)), None)
 
 
+def title(*values: object) -> str | None:
+    return text(caption(*values))
+
+
 def says_screenshot(*values: object) -> bool:
     return any(isinstance(value, str) and (text(value) or "").lower() == "screenshot" for value in values)
 
@@ -54,6 +63,10 @@ def keywords(values: Iterable[object]) -> tuple[str, ...]:
     for word in filter(None, map(text, values)):
         found.setdefault(word.casefold(), word)
     return tuple(found.values())[:MOST_KEYWORDS]
+
+
+def people(values: Iterable[object]) -> tuple[str, ...]:
+    return tuple(name for name in keywords(values) if not _NOBODY.fullmatch(name))
 
 
 def camera(make: object, model: object) -> str | None:
@@ -122,7 +135,7 @@ def wall(clock: datetime) -> datetime:
 
 
 def merge(*sources: Metadata) -> Metadata:
-    """Each field from the first source that has it, and the keywords of all."""
+    """Each field from the first source that has it, and the keywords, people and albums of all."""
     values = {
         field.name: next((value for s in sources if (value := getattr(s, field.name)) is not None), None)
         for field in fields(Metadata)
@@ -131,7 +144,8 @@ def merge(*sources: Metadata) -> Metadata:
         values["clock"] = next(
             (s.clock for s in sources if s.clock and s.clock.tzinfo and wall(s.clock) == clock), clock
         )
-    values["keywords"] = keywords(word for source in sources for word in source.keywords)
-    for flag in ("screenshot", "trashed", "exported"):
+    for name in LISTS:
+        values[name] = keywords(word for source in sources for word in getattr(source, name))
+    for flag in ("favourite", "screenshot", "trashed", "exported"):
         values[flag] = any(getattr(source, flag) for source in sources)
     return Metadata(**values)  # type: ignore[arg-type]

@@ -18,6 +18,11 @@ from photosearch.records import Metadata, Sidecars
 MAX_SIDECAR_MB = 32
 _MAX_TAKEOUT_BYTES = 1_000_000
 
+# The file in which Takeout describes an album, in the languages of the account.
+_ALBUM_FILES = (
+    "metadata", "metadaten", "métadonnées", "metadatos", "metadati", "metadados", "metadane", "metagegevens",
+    "метаданные", "メタデータ", "元数据",
+)  # fmt: skip
 _SUPPLEMENT = "supplemental-metadata"
 _TAKEOUT_CUT = 46  # Takeout cuts a name to 51 characters with `.json`, and adds a copy's `(1)` afterwards
 _EDITED_WORDS = (
@@ -56,8 +61,9 @@ def match_sidecars(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
     media.sort()
     found = _match_xmps(media, xmps) if xmps else {}
     if jsons:
+        album = [min(jsons[name, ""]) for name in _ALBUM_FILES if (name, "") in jsons]
         for name, sidecar in _match_jsons(media, jsons).items():
-            found[name] = (*found.get(name, ()), sidecar)
+            found[name] = tuple(dict.fromkeys((*found.get(name, ()), sidecar, *album)))
     return found
 
 
@@ -145,7 +151,8 @@ def read_sidecars(paths: Sequence[Path]) -> Sidecars:
 def _read_sidecar(path: Path) -> Metadata:
     size = path.stat().st_size
     if path.suffix.lower() != ".xmp":  # a large JSON file is not Takeout's, so it is skipped
-        return _read_takeout(path.read_bytes()) if size <= _MAX_TAKEOUT_BYTES else Metadata()
+        is_album = _folded(path.stem) in _ALBUM_FILES
+        return _read_takeout(path.read_bytes(), is_album) if size <= _MAX_TAKEOUT_BYTES else Metadata()
     if size > MAX_SIDECAR_MB * 1_000_000:
         raise MediaError(f"it is over the limit of {MAX_SIDECAR_MB} MB")
     from photosearch.media.xmp import Packet
@@ -154,15 +161,27 @@ def _read_sidecar(path: Path) -> Metadata:
     return fields.merge(packet.metadata(), packet.creation())
 
 
-def _read_takeout(data: bytes) -> Metadata:
+def _read_takeout(data: bytes, is_album: bool) -> Metadata:
     try:
         record = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise MediaError(f"it is not valid JSON ({error})") from None
-    if not isinstance(record, dict) or "photoTakenTime" not in record:
+    if not isinstance(record, dict):
         return Metadata()
-    caption, is_trashed = fields.caption(record.get("description")), record.get("trashed") is True
-    stated = Metadata(instant=_takeout_time(record), caption=caption, trashed=is_trashed)
+    if "photoTakenTime" not in record:
+        album = record.get("albumData", record)  # older exports nest it
+        title = fields.title(album.get("title")) if is_album and isinstance(album, dict) else None
+        return Metadata(albums=(title,) if title else ())
+    people = record.get("people")
+    stated = Metadata(
+        instant=_takeout_time(record),
+        caption=fields.caption(record.get("description")),
+        people=fields.people(each.get("name") for each in people if isinstance(each, dict))
+        if isinstance(people, list)
+        else (),
+        favourite=record.get("favorited") is True,
+        trashed=record.get("trashed") is True,
+    )
     return fields.merge(stated, _takeout_position(record, "geoData"), _takeout_position(record, "geoDataExif"))
 
 

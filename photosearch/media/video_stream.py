@@ -153,6 +153,7 @@ def read_video_tags(video: VideoStream, demuxer: str) -> Metadata:
         ),
         lens=fields.lens(tags.get("camera.lens_model")),
         caption=fields.caption(tags.get("description"), tags.get("title")),
+        title=fields.title(tags.get("title")),
         keywords=fields.keywords(re.split("[,;]", tags.get("keywords", ""))),
         content_id=fields.text(tags.get("content.identifier")),
     )

@@ -1,6 +1,7 @@
 """XMP, from a sidecar or from inside a file."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from lxml import etree
@@ -19,6 +20,9 @@ TIFF = "http://ns.adobe.com/tiff/1.0/"
 PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
 LIGHTROOM = "http://ns.adobe.com/lightroom/1.0/"
 DIGIKAM = "http://www.digikam.org/ns/1.0/"
+IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
+MWG_REGIONS = "http://www.metadataworkinggroup.com/schemas/regions/"
+MICROSOFT_REGION = "http://ns.microsoft.com/photo/1.2/t/Region#"
 PHOTOSEARCH = "urn:photosearch:xmp:1/"
 # Bags in our own namespace that list the keywords which an export added.
 USER_TAGS = "UserTags"
@@ -47,7 +51,7 @@ class Packet:
 
     def __init__(self, data: bytes) -> None:
         end = data.rfind(b"<?xpacket end")  # some writers leave stray bytes after it
-        root = parse(data[:end] if end > 0 else data)
+        self._root = root = parse(data[:end] if end > 0 else data)
         self._values: dict[str, list[str]] = {}
         for description in (child for rdf in root.iter(f"{{{RDF}}}RDF") for child in rdf.iterfind("*")):
             for name, value in description.attrib.items():
@@ -72,7 +76,9 @@ class Packet:
             lens=fields.lens(self.first(EXIF_EX, "LensModel") or self.first(AUX, "Lens")),
             rating=fields.rating(self.first(XMP, "Rating")),
             caption=fields.caption(*self.all(DC, "description"), *self.all(DC, "title")),
-            keywords=self._keywords(),
+            title=fields.title(*self.all(DC, "title"), self.first(PHOTOSHOP, "Headline")),
+            keywords=fields.keywords([*self._keywords(), *self._regions("pet")]),
+            people=self._people(),
             screenshot=fields.says_screenshot(*self.all(EXIF, "UserComment"), *self.all(DC, "description")),
             exported=bool(self.all(PHOTOSEARCH, USER_TAGS) or self.all(PHOTOSEARCH, AUTO_TAGS)),
         )
@@ -85,6 +91,16 @@ class Packet:
         fractions = (number.partition("/") for number in _NUMBER.findall(value))
         parts = [float(top) / float(bottom or 1) for top, _, bottom in fractions] or [float("nan")]
         return fields.degrees(parts, value[-1] if value[-1:].isalpha() else self.first(EXIF, f"GPS{axis}Ref"))
+
+    def _people(self) -> tuple[str, ...]:
+        nested = (*_nested(self._root, MICROSOFT_REGION, "PersonDisplayName"), *_nested(self._root, IPTC, "PersonName"))
+        return fields.people([*self._regions("face"), *self.all(IPTC, "PersonInImage"), *nested])
+
+    def _regions(self, kind: str) -> Iterator[str]:
+        """The names of the regions of this kind. One that states no kind is a face."""
+        for region in self._root.iterfind(f".//{{{MWG_REGIONS}}}RegionList/*/{{{RDF}}}li"):
+            if next(_nested(region, MWG_REGIONS, "Type"), "face").strip().lower() == kind:
+                yield from _nested(region, MWG_REGIONS, "Name")
 
     def _keywords(self) -> tuple[str, ...]:
         flat = self.all(DC, "subject")
@@ -103,3 +119,13 @@ class Packet:
 def _items(element: etree._Element) -> list[str]:
     items = element.findall(f"*/{{{RDF}}}li") or [element]
     return [item.text or "" for item in sorted(items, key=lambda item: item.get(_LANGUAGE) != "x-default")]
+
+
+def _nested(top: etree._Element, namespace: str, name: str) -> Iterator[str]:
+    """The values of a field of the structures in `top`, whether it is written as an attribute or as an element."""
+    key = f"{{{namespace}}}{name}"
+    for element in top.iter("*"):
+        if element.tag == key:
+            yield _items(element)[0]
+        elif key in element.attrib:
+            yield element.attrib[key]

@@ -5,11 +5,12 @@ from datetime import date
 
 from photosearch.errors import QueryError
 from photosearch.query.dates import date_filter, read_date_value
+from photosearch.query.filters import place_filter
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.parsed import Days, Filter
-from photosearch.query.places import is_everyday, place_filter
 from photosearch.query.sentence import GAP
 from photosearch.query.spans import MONTHS
+from photosearch.query.word_lists import is_everyday_place
 from photosearch.user_text import fold
 
 _DIGITS = dict(zip("〇零一二两兩三四五六七八九", "0012223456789", strict=True))
@@ -58,6 +59,14 @@ def take_chinese(text: str, lexicon: Lexicon, today: date) -> tuple[str, list[Fi
     text, places = _take_places(text, lexicon)
     # `吉他的照片` asks for a guitar, as `photos of` does.
     return re.sub(r"(?<=\w)的(?:照片|图片|圖片|相片)(?=\s*$)", GAP, text), places + dates, excluded
+
+
+def set_names_apart(text: str, lexicon: Lexicon) -> str:
+    """Puts spaces round the library's names, so that they are words. In a long sentence, only round those of people."""
+    known = lexicon.known
+    lists = [known.people] + [known.tags, known.folders, known.albums] * (len(text) <= _LONGEST_NAME)
+    names = sorted({name for each in lists for name in each.chinese_words if name in text}, key=len, reverse=True)
+    return re.sub("|".join(names), r" \g<0> ", text) if names else text
 
 
 def _take_dates(text: str, today: date) -> tuple[str, list[Filter]]:
@@ -123,7 +132,7 @@ def _take_places(text: str, lexicon: Lexicon) -> tuple[str, list[Filter]]:
             # `东京的夜景` and `在东京吃拉面`, but neither `北京烤鸭` nor `在中国餐馆里`.
             closed = not rest[:1].isalnum() or rest.startswith(("的", "拍", "旅行", "旅游", "照片"))
             if closed or (led and rest[0] in _VERBS) or _name_end(text, end, lexicon):
-                filters.append(place_filter([text[at:end]], lexicon))
+                filters.append(place_filter(text[at:end], lexicon))
                 at -= led
                 text = text[:at] + GAP + re.sub(f"^(?:旅行|旅游)?{_TAKEN}", "", rest)
         at += 1
@@ -133,4 +142,4 @@ def _take_places(text: str, lexicon: Lexicon) -> tuple[str, list[Filter]]:
 def _name_end(text: str, at: int, lexicon: Lexicon) -> int | None:
     ends = range(min(len(text), at + _LONGEST_NAME), at + 1, -1)
     names = ((end, fold(text[at:end])) for end in ends if text[at:end].isalpha() and text[end - 1] not in "边上下")
-    return next((end for end, name in names if lexicon.place(name) and not is_everyday(name)), None)
+    return next((end for end, name in names if lexicon.place(name) and not is_everyday_place(name)), None)

@@ -1,37 +1,48 @@
-"""What a sentence asks to leave out: `without people`, `with no cars or buses`."""
+"""What a sentence asks to leave out: `without people`, `with no cars or buses`, `not at the beach`."""
+
+from typing import NamedTuple
 
 from photosearch.query.sentence import Sentence, is_verb, word_set
 
-_ARTICLES = word_set("a an the any some his her their my")
+_ARTICLES = word_set("a an the any some his her their my our")
 _QUOTING = word_set("says say saying said reads reading stating written labeled labelled marked")
 _NOTICES = word_set("sign signs signage zone area symbol notice sticker entry longer more matter way")
 # `without a shirt` goes to the model whole: as an exclusion it fails, since a bare chest also scores for `shirt`.
 _BARE = word_set("shirt shirts shoes clothes pants hands hair teeth leaves makeup sleeves")
 _PEOPLE = word_set("one anyone anybody")
 _TAILS = ("in it", "on it", "in them", "on them", "in sight", "in the background", "in the picture", "around", "on")
+_WHERE = word_set("at in on from near with by")
 _TERSE = word_set("not ohne sans sin sem senza zonder bez без")
 # In Portuguese `no` is `in the`, and in Spanish `not`.
 _IBERIAN = word_set("um uma em com na de que el una está esta cachorro gato homem mulher menino menina")
 
 
-def take_exclusions(words: Sentence) -> list[str]:
+class Excluded(NamedTuple):
+    thing: str
+    lead: str = ""  # such as the `in` of `not in Turkey`, which tells a place from a bird
+
+
+def take_exclusions(words: Sentence) -> list[Excluded]:
     excluded = []
     for at in range(len(words)):
         if words[at] in _QUOTING and words[at + 1] in ("no", ",", ":", "'"):
             break
         start = _after_negation(words, at)
         things, end = _things(words, start) if start else ([], 0)
-        if things:
+        if start and things:
+            lead = words[start - 1] if words[start - 1] in _WHERE else ""
             tails = (words.after(end, tail) for tail in _TAILS)
             end = next((after for after in tails if after and words.breaks_at(after)), end)
-            while words[at - 1] in ("with", "but", "and", "has", "have", "having", "wearing", "that"):
+            while words[at - 1] in ("with", "but", "and", "has", "have", "having", "wearing", "that", "is", "are"):
                 at -= 1
             words.take(at, end)
-            excluded += things
+            excluded += [Excluded(thing, lead) for thing in things]
     return excluded
 
 
 def _after_negation(words: Sentence, at: int) -> int | None:
+    if words[at] in ("not", "except", "excluding") and words[at + 1 + (words[at + 1] == "taken")] in _WHERE:
+        return at + 2 + (words[at + 1] == "taken")
     if words[at] in ("without", "w/o", "excluding", "except"):
         return at + 1 + (words[at + 1] == "for")
     if words[at] == "not" and words[at - 1] in ("but", ","):

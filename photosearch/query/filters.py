@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from photosearch.catalog import files, folders, names, tagged_files, tags
+from photosearch.catalog import files, full_text, names, tagged_files, tags, texts
+from photosearch.catalog.groups import ALBUMS, PEOPLE
 from photosearch.errors import QueryError
 from photosearch.records import KINDS
 from photosearch.user_text import fold
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 # Each opening quote, with the marks that close it.
 QUOTES = {'"': '"”', "“": '”"“', "”": '”"', "„": '“”"', "＂": "＂", "「": "」", "«": "»", "'": "'", "‘": "’'"}
+
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
 
 FileTest = Callable[[files.ResultFile], bool]
 
@@ -92,7 +95,20 @@ def read_filters(name: str, text: str, context: Context, *, negated: bool = Fals
         return kind.read_whole(text, context, negated)
     values = kind.read(text, context)
     shown = ",".join(values) if kind.shows_values else text
-    return [Filter(name, values, f"{'not ' * negated}{name}:{quote(shown) if ' ' in shown else shown}", negated)]
+    return [Filter(name, values, "not " * negated + label(name, shown), negated)]
+
+
+def label(name: str, value: str) -> str:
+    return f"{name}:{quote(value) if ' ' in value else value}"
+
+
+def place_filter(text: str, lexicon: Lexicon, *, negated: bool = False) -> Filter:
+    from photosearch.query.parsed import Filter
+
+    shown = lexicon.place(fold(text))
+    towns = [] if shown else lexicon.places_in_short(text)
+    shown = shown or " or ".join(towns) or f"place:{text}"
+    return Filter("place", tuple(map(fold, towns or [text])), "not " * negated + shown, negated)
 
 
 # Where a value without quotes ends
@@ -168,19 +184,8 @@ def _read_date(text: str, context: Context, negated: bool) -> list[Filter]:
 
 def _read_place(text: str, context: Context, negated: bool) -> list[Filter]:
     """`Paris, France`, as results show it, means both places at once."""
-    from photosearch.query.places import place_filter
-
     parts = [text] if context.lexicon.place(fold(text)) else [part.strip() for part in text.split(",") if fold(part)]
-    return [
-        place_filter([part], context.lexicon, negated=negated) for part in parts[: 1 if negated else None] or [text]
-    ]
-
-
-def _read_kinds(text: str, context: Context) -> tuple[str, ...]:
-    kinds = tuple(kind.strip().removesuffix("s") for kind in re.split("[,|]", fold(text)))
-    if not all(kind in KINDS for kind in kinds):
-        raise QueryError(f"type:{text} is not a type. Write one of {', '.join(f'type:{kind}' for kind in KINDS)}.")
-    return kinds
+    return [place_filter(part, context.lexicon, negated=negated) for part in parts[: 1 if negated else None] or [text]]
 
 
 def _read_ratings(text: str, context: Context) -> tuple[int, ...]:
@@ -189,6 +194,45 @@ def _read_ratings(text: str, context: Context) -> tuple[int, ...]:
     if not stars:
         raise QueryError(f"rating:{text} is not a rating from 0 to 5. Write rating:5, rating:4.. or rating:1..3.")
     return tuple(stars)
+
+
+def _one_of(
+    name: str, noun: str, known: Iterable[str], synonyms: Mapping[str, str]
+) -> Callable[[str, Context], tuple[str, ...]]:
+    def read(text: str, context: Context) -> tuple[str, ...]:
+        typed = (value.strip() for value in re.split("[,|]", fold(text)))
+        values = tuple(
+            next((form for form in (value, value.removesuffix("s")) if form in known), "")
+            or synonyms.get(value.removesuffix("s"), "")
+            for value in typed
+        )
+        if not all(values):
+            raise QueryError(f"{name}:{text} is not a {noun}. Write one of {', '.join(f'{name}:{k}' for k in known)}.")
+        return values
+
+    return read
+
+
+def _read_length(text: str, context: Context) -> tuple[tuple[int, int]]:
+    time = r"(\d{1,6})(s|m|min|h)?"
+    if match := re.fullmatch(rf"(?=.*\d)(?:{time})?(\.\.)?(?:{time})?", fold(text), re.ASCII):
+        low, high = (
+            int(n) * _SECONDS[unit or "s"] if n else None for n, unit in (match.group(1, 2), match.group(4, 5))
+        )
+        ends = low or 0, (2**31 - 1 if high is None else high) if match[3] else low or 0
+        if ends[0] <= ends[1] and (match[3] or high is None):
+            return (ends,)
+    raise QueryError(f"length:{text} is not a range of seconds. Write length:60.., length:..10 or length:1m..5m.")
+
+
+def _is_person(text: str, context: Context) -> bool:
+    """Whether the text is a run of whole words of someone's name, so that `person:Emma at home` ends after Emma."""
+    return any(f" {fold(text)} " in f" {fold(name)} " for name in context.lexicon.people(text))
+
+
+def _read_person(text: str, context: Context) -> tuple[str, ...]:
+    lexicon, remedy = context.lexicon, "`photosearch people` lists those who are named in your photos."
+    return tuple(lexicon.people(text)) or _known_name("person", text, lexicon.known.people.names, "person", remedy)
 
 
 def _read_folder(text: str, context: Context) -> tuple[str]:
@@ -263,6 +307,39 @@ def _has_tag(lexicon: Lexicon, name: str) -> FileTest | None:
     return lambda file: file.result_id in whole or file.id in own
 
 
+def _has_words(lexicon: Lexicon, words: Sequence[str]) -> FileTest:
+    from photosearch.query.name_keys import key, name_words
+
+    wanted = set(map(key, words))
+    return lambda file: wanted <= set(map(key, name_words(os.fsdecode(file.name))))
+
+
+# Masks
+
+
+def _with_words(column: Literal["name", "title"]) -> Callable[[Photos, Sequence[str]], ndarray]:
+    def mask(photos: Photos, words: Sequence[str]) -> ndarray:
+        from photosearch.query.name_keys import forms
+
+        return photos.results_of(full_text.with_words(photos.db, column, [forms(word) for word in words]))
+
+    return mask
+
+
+def _in_albums(photos: Photos, text: str) -> ndarray:
+    albums = [name for name in photos.lexicon.known.albums.names if fold(text) in fold(name)]
+    return photos.among([id for name in albums for id in ALBUMS.photos(photos.db, name)])
+
+
+_HAS: dict[str, Callable[[Photos], ndarray]] = {
+    "place": lambda photos: photos.columns["traits"] & 1 << list(names.TRAITS).index("located") != 0,
+    "people": lambda photos: photos.among(PEOPLE.photos_in_any(photos.db)),
+    "text": lambda photos: photos.results_of(texts.photos_with_text(photos.db)),
+}
+_IS = [trait for trait in names.TRAITS if trait != "located"]
+_IS_SYNONYMS = {"favorite": "favourite", "portrait": "vertical", "landscape": "horizontal", "pano": "panorama"}
+_HAS_SYNONYMS = {"location": "place", "gp": "place", "person": "people", "face": "people"}
+
 _TABLE = (
     FilterKind(
         "date", "2019-03..2019-06", "a day, month, year or range",
@@ -273,6 +350,12 @@ _TABLE = (
         "place", "Tokyo", "a town, region or country",
         lambda photos, name: photos.with_value("place", [id for id, _ in names.places_named(photos.db, name)]),
         read_whole=_read_place, unquoted=_unquoted_place, choices=lambda lexicon: names.place_names(lexicon.db),
+    ),
+    FilterKind(
+        "person", "Emma", "someone who is named in the photo",
+        lambda photos, name: photos.among(PEOPLE.photos(photos.db, name)),
+        read=_read_person, shows_values=True, unquoted=_longest(_is_person),
+        choices=lambda lexicon: (person.name for person in PEOPLE.counts(lexicon.db)),
     ),
     FilterKind(
         "camera", "iphone", "part of the camera's name",
@@ -292,7 +375,17 @@ _TABLE = (
         lambda photos, text: photos.results_of(photos.lexicon.photos_in_folder(text)),
         read=_read_folder, unquoted=_while_found(lambda lexicon, text: lexicon.directories(text)),
         needs_quotes="among others", file_test=_in_folder,
-        choices=lambda lexicon: (folder.path.name for folder in folders.listed(lexicon.db)),
+        choices=lambda lexicon: lexicon.known.folder_choices(),
+    ),
+    FilterKind(
+        "album", "Wedding", "part of the album's name", _in_albums,
+        unquoted=_while_found(lambda lexicon, text: any(text in fold(name) for name in lexicon.known.albums.names)),
+        needs_quotes="among others", choices=lambda lexicon: lexicon.known.albums.names,
+    ),
+    FilterKind(
+        "title", "regatta", "part of the title",
+        lambda photos, text: photos.results_of(full_text.titled(photos.db, text)),
+        unquoted=_while_found(lambda lexicon, text: full_text.titled(lexicon.db, text)), needs_quotes="among others",
     ),
     FilterKind(
         "name", "IMG_20", "part of the file's name",
@@ -303,12 +396,27 @@ _TABLE = (
     FilterKind(
         "type", "video", "photo, video, raw or screenshot",
         lambda photos, kind: photos.columns["kinds"] & 1 << KINDS.index(kind) != 0,
-        read=_read_kinds, shows_values=True, choices=lambda lexicon: KINDS,
+        read=_one_of("type", "type", KINDS, {}), shows_values=True, choices=lambda lexicon: KINDS,
     ),
     FilterKind(
         "rating", "4..", "stars, or a range of them",
         lambda photos, stars: photos.columns["rating"] == stars,
         read=_read_ratings,
+    ),
+    FilterKind(
+        "is", "favourite", "favourite, vertical, horizontal, panorama or live",
+        lambda photos, trait: photos.columns["traits"] & 1 << list(names.TRAITS).index(trait) != 0,
+        read=_one_of("is", "property", _IS, _IS_SYNONYMS), shows_values=True, choices=lambda lexicon: _IS,
+    ),
+    FilterKind(
+        "has", "place", "place, people or text",
+        lambda photos, what: _HAS[what](photos),
+        read=_one_of("has", "property", _HAS, _HAS_SYNONYMS), shows_values=True, choices=lambda lexicon: _HAS,
+    ),
+    FilterKind(
+        "length", "60..", "seconds of video, as a range",
+        lambda photos, ends: (photos.columns["seconds"] >= ends[0]) & (photos.columns["seconds"] <= ends[1]),
+        read=_read_length,
     ),
     FilterKind(
         "text", "invoice", "exact text in the picture, caption or name",
@@ -323,3 +431,16 @@ _TABLE = (
     ),
 )  # fmt: skip
 FILTERS = {kind.name: kind for kind in _TABLE}
+
+# What the names in a sentence become. These match whole words, and cannot be typed.
+_UNTYPED = (
+    FilterKind(
+        "directories", "", "", lambda photos, ids: photos.results_of(files.photos_in_directories(photos.db, ids)),
+        file_test=lambda lexicon, ids: lambda file: file.directory_id in ids,
+    ),
+    FilterKind("whole album", "", "", lambda photos, name: photos.among(ALBUMS.photos(photos.db, name))),
+    FilterKind("name words", "", "", _with_words("name"), file_test=_has_words),
+    FilterKind("title words", "", "", _with_words("title")),
+    FilterKind("caption", "", "", lambda photos, text: photos.results_of(full_text.captioned(photos.db, text))),
+)  # fmt: skip
+UNTYPED = {kind.name: kind for kind in _UNTYPED}

@@ -1,7 +1,8 @@
 """Turns what the user typed into a Query."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -9,15 +10,14 @@ from pathlib import Path
 from photosearch.catalog import names
 from photosearch.catalog.database import Database
 from photosearch.errors import QueryError
-from photosearch.media.formats import kind_of
-from photosearch.query.chinese import is_chinese, take_chinese
-from photosearch.query.dates import take_dates
-from photosearch.query.exclusions import take_exclusions
+from photosearch.query.certainty import Certainty
+from photosearch.query.chinese import is_chinese
 from photosearch.query.filters import FILTERS, QUOTES, Context, quote, read_filters
+from photosearch.query.free_words import FreeWords, printable_words
 from photosearch.query.lexicon import Lexicon
-from photosearch.query.parsed import Filter, Part, Query
-from photosearch.query.places import take_bare_places, take_led_places
-from photosearch.query.sentence import GAP, Sentence, alternatives, take_medium
+from photosearch.query.names import whole_name
+from photosearch.query.parsed import Part, Query, Role
+from photosearch.query.sentence import GAP, alternatives
 from photosearch.user_text import fold
 
 MAX_LENGTH = 4000
@@ -27,7 +27,6 @@ _MOST_WORDS = 24  # in a value with no quotes
 _WORD = re.compile(r"[^\s，。；、！？]+")
 _MOST_SAVED = 50  # saved searches that one query may draw in, however deeply
 _FILTER = re.compile(r"([-－]?)(\w{2,20})[:：]")
-_FILE_STEM = re.compile(r"[a-z]*(?:_|[a-z]-?\d{4})[\w-]*", re.IGNORECASE)  # IMG_0042, DSC01234
 
 
 def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool = False) -> Query:
@@ -35,23 +34,37 @@ def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool 
     if len(text) > MAX_LENGTH:
         raise QueryError(f"The query has {len(text):,} characters. Shorten it to at most {MAX_LENGTH:,}.")
     if literal:
-        words = _printable(text)
-        return Query((Part(words),), understood=(words,)) if words else Query()
-    reader = _Reader(Context(lexicon, today, cwd))
-    parts = reader.read(text, inside=())
-    excluded = tuple(dict.fromkeys(reader.excluded))
-    filters = sorted(dict.fromkeys(reader.filters), key=lambda one: (one.field != "place", one.field != "date"))
-    count = len(excluded) + sum(bool(part.words) + len(part.like) for part in parts)
-    if count > MAX_PARTS:
-        raise QueryError(f"The query has {count:,} subjects, examples and exclusions. Keep it to {MAX_PARTS}.")
-    if len(filters) > MAX_FILTERS:
-        raise QueryError(f"The query has {len(filters):,} filters. Keep it to {MAX_FILTERS}.")
-    understood = (
-        *(shown for part in parts for shown in _shown(part)),
-        *(f"without {thing}" for thing in excluded),
-        *(one.label for one in filters),
-    )
-    return Query(tuple(parts), excluded, tuple(filters), understood)
+        words = printable_words(text)
+        return Query((Part(words),)) if words else Query()
+    context = Context(lexicon, today, cwd)
+    try:
+        main = _Reader(context)
+        query = main.query(text)
+    except QueryError:
+        if named := whole_name(text, lexicon, exactly=True):  # a folder may be called `date: unknown`
+            return Query(filters=(named,), is_named=True)
+        raise
+    return replace(query, others=tuple(_other_readings(text, query, main)))
+
+
+def _other_readings(text: str, query: Query, main: "_Reader") -> Iterator[tuple[Role, Query]]:
+    """Where a word may or may not be a name, the text is read again with more, or fewer, names taken as filters."""
+    context, met = main.context, main.free.names
+
+    def reading(least: Certainty, *, as_one_name: bool = False) -> Query:
+        return _Reader(context, least, as_one_name).query(text)
+
+    if not main.has_filter_syntax and (named := whole_name(text, context.lexicon, exactly=True)):
+        if (len(text.split()) > 1 or not (query.parts or query.is_named)) and query.filters != (named,):
+            yield Role.NAME, Query(filters=(named,), is_named=True)
+    elif main.free.has_whole_name and (whole := reading(Certainty.LIKELY, as_one_name=True)).filters != query.filters:
+        yield Role.NAME, whole
+    if any(name.certainty is Certainty.POSSIBLE for name in met):
+        yield Role.HINT, reading(Certainty.POSSIBLE)
+    if likely := [name for name in met if name.certainty is Certainty.LIKELY]:
+        yield Role.FALLBACK if all(name.is_place for name in likely) else Role.PLAIN, reading(Certainty.SURE)
+    elif any(name.certainty is Certainty.SURE and not name.is_place and name.filter.field != "camera" for name in met):
+        yield Role.WRITTEN, reading(Certainty.NEVER)
 
 
 def save_search(db: Database, name: str, query: str) -> None:
@@ -80,12 +93,29 @@ class _Draft:
 
 
 class _Reader:
-    def __init__(self, context: Context) -> None:
+    """Reads the syntax of a query: filters, quotes, `-word` and ` + `. `FreeWords` reads what lies between."""
+
+    def __init__(self, context: Context, least: Certainty = Certainty.LIKELY, as_one_name: bool = False) -> None:
         self.context = context
-        self.filters: list[Filter] = []
-        self.excluded: list[str] = []
+        self.free = FreeWords(context, least, as_one_name)
+        self.filters = self.free.filters
+        self.has_filter_syntax = False
         self.paths: list[tuple[int, int, str]] = []  # where the text has a path, and that path made absolute
         self._saved_count = 0
+
+    def query(self, text: str) -> Query:
+        parts, free = self.read(text, inside=()), self.free
+        excluded = tuple(dict.fromkeys(free.excluded))
+        filters = sorted(dict.fromkeys(self.filters), key=lambda one: (one.field != "place", one.field != "date"))
+        count = len(excluded) + sum(bool(part.words) + len(part.like) for part in parts)
+        if count > MAX_PARTS:
+            raise QueryError(f"The query has {count:,} subjects, examples and exclusions. Keep it to {MAX_PARTS}.")
+        if len(filters) > MAX_FILTERS:
+            raise QueryError(f"The query has {len(filters):,} filters. Keep it to {MAX_FILTERS}.")
+        return Query(
+            tuple(parts), excluded, tuple(filters), (), free.is_named, tuple(free.doubted), free.newest_first,
+            tuple(free.notes),
+        )  # fmt: skip
 
     def read(self, text: str, inside: tuple[str, ...]) -> list[Part]:
         """The parts of `text`; filters and exclusions are collected. `inside` names the saved searches around it."""
@@ -121,14 +151,14 @@ class _Reader:
         if quoted and any(map(str.isalnum, quoted[0])) and not quoted[0][0].isspace():
             phrase, end = quoted
             if negated:
-                self._exclude(phrase)
+                self.free.exclude(phrase)
             elif _mid_sentence(draft.text, text[end:]) and not self.context.lexicon.photos_containing(fold(phrase)):
                 return None  # `a girl making a "peace sign" with her hand`: no photo holds it, so it is prose
             else:
                 self.filters += read_filters("text", phrase, self.context)
             return end
         if negated and (word := re.compile(r"[^\W\d_][^\s,;，。；、]*").match(text, start)):
-            self._exclude(word[0].rstrip(".!?)"))
+            self.free.exclude(word[0].rstrip(".!?)"))
             return word.end()
         return None
 
@@ -150,7 +180,7 @@ class _Reader:
             raise QueryError(f"{name}: needs a value right after the colon, as in {name}:{kind.example}.")
         if negated and not kind.mask:
             raise QueryError(f"-{name}:{value} cannot be excluded. Exclude a word or a filter, as in -dog or -tag:dog.")
-        path = value
+        path, self.has_filter_syntax = value, True
         if name == "like":
             draft.like += kind.read(value, self.context)
             path = str(draft.like[-1])
@@ -174,15 +204,8 @@ class _Reader:
         except QueryError as error:
             raise QueryError(f"In saved:{name}: {error}") from None
 
-    def _exclude(self, thing: str) -> None:
-        # The model cannot see whether a picture is a video, but the library knows.
-        if fold(thing) in ("video", "videos", "screenshot", "screenshots"):
-            self.filters += read_filters("type", thing, self.context, negated=True)
-        elif words := _printable(thing):
-            self.excluded.append(words)
-
     def _parts(self, draft: _Draft) -> list[Part]:
-        words = self._words(draft.text)
+        words = self.free.read(draft.text)
         if len(draft.saved) == 1:  # extra words narrow a saved search; they are no alternative to it
             saved = draft.saved[0]
             return [Part(f"{saved.words} {words}".strip(), (*saved.like, *draft.like), draft.weight)]
@@ -190,28 +213,6 @@ class _Reader:
         if words or draft.like:
             parts += [Part(subject, tuple(draft.like), draft.weight) for subject in alternatives(words)]
         return parts
-
-    def _words(self, text: str) -> str:
-        """What is left for the model, once the dates, places and exclusions in `text` are collected."""
-        lexicon, today = self.context.lexicon, self.context.today
-        name = text.strip(GAP + " ")  # a file's name, typed with no `name:`
-        if (kind_of(name) or _FILE_STEM.fullmatch(name)) and GAP not in name and lexicon.photos_named(fold(name)):
-            self.filters += read_filters("name", name, self.context)
-            return ""
-        excluded: list[str] = []
-        if is_chinese(text):
-            text, filters, excluded = take_chinese(text, lexicon, today)
-            self.filters += filters
-        words = Sentence(text)
-        dates = take_dates(words, today)
-        self.filters += dates + take_led_places(words, lexicon)
-        for thing in excluded + take_exclusions(words):
-            self._exclude(thing)
-        if kind := take_medium(words):
-            self.filters += read_filters("type", kind, self.context)
-        self.filters += take_bare_places(words, lexicon, dated=bool(dates))
-        taken = any(words[at] == GAP for at in range(len(words)))
-        return "" if taken and words.only_filler(0, len(words)) else _printable(words.rest())
 
 
 def _is_plus(text: str, at: int) -> bool:
@@ -257,12 +258,3 @@ def _quoted(text: str, at: int) -> tuple[str, int] | None:
                 return value, close + 1
             value, end = value + closer, close + 1 + (following == closer)
     return None
-
-
-def _printable(words: str) -> str:
-    return " ".join("".join(" " if c < " " or "\ud800" <= c <= "\udfff" else c for c in words).split())
-
-
-def _shown(part: Part) -> list[str]:
-    shown = [part.words] * bool(part.words) + [f"like:{path.name}" for path in part.like]
-    return shown if part.weight == 1 else [f"{part.weight:g}:{shown[0]}", *shown[1:]]

@@ -1,6 +1,8 @@
-"""The free words of a query, from which dates, places and exclusions are taken out."""
+"""The free words of a query, from which dates, names and exclusions are taken out."""
 
 import re
+from collections.abc import Iterable
+from copy import copy
 
 from photosearch.records import Kind
 from photosearch.user_text import fold
@@ -17,12 +19,26 @@ def word_set(words: str) -> frozenset[str]:
 JOINTS = word_set(
     "in on at by near with without from to during before after since until till between under over above below "
     "behind beside inside outside into onto across along around through against next for and or but nor not no "
-    "except excluding while when where that which who is are was were has have as taken last this yesterday today"
+    "except excluding while when where that which who is are was were has have as taken last this yesterday today "
+    "und oder mit am im vom von aus bei beim nach auf et ou avec dans en au aux sur de du con y del desde"
 )
-_LOOSE_ENDS = word_set("in on at from of with and or but taken shot during the , ; : - – — . ( ) 、 。")
-_FILLER = _LOOSE_ENDS | word_set(
-    "photo photos picture pictures pic pics image images shots all any my our me show find everything anything "
-    "i we took a some ! ? 照片 图片 相片 所有照片 我的照片"
+PHOTO_NOUNS = word_set("photo photos picture pictures pic pics image images foto fotos bilder")
+DETERMINERS = word_set(
+    "the my our his her their der die das dem den mein meine meinem unser unsere "
+    "le la les mon ma mes nos el los las mi mis"
+)
+_LOOSE_ENDS = word_set(
+    "in on at from of with and or but taken shot during the , ; : - – — . ( ) 、 。 "
+    "und mit am im vom von aus et avec en au aux de du con y del"
+)
+_FILLER = (
+    _LOOSE_ENDS
+    | PHOTO_NOUNS
+    | DETERMINERS
+    | word_set(
+        "shots all any me show find everything anything i we took a some ! ? ¿ alle des toutes todas "
+        "照片 图片 相片 所有照片 我的照片 和 与 跟 的 在"
+    )
 )
 _NOUNS_IN_ING = word_set(
     "building ceiling painting drawing clothing writing icing frosting topping dressing railing lighting wedding "
@@ -68,11 +84,27 @@ class Sentence:
         """Whether these words name no subject, as in `all my photos of`."""
         return all(word == GAP or word in _FILLER for word in self._words[start:end])
 
+    def has_any(self, parts: Iterable[str]) -> bool:
+        """Whether any word has one of these in it."""
+        return any(part in word for part in parts for word in self._words)
+
+    def search(self, pattern: str) -> tuple[int, int, re.Match[str]] | None:
+        """The first run of words that matches, when they are written with one space between them."""
+        text = " ".join(self._words)
+        if not (match := re.search(rf"(?<![^ ])(?:{pattern})(?![^ ])", text)):
+            return None
+        return text.count(" ", 0, match.start()), text.count(" ", 0, match.end()) + 1, match
+
+    def copy(self) -> "Sentence":
+        other = copy(self)
+        other._words = self._words[:]
+        return other
+
     def take(self, start: int, end: int) -> None:
         self._words[start:end] = [GAP] * (end - start)
 
     def take_clause(self, start: int, end: int) -> bool:
-        """Takes a date or place, with any `not` before it. Says whether there was one."""
+        """Takes a date or a name, with any `not` before it. Says whether there was one."""
         negated = self[start - 1] in ("not", "except", "excluding")
         self.take(start - negated, end)
         return negated
@@ -94,8 +126,11 @@ class Sentence:
             start = gap + 1
         return " ".join(runs)
 
+    def subject(self) -> str:
+        """What is left for the model: nothing, if what was taken leaves only words such as `my photos`."""
+        return "" if GAP in self._words and self.only_filler(0, len(self)) else self.rest()
 
-_PHOTOS = word_set("photo photos picture pictures pic pics image images foto fotos bilder")
+
 _OF = word_set("of von de di van")
 # `screenshot of a map` is left to the model, which also finds one that has lost its name and size.
 _KINDS: dict[str, Kind] = {"video": "video", "videos": "video", "视频": "video", "screenshots": "screenshot"}
@@ -107,10 +142,10 @@ def take_medium(words: Sentence) -> Kind | None:
     """Takes `photos of my`, which would make a short query look long. Returns the kind asked for, if any."""
     for at in range(len(words)):
         kind = _KINDS.get(words[at])
-        if not (kind or words[at] in _PHOTOS):
+        if not (kind or words[at] in PHOTO_NOUNS):
             continue
         is_first, is_last = words.only_filler(0, at), words.only_filler(at + 1, len(words))
-        is_plural, is_mixed = words[at].endswith("s"), words[at - 2] in _PHOTOS  # `photos and videos of`
+        is_plural, is_mixed = words[at].endswith("s"), words[at - 2] in PHOTO_NOUNS  # `photos and videos of`
         if is_first and not is_last and (words[at + 1] in _OF or (is_plural and words[at + 1] == "with")):
             words.take(0, at + 2 + (words[at + 2] in ("my", "our")))
         elif is_first and is_plural and at + 1 == len(words):
@@ -123,6 +158,16 @@ def take_medium(words: Sentence) -> Kind | None:
             continue
         return None if is_mixed else kind
     return None
+
+
+def take_last_medium(words: Sentence) -> Kind | None:
+    """Takes the noun that a name or a property has left behind, as in `favourite dog photos` and `emma videos`."""
+    at = next((at for at in reversed(range(len(words))) if words.is_word(at)), 0)
+    kind = _KINDS.get(words[at])
+    if not (kind or words[at] in PHOTO_NOUNS) or GAP not in (words[0], words[at - 1]):
+        return None
+    words.take(at, at + 1)
+    return kind
 
 
 def alternatives(words: str) -> list[str]:

@@ -15,7 +15,7 @@ from photosearch.model.encoders import TextEncoder
 from photosearch.model.store import Model
 from photosearch.model.vectors import unit
 from photosearch.records import SILENT, Reporter
-from photosearch.relevance.background import BACKDROPS, WordVectors, embed_labels, load_words, signature
+from photosearch.relevance.background import BACKDROPS, WordVectors, embed_labels, entries, load_words, signature
 from photosearch.relevance.vocabulary import SHORT, Label, word_count
 
 _REVISION = 1  # raise it when the method `background` changes
@@ -23,6 +23,8 @@ _BEST = 3  # how many of a photo's best scores are averaged
 _PULL = 1 / 3  # how far `broadened` moves a text towards its nearest background words
 _KINDRED, _SYNONYMS = 15.0, 40.0  # softmax sharpness: the first lets related words count, the second only synonyms
 _TRANSLATION = 0.6  # a word with this relatedness to a background word means about the same
+_SUBJECT_WORD, _SUBJECT_WORDS = 0.55, 0.7  # the relatedness from which a word, or several, name a subject
+_THINGS = ("general", "animal", "bird", "food", "drink", "vehicle", "object")  # groups of the vocabulary
 _ROWS = 2048  # photos at a time, to bound the memory
 _PROMPTS = 64  # texts embedded between two reports of progress
 
@@ -36,6 +38,7 @@ class Phrase:
     distinct: float = 0  # about 0.1 for a word with a few close synonyms and no look-alikes; 0 or less for gibberish
     familiar: float = 1  # its relatedness to the nearest background word
     backdrop: bool = False  # whether it means one of BACKDROPS, such as the sky, in any language
+    is_subject: bool = True  # whether it is close to a background word, and so something that the model knows
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -65,6 +68,7 @@ class Calibration:
         self._encoder, self._reporter = encoder, reporter
         self._words: WordVectors | None = None
         self._lock = threading.Lock()
+        self.remembered: dict[str, Phrase] = {}  # names, which come up in search after search
 
     @property
     def version(self) -> str:
@@ -109,7 +113,8 @@ class Calibration:
             if words < 2 and familiar >= _TRANSLATION:  # a translation is as distinct as the word that it translates
                 distinct = max(distinct, _distinctness(known.topics @ known.topics[related.argmax()]))
             sentence = min(max((words - 2) / 3, 0), 1)
-            phrases.append(Phrase(vector, sentence, distinct, familiar, bool(backdrop)))
+            is_subject = familiar >= (_SUBJECT_WORD if words < 2 else _SUBJECT_WORDS)
+            phrases.append(Phrase(vector, sentence, distinct, familiar, bool(backdrop), is_subject))
         return phrases
 
     def relatedness(self, vectors: np.ndarray) -> np.ndarray:
@@ -119,6 +124,15 @@ class Calibration:
     def broadened(self, vectors: np.ndarray, sharpness: float = _KINDRED) -> np.ndarray:
         """Moves text vectors towards their nearest background words, so that they match synonyms and subtypes too."""
         return vectors + _PULL * (softmax(sharpness * self.relatedness(vectors)) @ self.words.vectors - vectors)
+
+    def nearest_subject(self, vector: np.ndarray) -> np.ndarray:
+        """A blend of the background words that are closest to a text."""
+        return unit(softmax(_SYNONYMS * self.relatedness(vector)) @ self.words.vectors)
+
+    def is_thing(self, vector: np.ndarray) -> bool:
+        """Whether a text names an animal, a food or an object, and not a place, an occasion or something unknown."""
+        related = self.relatedness(vector)
+        return bool(related.max() >= _SUBJECT_WORDS) and entries()[related.argmax()].group in _THINGS
 
     def kinship(self, a: np.ndarray, b: np.ndarray) -> float:
         """The relatedness of two text vectors, from 0 to 1."""

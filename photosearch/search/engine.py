@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from array import array
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from photosearch.catalog import files, names, tagged_files, tags
+from photosearch.catalog import files, tagged_files
 from photosearch.catalog.census import count_photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.snapshot import Snapshot
+from photosearch.query.known_names import KnownNames
 from photosearch.query.lexicon import Lexicon
-from photosearch.query.parsed import Filter, Query
+from photosearch.query.parsed import Filter, Query, Role
 from photosearch.query.parser import parse
-from photosearch.records import Count, Decoder, Facets, Ranking, Request
-from photosearch.relevance.space import Space, Spaces
-from photosearch.search.examples import vectors_of
+from photosearch.records import Decoder, Ranking, Request
+from photosearch.relevance.space import Spaces
 from photosearch.search.masks import Masks
-from photosearch.search.ranking import Embedded, rank
-from photosearch.search.text_matches import TextMatches
+from photosearch.search.ordering import Ordering, Reading
+from photosearch.search.text_matches import is_written_anywhere
+from photosearch.user_text import counted
 
 
 @dataclass(frozen=True)
@@ -31,47 +30,85 @@ class _Hits:
 
     ids: np.ndarray
     good: np.ndarray
+    sources: np.ndarray  # the number of the reading that found it
     merit: np.ndarray | None = None
     scores: np.ndarray | None = None
     moments: np.ndarray | None = None
 
 
 def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | None) -> Ranking:
-    lexicon = Lexicon(db, request.cwd)
+    lexicon = Lexicon(db, request.cwd, lambda: spaces.snapshot().kept(KnownNames, db))
     query = parse(request.query, lexicon, today=request.today, cwd=request.cwd, literal=request.literal)
+    others = [(role, each) for role, each in query.others if role is not Role.WRITTEN or is_written_anywhere(db, each)]
     last_file = files.last_id(db)
-    space, snapshot = spaces.current() if query.parts or query.excluded else (None, spaces.snapshot())
+    needs_model = any(each.parts or each.excluded for _, each in [(None, query), *others])
+    space, snapshot = spaces.current() if needs_model else (None, spaces.snapshot())
     masks = Masks(snapshot, lexicon)
-    found = masks.passing(query.filters)
-    passing = found.photos
-    notes = [] if passing.any() or not snapshot.photos["shown"].any() else [_why_none(masks, query.filters)]
-    asked_tags = tuple(str(each.values[0]) for each in query.filters if each.field == "tag" and not each.negated)
-    if space and passing.any():
-        hits = _ranked(db, space, query, snapshot, passing if query.filters else None, request, decode)
+    readings = [Reading(role, each, masks.passing(each.filters)) for role, each in [(None, query), *others]]
+    if space and any(each.passing.photos.any() for each in readings):
+        hits = _ranked(Ordering(db, space, snapshot, request, decode), snapshot, readings)
     else:
-        ids = np.flatnonzero(passing)
-        hits = _Hits(ids, np.ones(len(ids), bool))
-    if waiting := files.count_pending(db, new_only=True):
-        done = count_photos(db)
-        notes.append(f"{done:,} of {done + waiting:,} indexed so far.")
-    key = snapshot.photos["taken"][hits.ids] if hits.merit is None or request.sort == "date" else hits.merit
+        hits = _listed(readings)
+    sort = "date" if query.newest_first else request.sort
+    key = snapshot.photos["taken"][hits.ids] if hits.merit is None or sort == "date" else hits.merit
     # Where the cosine alone ranks, going past the cut-off gives simply the nearest photos.
-    is_plain = request.sort == "score" and hits.scores is not None and np.array_equal(key, hits.scores)
+    is_plain = sort == "score" and hits.scores is not None and np.array_equal(key, hits.scores)
     order = _best(key, hits.good | is_plain, request.limit)
+    used = [each for number, each in enumerate(readings) if (hits.sources[hits.good] == number).any()]
+    understood, filters = _understood([each.query for each in used] or [query])
+    asked_tags = tuple(one.values[0] for one in query.filters if one.field == "tag" and not one.negated)
     return Ranking(
         array("q", hits.ids[order].astype(np.int64).tobytes()),
         _floats(hits.scores, order),
         _floats(hits.moments, order),
         good=int(hits.good.sum()),
         total=len(hits.ids),
-        filtered=int(passing.sum()),
-        understood=query.understood,
-        notes=tuple(notes),
+        filtered=max(int(readings[0].passing.photos.sum()), len(hits.ids)),
+        understood=understood,
+        filters=filters,
+        notes=tuple(_notes(db, masks, readings[0], used)),
         tags=asked_tags,
-        refused_files=array("q", found.refused_files.tobytes()),
-        last_file=last_file if found.is_about_files else 0,
+        refused_files=_refused_files(readings, hits),
+        last_file=last_file if any(each.passing.is_about_files for each in readings) else 0,
         tagged_files=array("q", tagged_files.named(db, asked_tags)),
     )
+
+
+def _understood(readings: Sequence[Query]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """How the query was read, and which of that is filters. A further reading shows only what it has that is new."""
+    shown = list(readings[0].understood)
+    filters = [one.label for one in readings[0].filters]
+    for reading in readings[1:]:
+        labels = [one.label for one in reading.filters]
+        new = [each for each in reading.understood if each not in shown and f"or {each}" not in shown]
+        new = [each for each in new if each in labels] or new
+        for number, each in enumerate(new):
+            shown.append(each if number else f"or {each}")
+            filters += shown[-1:] * (each in labels)
+    return tuple(shown), tuple(filters)
+
+
+def _notes(db: Database, masks: Masks, main: Reading, used: Sequence[Reading]) -> list[str]:
+    query, count = main.query, int(main.passing.photos.sum())
+    notes = list(query.notes)
+    if not (used or notes or count) and masks.columns["shown"].any():
+        notes.append(_why_none(masks, query.filters))
+    elif not used and count and query.is_named and query.words:
+        named = " and ".join(one.label for one in query.filters)
+        notes.append(f"Nothing matches “{query.words}” in the {counted(count, 'photo')} with {named}.")
+    if waiting := files.count_pending(db, new_only=True):
+        done = count_photos(db)
+        notes.append(f"{done:,} of {done + waiting:,} indexed so far.")
+    return notes
+
+
+def _refused_files(readings: Sequence[Reading], hits: _Hits) -> array[int]:
+    """For each result, the files that do not pass the filters of the reading that found it."""
+    refused = []
+    for number, reading in enumerate(readings):
+        file_ids, owners = reading.passing.refused_files.T
+        refused.append(file_ids[np.isin(owners, hits.ids[hits.sources == number])] if len(owners) else file_ids)
+    return array("q", np.sort(np.concatenate(refused)).tobytes())
 
 
 def _why_none(masks: Masks, wanted: Sequence[Filter]) -> str:
@@ -83,29 +120,23 @@ def _why_none(masks: Masks, wanted: Sequence[Filter]) -> str:
     return f"No photo matches {last.label} together with {' and '.join(each.label for each in earlier)}."
 
 
-def _ranked(
-    db: Database,
-    space: Space,
-    query: Query,
-    snapshot: Snapshot,
-    passing: np.ndarray | None,
-    request: Request,
-    decode: Decoder | None,
-) -> _Hits:
-    owners = snapshot.rows["photo"]
-    allowed = snapshot.searchable if passing is None else snapshot.searchable & passing.take(owners)
-    paths = [path for part in query.parts for path in part.like]
-    examples = dict(zip(paths, vectors_of(db, space, paths, decode), strict=True))
-    calibration = space.calibration
-    embedded = Embedded.of(query, examples, calibration)
-    ranked = rank(query, embedded, snapshot.matrix, allowed, calibration, request.weak, partial(snapshot.unrounded, db))
-    if not request.literal:
-        ranked = TextMatches(db, snapshot, calibration, allowed).added_to(ranked, query, embedded)
+def _listed(readings: Sequence[Reading]) -> _Hits:
+    """The photos that pass any reading's filters. A name that takes all the words has the last say on the file."""
+    sources = np.full(len(readings[0].passing.photos), -1, np.int8)
+    for number, reading in enumerate(readings):
+        sources[reading.passing.photos] = number
+    ids = np.flatnonzero(sources >= 0)
+    return _Hits(ids, np.ones(len(ids), bool), sources[ids])
+
+
+def _ranked(ordering: Ordering, snapshot: Snapshot, readings: Sequence[Reading]) -> _Hits:
+    ranked, sources = ordering.ranked(readings)
     keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)
-    rows = ranked.rows[keep]
-    if not query.parts:
-        return _Hits(owners[rows], ranked.good[keep])
-    return _Hits(owners[rows], ranked.good[keep], ranked.merit[keep], ranked.scores[keep], snapshot.rows["at"][rows])
+    ranked, sources = ranked.only(keep), sources[keep]
+    ids = snapshot.rows["photo"][ranked.rows]
+    if not np.array([bool(each.query.parts) for each in readings])[sources].any():  # no words had a say
+        return _Hits(ids, ranked.good, sources)
+    return _Hits(ids, ranked.good, sources, ranked.merit, ranked.scores, snapshot.rows["at"][ranked.rows])
 
 
 def _best_moments(snapshot: Snapshot, rows: np.ndarray, merit: np.ndarray, good: np.ndarray) -> np.ndarray | slice:
@@ -135,32 +166,3 @@ def _best(key: np.ndarray, good: np.ndarray, limit: int | None) -> np.ndarray:
 
 def _floats(values: np.ndarray | None, order: np.ndarray) -> array[float]:
     return array("f", b"" if values is None else values[order].astype(np.float32).tobytes())
-
-
-def count_facets(db: Database, snapshot: Snapshot, photo_ids: Sequence[int]) -> Facets:
-    ids = np.asarray(photo_ids, np.int64)
-    ids = ids[ids < len(snapshot.photos["shown"])]
-    years = snapshot.photos["taken"][ids].astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
-    labels = names.place_labels(db)
-    towns: Counter[str] = Counter()
-    for place_id, count in _counted(snapshot.photos["place"][ids]):
-        if place_id in labels:
-            towns[labels[place_id].partition(", ")[0]] += count
-    return Facets(
-        tags.counts(db, ids.tolist()),
-        [Count(str(year), count) for year, count in reversed(_counted(years))],
-        [Count(*each) for each in sorted(towns.items(), key=lambda town: (-town[1], town[0]))],
-    )
-
-
-def count_months(snapshot: Snapshot, photo_ids: Sequence[int]) -> list[Count]:
-    """Each run of photos from one month (`2019-03`), in their order."""
-    taken = snapshot.photos["taken"].take(np.asarray(photo_ids, np.int64), mode="clip")
-    months = taken.astype("datetime64[s]").astype("datetime64[M]")
-    starts = np.flatnonzero(np.append(True, months[1:] != months[:-1])[: len(months)])
-    return list(map(Count, months[starts].astype(str).tolist(), np.diff(starts, append=len(months)).tolist()))
-
-
-def _counted(values: np.ndarray) -> list[tuple[int, int]]:
-    distinct, counts = np.unique(values, return_counts=True)
-    return list(zip(distinct.tolist(), counts.tolist(), strict=True))

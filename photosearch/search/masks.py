@@ -14,7 +14,7 @@ import numpy as np
 from photosearch.catalog import files
 from photosearch.catalog.photos import MOST_COPIES
 from photosearch.catalog.snapshot import Snapshot
-from photosearch.query.filters import FILTERS
+from photosearch.query.filters import FILTERS, UNTYPED, FileTest, FilterKind
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.parsed import Days, Filter
 
@@ -24,8 +24,13 @@ _DAY = 86400
 @dataclass(frozen=True)
 class Passing:
     photos: np.ndarray  # a mask over photo ids
-    refused_files: np.ndarray  # of the results that have several files, the ids of those that do not pass; sorted
+    # Of the results that have several files, those that do not pass. Each row has a file's id and its result's.
+    refused_files: np.ndarray
     is_about_files: bool
+
+
+def _kind(filter: Filter) -> FilterKind:
+    return FILTERS.get(filter.field) or UNTYPED[filter.field]
 
 
 class Masks:
@@ -42,7 +47,7 @@ class Masks:
         passing, touched = self.columns["shown"], np.zeros(len(self.columns["shown"]), bool)
         is_single, tests = self.columns["files"] <= 1, []
         for filter in filters:
-            found, test = self._mask(filter), FILTERS[filter.field].file_test(self.lexicon, filter.values[0])
+            found, test = self._mask_of_any(filter), self._file_test(filter)
             if test:
                 tests.append((test, filter.negated))
                 # Only the names of a photo's oldest copies are in the index.
@@ -56,13 +61,24 @@ class Masks:
                 if all(test(file) != negated for test, negated in tests):
                     fit.add(file.result_id)
                 else:
-                    refused.append(file.id)
+                    refused.append((file.id, file.result_id))
             passing[undecided] = np.isin(undecided, list(fit))
-        return Passing(passing, np.sort(np.array(refused, np.int64)), bool(tests))
+        return Passing(passing, np.array(refused, np.int64).reshape(-1, 2), bool(tests))
+
+    def _mask_of_any(self, filter: Filter) -> np.ndarray:
+        return np.logical_or.reduce([self._mask(one) for one in (filter, *filter.also)])
+
+    def _file_test(self, filter: Filter) -> FileTest | None:
+        """None if the filter and its alternatives are all about photos."""
+        each = [(one, _kind(one).file_test(self.lexicon, one.values[0])) for one in (filter, *filter.also)]
+        tests, masks = [test for _, test in each if test], [self._mask(one) for one, test in each if not test]
+        if not tests:
+            return None
+        return lambda file: any(mask[file.result_id] for mask in masks) or any(test(file) for test in tests)
 
     def _mask(self, filter: Filter) -> np.ndarray:
         """The results that have what the filter names, in any of their files."""
-        mask = FILTERS[filter.field].mask
+        mask = _kind(filter).mask
         assert mask, f"{filter.field}: is read by the parser, and has no mask"
         return self._snapshot.remembered(
             (filter.field, filter.values, self.lexicon.cwd),

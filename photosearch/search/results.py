@@ -134,5 +134,7 @@ def _photo(stored: Stored, named: Location, files: list[Location], present: set[
         at=None if math.isnan(at) else round(at, 3),
         size=named.stat[0],
         tags=own + [tag for tag in stored.tags if tag.name not in named.tags],
+        people=stored.people,
+        albums=stored.albums,
         **stored.fields,
     )

@@ -153,6 +153,7 @@ def describe(photo: Photo, width: int) -> Content:
             _line(join_with_dots(kind, f"{photo.width} × {photo.height}", duration, decimal(photo.size)), MUTED),
             _line("" if photo.online else "Offline or changed: this is its thumbnail.", "$text-warning"),
             _line("★" * (photo.rating or 0), "$text-accent"),
+            _line(photo.title != photo.caption and photo.title, "bold italic"),
             _line(" ".join((photo.caption or "").split()), "italic"),
         ],
         _titled(
@@ -169,6 +170,8 @@ def describe(photo: Photo, width: int) -> Content:
             _line(photo.camera),
             _line(photo.lens, MUTED),
         ),
+        _titled("People", *(_line(person.name) for person in photo.people)),
+        _titled("Albums", *map(_line, photo.albums)),
         _titled("Tags", *(_tag(tag, width) for tag in photo.tags)),
         _titled("Text", *map(_line, (photo.text or "").splitlines())),
         _titled("Files" if photo.also else "File", *(_path(path, width) for path in [photo.path, *photo.also])),

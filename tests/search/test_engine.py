@@ -13,8 +13,8 @@ from photosearch import Library, PhotosearchError
 from photosearch.catalog import snapshot
 from photosearch.errors import QueryError
 from photosearch.records import Count, Request
-from photosearch.search import engine
-from photosearch.search.ranking import rank
+from photosearch.search import ordering
+from photosearch.search.picture_matches import rank
 
 TOKYO, MUNICH, SEATTLE = (35.68, 139.69), (48.14, 11.58), (47.61, -122.33)
 
@@ -103,7 +103,7 @@ def test_a_weak_photo_with_a_higher_score_comes_first_unless_sorted_by_match(tra
         return replace(ranked, good=ranked.good & (ranked.scores < ranked.scores.max()))
 
     best, second, *rest = travels.rank("red", weak=True).ids
-    monkeypatch.setattr(engine, "rank", doubting_the_best)
+    monkeypatch.setattr(ordering, "rank", doubting_the_best)
     assert list(travels.rank("red", weak=True).ids) == [best, second, *rest]
     assert list(travels.rank("red", weak=True, sort="match").ids) == [second, best, *rest]
 

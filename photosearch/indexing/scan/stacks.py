@@ -8,8 +8,10 @@ from typing import Any
 
 from photosearch.catalog import full_text, photos, tagged_files, tags, versions
 from photosearch.catalog.database import Database
+from photosearch.catalog.groups import ALBUMS, PEOPLE
 from photosearch.catalog.photos import Content, Copy
 from photosearch.media.describe import describe
+from photosearch.media.fields import LISTS
 from photosearch.media.sidecars import stack_stem
 from photosearch.places.lookup import locate, zone_at
 from photosearch.records import Description, Kind, Metadata
@@ -86,10 +88,11 @@ def _merged(descriptions: Sequence[Description]) -> Description:
     ranked = sorted(descriptions, key=lambda about: _DATE_SOURCES.index(about.date_source))
     known: dict[str, Any] = {
         name: next((value for about in ranked if (value := getattr(about, name)) is not None), None)
-        for name in ("lat", "lon", "camera", "lens", "rating", "caption")
+        for name in ("lat", "lon", "camera", "lens", "rating", "caption", "title")
     }
-    keywords = tuple(dict.fromkeys(keyword for about in ranked for keyword in about.keywords))
-    return replace(ranked[0], **known, keywords=keywords, screenshot=any(about.screenshot for about in ranked))
+    known |= {name: tuple(dict.fromkeys(each for about in ranked for each in getattr(about, name))) for name in LISTS}
+    known |= {flag: any(getattr(about, flag) for about in ranked) for flag in ("favourite", "screenshot")}
+    return replace(ranked[0], **known)
 
 
 def _stacks(members: list[_Member]) -> Iterable[list[_Member]]:
@@ -140,7 +143,11 @@ def _store(db: Database, stack: list[_Member]) -> None:
             kinds += [each.kind for each in stack if each.kind == "raw"]
             tags.copy_user_tags(db, [each.id for each in stack[1:]], lead.id)
         place = None if about.lat is None or about.lon is None else locate(about.lat, about.lon)
-        photos.describe(db, member.id, lead.id, member.kind, kinds, file_count, about, place)
+        is_live = member is lead and member.kind != "video" and any(each.kind == "video" for each in stack)
+        photos.describe(db, member.id, lead.id, member.kind, kinds, file_count, is_live, about, place)
+        PEOPLE.set(db, member.id, about.people)
+        ALBUMS.set(db, member.id, about.albums)
         tags.set_keywords(db, member.id, about.keywords)
         full_text.store(db, member.id, "name", sorted({copy.name for copy in member.copies}))
-        full_text.store(db, member.id, "caption", [about.caption or ""])
+        full_text.store(db, member.id, "caption", list(dict.fromkeys([about.title or "", about.caption or ""])))
+        full_text.store(db, member.id, "title", [about.title or ""])

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 
 class MetadataStage(Stage):
-    name, version, label = "metadata", 1, "Reading metadata"
-    tables = ("file_tags",)
+    name, version, label = "metadata", 2, "Reading metadata"
+    tables = ("file_tags", "file_people", "album_photos")
 
     def run(self, context: Context) -> None:
         from photosearch.indexing.jobs import read_metadata

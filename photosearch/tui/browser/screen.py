@@ -37,6 +37,13 @@ _WELCOME = (
 )
 
 
+def _chip(part: str, is_filter: bool) -> Content:
+    """Filters stand in coloured brackets, which also tell them from words where there is no colour."""
+    if is_filter:
+        return Content.styled(f"[{printable(part)}]", "$text-accent on $panel")
+    return Content.styled(f" {printable(part)} ", "$text-primary on $panel")
+
+
 class BrowserScreen(PhotoScreen):
     AUTO_FOCUS = "SearchBox"
     VERTICAL_BREAKPOINTS = [(0, "-low"), (30, "-high")]  # noqa: RUF012
@@ -186,10 +193,12 @@ class BrowserScreen(PhotoScreen):
         if self._error:
             line = choices or Content.styled(printable(self._error), "$text-warning")
         else:
-            chips = (Content.styled(f" {printable(part)} ", "$text-primary on $panel") for part in ranking.understood)
+            chips = Content(" ").join(_chip(part, part in ranking.filters) for part in ranking.understood)
             notes = Content.styled(printable(" ".join(ranking.notes)), MUTED)
-            parts = [*chips, choices or notes]
-            line = choices if choices.cell_length > 40 else Content(" ").join(part for part in parts if part)
+            # Choices that are being stepped through, or that are for a filter's value, may take the whole line.
+            is_choosing = self.box.is_cycling() or ":" in self.box.value.rpartition(" ")[2]
+            parts = [choices] if is_choosing and choices.cell_length > 40 else [chips, notes, choices]
+            line = Content(" ").join(part for part in parts if part)
         tip = "" if self.box.value else f"Try {' '.join(f'{name}:' for name in FILTERS)} -word"
         self.understood.update(line or Content.styled(tip, "$foreground 45%"), layout=False)
 

@@ -1,10 +1,12 @@
-"""Tags, years, places and saved searches, counted over the good matches."""
+"""People, tags, years, places, folders and saved searches, counted over the good matches."""
 
 import asyncio
+import os
 import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -15,13 +17,16 @@ from textual.widgets.option_list import Option
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
 from photosearch.records import Count
-from photosearch.tui.formatting import MUTED, fit_width
+from photosearch.tui.formatting import MUTED, fit_width, short_path
 from photosearch.tui.grid.listing import Listing
 from photosearch.tui.session import Session, in_thread
 from photosearch.tui.widgets.base import SafeOptionList
 from photosearch.user_text import printable
 
-_TITLES = {"saved": "Saved searches", "tag": "Tags", "date": "Years", "place": "Places"}
+_TITLES = {
+    "saved": "Saved searches", "person": "People", "tag": "Tags", "date": "Years", "place": "Places",
+    "folder": "Folders",
+}  # fmt: skip
 _PAUSE = 0.25  # seconds to wait before counting, which is slow and must not delay the next key
 _REST = 5  # before counting the same query again, wait this many times as long as the last count took
 _REPLACES = -1  # in place of a count: choosing this saved search replaces the query, and does not narrow it
@@ -71,7 +76,10 @@ class Sidebar(SafeOptionList):
                     counted, started = self._listing, time.monotonic()
                     facets = await in_thread(library.facets, counted.ranking.ids[: counted.ranking.good])
                     saved = self._counts.get("saved", [])
-                    self._counts = {"saved": saved, "tag": facets.tags, "date": facets.years, "place": facets.places}
+                    self._counts = {
+                        "saved": saved, "person": facets.people, "tag": facets.tags, "date": facets.years,
+                        "place": facets.places, "folder": facets.folders,
+                    }  # fmt: skip
                     self._query = counted.query
                     self._fill()
                     self._counts["saved"] = await in_thread(self._count_saved, counted)
@@ -102,7 +110,7 @@ class Sidebar(SafeOptionList):
         was = self.highlighted_option.id if self.highlighted_option else None
         options: list[Option] = []
         groups = {field: counts for field, counts in self._counts.items() if counts}
-        few = max(4, self.size.height // max(len(groups), 1) - 3)
+        few = max(3, self.size.height // max(len(groups), 1) - 3)
         for field, counts in groups.items():
             title = Content.styled("\n" * bool(options) + _TITLES[field], "bold $text-primary")
             shown = counts if field in self._unfolded or len(counts) <= few + 1 else counts[:few]
@@ -120,9 +128,14 @@ class Sidebar(SafeOptionList):
             self.on_focus()
 
     def _option(self, field: str, count: Count) -> Option:
-        term, number = f"{field}:{quote(count.name)}", " →" if count.count == _REPLACES else f" {count.count:,}"
+        value = name = count.name
+        if field == "folder":  # its whole path, since `folder:Beach` would also find `Beach house`
+            path = Path(count.name)
+            value, name = short_path(path), path.name or str(path)
+            name = os.path.join(path.parent.name, name) if name.isdecimal() and len(name) < 4 else name  # `2019/07`
+        term, number = f"{field}:{quote(value)}", " →" if count.count == _REPLACES else f" {count.count:,}"
         is_on = len(toggle_filter(self._query, term)) < len(self._query.strip())
-        name = fit_width("✓ " * is_on + printable(count.name), _WIDTH - len(number))
+        name = fit_width("✓ " * is_on + printable(name), _WIDTH - len(number))
         return Option(Content.assemble((name, "bold" if is_on else ""), (number, "dim")), id=term)
 
     def on_focus(self) -> None:

@@ -18,6 +18,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from photosearch.query.filters import FILTERS, quote
+from photosearch.query.sentence import JOINTS
 from photosearch.tui.session import EXPECTED_ERRORS, in_thread
 from photosearch.user_text import fold, printable
 
@@ -26,6 +27,8 @@ Completer = Callable[[str], list[Choice]]
 _MOST = 40
 _FILTER = re.compile(r'(?:^|(?<=\s))-?(\w+):("?)([^":]*)$')
 _LAST_WORD = re.compile(r"(?:^|(?<=[\s-]))[a-z]{2,}$")
+_NAMED = ("person", "folder", "album")  # the filters whose values are offered for plain words
+_MOST_NAMED = 8
 _AFTER_IN = re.compile(r"\b(?:in|near) (\w[\w ]+)$")
 
 
@@ -64,7 +67,19 @@ def complete_query(text: str, values: Callable[[str], NameIndex]) -> list[Choice
         choices += [(place, f"{text[: found.start(1)]}{place} ") for place in places if fold(place) != fold(found[1])]
     if found := _LAST_WORD.search(text):
         choices += [(f"{name}:", f"{text[: found.start()]}{name}:") for name in FILTERS if name.startswith(found[0])]
-    return choices
+    return choices + _complete_words(text, values)
+
+
+def _complete_words(text: str, values: Callable[[str], NameIndex]) -> list[Choice]:
+    """The names that start with the last few words. They are put in as filters, so that nothing in them is syntax."""
+    starts = [word.start() for word in re.finditer(r"(?<!\S)\w", text)][-3:]
+    for start in starts if text.count('"') % 2 == 0 else ():
+        if len(typed := text[start:]) >= 3 and not (typed.endswith(" ") or typed.lower() in JOINTS | {"the"}):
+            names = [(name, value) for name in _NAMED for value in values(name).starting(typed)]
+            names = [(name, value) for name, value in names if f" {fold(typed)} " not in f" {fold(value)} "]
+            if names:
+                return [(value, f"{text[:start]}{name}:{quote(value)} ") for name, value in names[:_MOST_NAMED]]
+    return []
 
 
 def complete_folder(text: str) -> list[Choice]:
@@ -127,10 +142,10 @@ class CompletingInput(Input):
         return printable(value)
 
     def on_input_changed(self) -> None:
-        if not self._is_cycling():
+        if not self.is_cycling():
             self.offer()
 
-    def _is_cycling(self) -> bool:
+    def is_cycling(self) -> bool:
         """Whether Tab is stepping through the choices, which must then stay as they are."""
         return len(self.choices) > 1 and self._chosen >= 0 and self.choices[self._chosen][1] == self.text
 
@@ -142,12 +157,12 @@ class CompletingInput(Input):
         choices = []
         with suppress(*EXPECTED_ERRORS):  # the same error is shown when the text is submitted
             choices = await in_thread(self.complete, text)
-        if text == self.text and not self._is_cycling():
+        if text == self.text and not self.is_cycling():
             self.choices, self._chosen, self._offered_for = choices, -1, text
             self.post_message(self.ChoicesChanged())
 
     async def action_complete(self, step: int) -> None:
-        if self._offered_for != self.text and not self._is_cycling():
+        if self._offered_for != self.text and not self.is_cycling():
             await self._offer()
         if not self.choices:
             self.nothing_to_complete(step)

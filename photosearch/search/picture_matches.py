@@ -1,4 +1,4 @@
-"""Which rows match a query, and how well."""
+"""The first signal: which rows show what a query asks for, and how well."""
 
 from __future__ import annotations
 
@@ -31,20 +31,19 @@ class Embedded:
     phrases: Mapping[str, Phrase]
     examples: Mapping[Path, np.ndarray]
 
-    @classmethod
-    def of(cls, query: Query, examples: Mapping[Path, np.ndarray], calibration: Calibration) -> Embedded:
-        texts = [*(part.words for part in query.parts if part.words), *query.excluded]
-        return cls(dict(zip(texts, calibration.phrases(texts), strict=True)), examples)
-
 
 @dataclass(frozen=True)
 class Ranked:
-    """Parallel arrays, unsorted."""
+    """Parallel arrays, in the order of the rows."""
 
     rows: np.ndarray
     merit: np.ndarray  # what to sort by
     scores: np.ndarray  # the cosine that users see
     good: np.ndarray  # passes the cut-off and is not excluded
+    clear: np.ndarray  # is not excluded
+
+    def only(self, kept: np.ndarray | slice) -> Ranked:
+        return Ranked(*(column[kept] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -74,17 +73,17 @@ def rank(
     matrix: Matrix,
     allowed: np.ndarray,
     calibration: Calibration,
-    weak: bool,
+    wanted: np.ndarray,
     unrounded: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Ranked:
-    """The allowed rows that pass the cut-off and are not excluded; with `weak`, all allowed rows.
+    """Judges the allowed rows, and gives those that pass the cut-off or are `wanted` whatever they show.
 
     `unrounded` gives the stored vectors of some rows, by which the best are scored again.
     """
     if not allowed.any() or not (query.parts or query.excluded):
         rows = np.flatnonzero(allowed)
         nothing = np.zeros(len(rows), np.float32)
-        return Ranked(rows, nothing, nothing, np.ones(len(rows), bool))
+        return Ranked(rows, nothing, nothing, np.ones(len(rows), bool), np.ones(len(rows), bool))
     terms = _terms(query, embedded, calibration)
     things = [embedded.phrases[text] for text in query.excluded]
     excluded = [replace(thing, vector=calibration.broadened(thing.vector)) for thing in things]
@@ -98,7 +97,7 @@ def rank(
 
     # From here on, only the rows that can be in the answer are touched.
     good = reduce(np.logical_or, [verdict.matches for verdict in verdicts] or [allowed])
-    rows = np.flatnonzero(allowed if weak else good)
+    rows = np.flatnonzero(good | wanted)
     good, scores = good[rows], _scores(terms, shown, rows, unrounded)
     merit = scores.copy()
     if len(terms) > 1:
@@ -106,7 +105,7 @@ def rank(
         if len(query.parts) == 1:  # words and a picture must both match; of parts joined by ` + `, any may
             good &= merit > min(merit.max(where=good, initial=-np.inf) - _COMPROMISE, 1)
         merit /= calibration.scale
-    matches = rows[good] if terms else rows[:0]
+    matches, clear = rows[good] if terms else rows[:0], np.ones(len(rows), bool)
     for phrase, unwanted in zip(excluded, evidence[len(terms) :], strict=True):
         threshold = exclusion_threshold(unwanted[(unwanted > 0) & allowed], phrase, unwanted[matches])
         excess = unwanted[rows] - np.float32(threshold)
@@ -114,10 +113,9 @@ def rank(
             excess -= np.maximum(own[rows], 0) * np.float32(
                 _LEAK * calibration.kinship(term.phrase.vector, phrase.vector)
             )
-        good &= excess < 0
+        clear &= excess < 0
         merit -= np.maximum(excess + _SUSPICION, 0) * (_SUSPICION_WEIGHT / calibration.scale)
-    kept = slice(None) if weak else good
-    return Ranked(rows[kept], merit[kept], scores[kept], good[kept])
+    return Ranked(rows, merit, scores, good & clear, clear)
 
 
 def _terms(query: Query, embedded: Embedded, calibration: Calibration) -> list[_Term]:

@@ -6,7 +6,7 @@ from colour_world import world_of
 
 from photosearch.model.vectors import unit
 from photosearch.query.parsed import Part, Query
-from photosearch.search.ranking import Embedded, rank
+from photosearch.search.picture_matches import Embedded, rank
 
 RED = Path("red.jpg")
 
@@ -20,8 +20,10 @@ def ranked(world, *parts, excluded=(), rows=None, weak=False, vectors=None):
     matrix = world.matrix if vectors is None else world.matrix_of(vectors)
     allowed = np.ones(len(matrix), bool) if rows is None else np.isin(np.arange(len(matrix)), rows)
     query = Query(parts, excluded)
-    embedded = Embedded.of(query, {RED: world.vectors[0]}, world.calibration)
-    return rank(query, embedded, matrix, allowed, world.calibration, weak)
+    texts = [*(part.words for part in parts if part.words), *excluded]
+    embedded = Embedded(dict(zip(texts, world.calibration.phrases(texts), strict=True)), {RED: world.vectors[0]})
+    found = rank(query, embedded, matrix, allowed, world.calibration, allowed & weak)
+    return found if weak else found.only(found.good)
 
 
 def best_first(result):

@@ -1,0 +1,206 @@
+"""Turns the names in a sentence into filters: people, tags, folders, albums, titles, file names, places and cameras."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from photosearch.query.certainty import JOURNEYS, SOURCE_NOUNS, Certainty, as_camera, as_name, as_place, lead_of
+from photosearch.query.filters import label
+from photosearch.query.known_names import Known
+from photosearch.query.lexicon import Lexicon
+from photosearch.query.mentions import KIN, Mention, find_mentions
+from photosearch.query.name_keys import name_words, subjects
+from photosearch.query.parsed import Filter
+from photosearch.query.sentence import DETERMINERS, Sentence, is_verb, word_set
+from photosearch.query.word_lists import is_everyday, is_major_place, is_minor_place
+from photosearch.user_text import fold
+
+_LEADS = word_set("in at on of from with for during and tagged")
+_MOST_SHOWN = 2
+_LONGEST_NAME = 20  # words
+
+
+@dataclass(frozen=True)
+class Name:
+    """The words from `start` to `end`, with those that lead up to them, and the filter that they would be."""
+
+    start: int
+    end: int
+    text: str  # the name alone, as it was typed
+    filter: Filter
+    certainty: Certainty
+    is_place: bool = False
+
+
+def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Name]:
+    """In order. It takes nothing out of the sentence, since that depends on the reading."""
+    mentions = find_mentions(words, lexicon)
+    names: list[Name] = []
+    for mention in mentions:
+        before = names[-1] if names else None
+        others = (other for other in mentions if other is not mention and other.means("place"))
+        is_listed = any(_joint(words, *sorted((other, mention), key=lambda m: m.start)) is not None for other in others)
+        name = _place(words, mention, lexicon, is_dated, is_listed) or _other(words, mention, lexicon)
+        if name and not (before and before.end >= name.end):
+            while names and names[-1].start >= name.start:  # `holiday in Spain`: the place has taken that word
+                names.pop()
+            names.append(name)
+    return _with_lists_joined(words, names)
+
+
+def _joint(words: Sentence, first: Mention | Name, second: Mention | Name) -> str | None:
+    """What stands between two neighbours of a list: `or`, `and`, a comma or nothing. None if they are no such thing."""
+    between = [words[at] for at in range(first.end, second.start)]
+    if len(between) > 2 or not set(between) <= {",", "or", "and", "&", "oder", "und", "ou", "et", "y"}:
+        return None
+    return {"oder": "or", "ou": "or", "&": "and", "und": "and", "et": "and", "y": "and"}.get(
+        last := "".join(between[-1:]), last
+    )
+
+
+def _place(words: Sentence, mention: Mention, lexicon: Lexicon, is_dated: bool, is_listed: bool) -> Name | None:
+    if not mention.means("place"):
+        return None
+    lead = lead_of(words, mention.start)
+    if lead is None and mention.means("person") and words[mention.start - 1] in ("with", "and"):
+        return None
+    certainty = as_place(words, mention, is_led=lead is not None, is_dated=is_dated, is_listed=is_listed)
+    if not certainty:
+        return None
+    known = [each for each in mention.known if each.source != "camera" and (lead is None or each.source != "person")]
+    if certainty < Certainty.SURE and any(each.source == "person" for each in known):
+        certainty = max(certainty, as_name(words, mention, lexicon))
+    start, end = mention.start if lead is None else lead, mention.end
+    if (
+        certainty is Certainty.SURE
+    ):  # `our trip to Lisbon` asks for all that was taken there, not for pictures of a trip
+        end += words[end] in JOURNEYS
+        if words[start - 1] in JOURNEYS:
+            start -= 1 + (words[start - 2] in ("road", "day", "a", "first", "last", "family"))
+    return Name(
+        start,
+        end,
+        words.typed(mention.start, mention.end),
+        any_of(known, mention.words, lexicon),
+        certainty,
+        is_place=True,
+    )
+
+
+def _other(words: Sentence, mention: Mention, lexicon: Lexicon) -> Name | None:
+    known = [each for each in mention.known if each.source != "place"]
+    cameras = [each for each in known if each.source == "camera"]
+    if cameras and (start := as_camera(words, mention)) is not None:
+        return Name(
+            start,
+            mention.end,
+            words.typed(mention.start, mention.end),
+            any_of(cameras, mention.words, lexicon),
+            Certainty.SURE,
+        )
+    # `emma` means her photos, and not all those in `Emma's 5th birthday`.
+    if any(each.is_whole and each.source in ("person", "tag") for each in known) and (
+        not all(map(is_everyday, mention.words)) or any(each.source == "person" for each in known)
+    ):
+        known = [each for each in known if each.is_whole]
+    if not known or not (certainty := as_name(words, replace(mention, known=tuple(known)), lexicon)):
+        return None
+    start = mention.start
+    start -= words[start - 1] in KIN and any(each.source != "folder" for each in known)
+    start -= words[start - 1] in DETERMINERS
+    start -= words[start - 1] in _LEADS
+    is_event = any(each.source in ("folder", "album") for each in known) and certainty > Certainty.POSSIBLE
+    end = mention.end + (
+        words[mention.end] in SOURCE_NOUNS or (is_event and words[mention.end] in JOURNEYS | {"party"})
+    )
+    return Name(start, end, words.typed(mention.start, mention.end), any_of(known, mention.words, lexicon), certainty)
+
+
+def _with_lists_joined(words: Sentence, names: list[Name]) -> list[Name]:
+    """`Emma or Tom` and `Paris and Rome` are one filter each. `Emma and Tom` and `Paris, France` stay two."""
+    joined: list[Name] = []
+    is_open = False  # whether commas further left belong to a list that an `or` closes
+    for name in reversed(names):
+        after = joined[-1] if joined else None
+        joint = after and _joint(words, name, after)
+        is_open = joint == "or" or (joint == "," and is_open)
+        is_open |= bool(after and joint == "and" and name.is_place and after.is_place)
+        if after and is_open:
+            both = _either([name.filter, after.filter])
+            certainty = min(name.certainty, after.certainty)
+            joined[-1] = Name(name.start, after.end, name.text, both, certainty, name.is_place and after.is_place)
+        else:
+            joined.append(name)
+    return joined[::-1]
+
+
+def any_of(known: Sequence[Known], words: tuple[str, ...], lexicon: Lexicon) -> Filter:
+    """The filter for the photos that bear any of these names, or have the words in their own title or file name."""
+    sources = {each.source for each in known}
+    if sources != {"camera"} and not sources & {"title", "name"}:
+        known = [*known, *lexicon.files_named(words)]
+    filters = []
+    for source in ("place", "person", "tag", "folder", "album", "camera", "title", "name"):
+        if not (found := list(dict.fromkeys(each.name for each in known if each.source == source))):
+            continue
+        shown = [lexicon.place(fold(name)) or name if source == "place" else label(source, name) for name in found]
+        text = " or ".join(shown[:_MOST_SHOWN] + [f"{len(shown) - _MOST_SHOWN:,} more"] * (len(shown) > _MOST_SHOWN))
+        match source:
+            case "place":
+                filters.append(Filter(source, tuple(map(fold, found)), text))
+            case "folder":
+                filters.append(Filter("directories", (lexicon.known.below(found),), text))
+            case "album":
+                filters.append(Filter("whole album", tuple(found), text))
+            case "title" | "name":
+                filters.append(Filter(f"{source} words", (words,), text))
+            case "tag":  # one filter each, since a tag may be on one file of a photo
+                filters += [Filter(source, (name,), text * (not number)) for number, name in enumerate(found)]
+            case _:
+                filters.append(Filter(source, tuple(found), text))
+    if sources & {"person", "tag", "folder", "album"} and not all(map(is_everyday, subjects(words))):
+        filters.append(Filter("caption", (" ".join(words),), ""))
+    return _either(filters)
+
+
+def _either(filters: Sequence[Filter]) -> Filter:
+    first, *more = [each for one in filters for each in (replace(one, also=()), *one.also)]
+    return replace(first, label=" or ".join(one.label for one in filters if one.label), also=tuple(more))
+
+
+def whole_name(text: str, lexicon: Lexicon, *, exactly: bool) -> Filter | None:
+    """The filter for what is called just this, even if it reads like a date or an exclusion: `Christmas 2019`."""
+    words = name_words(text)
+    if not subjects(words) or len(words) > _LONGEST_NAME:
+        return None
+    known = [each for each in lexicon.groups_named(words) if each.is_whole and each.source != "camera"]
+    if exactly or len(words) == 1:
+        known = [each for each in known if fold(each.name) == fold(text)]
+    elif not known:
+        known = lexicon.files_named(words)
+    return any_of(known, words, lexicon) if known else None
+
+
+def unknown_place(words: Sentence, names: Sequence[Name], lexicon: Lexicon) -> Name | None:
+    """A well-known place that the library has no photo from."""
+    left = words.copy()
+    for name in names:
+        if name.certainty > Certainty.POSSIBLE:
+            left.take(name.start, name.end)
+    for start in filter(left.is_word, range(min(len(left), 60))):
+        lead = lead_of(left, start)
+        for end in range(start + 3, start, -1):
+            if not all(map(left.is_word, range(start, end))):
+                continue
+            typed = left.typed(start, end)
+            is_led = lead is not None and (left.breaks_at(end) or is_verb(left[end]))
+            is_plain = end == start + 1 and is_everyday(left[start])
+            if (is_led and (is_major_place(typed) or (not is_plain and is_minor_place(typed)))) or (
+                len(left) <= 4 and not is_plain and is_major_place(typed)
+            ):
+                if lexicon.place(fold(typed)):
+                    return None
+                shown = typed.title() if typed.islower() else typed
+                first = start if lead is None else lead - (left[lead - 1] in JOURNEYS)
+                certainty = Certainty.LIKELY if is_led else Certainty.NONE
+                return Name(first, end, typed, Filter("place", (fold(typed),), shown), certainty, is_place=True)
+    return None

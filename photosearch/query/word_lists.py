@@ -1,0 +1,35 @@
+"""What is known of a word beyond this library. `scripts/make_word_lists.py` makes all lists but `everyday_places`."""
+
+from functools import cache
+from pathlib import Path
+
+from photosearch.user_text import fold
+
+
+def is_everyday(word: str) -> bool:
+    """Whether a folded word is often just a word: `rose`, `max` and `beach`, but not `emma`."""
+    return _has("everyday_words", word)
+
+
+def is_everyday_place(name: str) -> bool:
+    """Whether a place's name is more often plain words: `orange`, `the rocks`."""
+    return _has("everyday_places", fold(name).removeprefix("the "))
+
+
+def is_major_place(name: str) -> bool:
+    """A country, a region or a large city."""
+    return _has("major_places", fold(name)) and not is_everyday_place(name)
+
+
+def is_minor_place(name: str) -> bool:
+    return _has("minor_places", fold(name)) and not is_everyday_place(name)
+
+
+def _has(name: str, entry: str) -> bool:
+    return f" {entry.replace(' ', '_')} ".encode(errors="replace") in _read(name)
+
+
+@cache
+def _read(name: str) -> bytes:
+    """Searching the bytes for a few words is far quicker than building a set of them all."""
+    return b" " + Path(__file__).with_name(f"{name}.txt").read_bytes().replace(b"\r", b"").replace(b"\n", b" ")

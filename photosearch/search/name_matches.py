@@ -1,0 +1,36 @@
+"""The third signal: names. These tests settle what the parser could not, by asking what the photos show."""
+
+import numpy as np
+
+from photosearch.catalog.matrix import Matrix
+from photosearch.relevance.calibration import Calibration, Phrase
+
+_KNOWN = 0.5  # the relatedness to a background word from which the model knows a word: `rose` has 0.66, `max` 0.29
+_AGREEING = 0.25  # the share of a folder's photos that must show the thing that it is named after
+# In logits of evidence.
+_FAINT, _PLAUSIBLE = -1.0, 0.0
+_LANDMARK = 1.5  # for a photo to look like a place
+_UNMISTAKABLE = 8.0  # for a photo to show something that is unlike all background words
+
+
+def show_the_word(photos: Matrix, name: Phrase, calibration: Calibration, *, is_place: bool) -> np.ndarray:
+    """Which photos show what a name means as a plain word: the flower for Rose, and nothing for Max."""
+    vectors = np.stack([name.vector, calibration.nearest_subject(name.vector)])
+    own, nearest = calibration.evidence(photos.cosines(vectors), photos.background)
+    if is_place:
+        return own > _LANDMARK
+    if name.is_subject:
+        return own > _FAINT
+    # The model takes `grandma rose` for a kind of pizza, but a pizza shows neither a grandmother nor a rose.
+    return (own > _UNMISTAKABLE) | ((own > _PLAUSIBLE) & (nearest > _PLAUSIBLE) & (name.familiar >= _KNOWN))
+
+
+def is_misnomer(photos: Matrix, phrase: Phrase, calibration: Calibration) -> bool:
+    """Whether a folder is named after a thing that its photos do not show, as an `Apple` full of phone backups is.
+
+    One that is named after a place or an occasion, such as `Beach` or `Wedding`, may show anything.
+    """
+    if not (len(photos) and calibration.is_thing(phrase.vector)):
+        return False
+    (evidence,) = calibration.evidence(photos.cosines(phrase.vector[None]), photos.background)
+    return bool(np.mean(evidence > _PLAUSIBLE) < _AGREEING)

@@ -1,0 +1,168 @@
+"""One ordering: each reading of a query is judged by picture and written words, and a photo keeps its best merit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from photosearch.catalog.database import Database
+from photosearch.catalog.snapshot import Snapshot
+from photosearch.query.parsed import Query, Role
+from photosearch.records import Decoder, Request
+from photosearch.relevance.calibration import Phrase
+from photosearch.relevance.space import Space
+from photosearch.search.examples import vectors_of
+from photosearch.search.masks import Passing
+from photosearch.search.name_matches import is_misnomer, show_the_word
+from photosearch.search.picture_matches import Embedded, Ranked, rank
+from photosearch.search.signals import HINTED, NAMED, Signal
+from photosearch.search.text_matches import TextMatches, is_written_anywhere
+
+_FEW = 1 / 8  # if no more of the rows pass the filters, it is quicker to copy them out than to scan all
+_MOST_REMEMBERED = 1000
+_CENTURY = 100 * 365 * 86400
+
+
+@dataclass(frozen=True)
+class Reading:
+    role: Role | None  # None for the main one
+    query: Query
+    passing: Passing
+
+
+class Ordering:
+    def __init__(self, db: Database, space: Space, snapshot: Snapshot, request: Request, decode: Decoder | None):
+        self._db, self._space, self._snapshot, self._request, self._decode = db, space, snapshot, request, decode
+        self._calibration, self._scale = space.calibration, float(space.calibration.scale)
+        self._phrases: dict[str, Phrase] = {}
+
+    def ranked(self, readings: Sequence[Reading]) -> tuple[Ranked, np.ndarray]:
+        """The matching rows, or with `weak` all that may be shown; and for each, the reading that it came by."""
+        main, *others = readings
+        # Embedding the texts together is quicker.
+        needed = (each.query for each in readings if each.role in (None, Role.NAME, Role.HINT))
+        self._embed(needed, [name for each in others if each.role is Role.PLAIN for name in each.query.doubted])
+        first, _ = self._judged(main)
+        if not others:
+            return first, np.zeros(len(first.rows), np.intp)
+        is_doubted = any(each.role in (Role.PLAIN, Role.FALLBACK, Role.WRITTEN) for each in others)
+        found = [self._lifted(first, main, NAMED, others) if is_doubted else first]
+        for other in others:
+            if other.role in (Role.NAME, Role.HINT):
+                found.append(self._named(other, main, first, NAMED * is_doubted))
+            else:
+                found.append(self._unnamed(other, found))
+        return _best_of(found)
+
+    def _named(self, other: Reading, main: Reading, first: Ranked, tier: float) -> Ranked:
+        """A reading that takes more words as names than the main one. It gives only its matches."""
+        ranked, _ = self._judged(other)
+        ranked = ranked.only(ranked.good)
+        if other.role is Role.NAME:
+            return self._lifted(ranked, other, 2 * NAMED, [main])
+        if other.query.parts or not first.good.any():
+            return self._lifted(ranked, other, tier + HINTED, [main])
+        # The words are all names, so the photos that bear them are ordered among those that show them.
+        phrase, photos = self._phrase_of([main]), self._snapshot.matrix.take(ranked.rows)
+        is_given = any(one.field in ("tag", "person") for one in other.query.filters if one not in main.query.filters)
+        if not phrase or (not is_given and is_misnomer(photos, phrase, self._calibration)):
+            return ranked.only(slice(0))
+        (cosines,) = photos.cosines(phrase.vector[None])
+        ranked = replace(ranked, merit=cosines, scores=cosines)
+        return Signal(ranked.rows, tier + (NAMED if is_given else HINTED)).added_to(ranked, self._scale)
+
+    def _unnamed(self, other: Reading, found: Sequence[Ranked]) -> Ranked:
+        """A reading that takes a name as a plain word. It adds the photos that show that word, or hold all words."""
+        query, nothing = other.query, found[0].only(slice(0))
+        if other.role is Role.FALLBACK and any(each.good.any() for each in found):
+            return nothing
+        showing = self._allowed(other) & bool(query.doubted)
+        self._embed([], query.doubted)
+        for name in query.doubted:
+            is_place = other.role is Role.FALLBACK
+            showing &= show_the_word(self._snapshot.matrix, self._phrases[name], self._calibration, is_place=is_place)
+        is_last_resort = self._request.weak and query.doubted and not len(found[0].rows)
+        if not (showing.any() or is_last_resort or is_written_anywhere(self._db, query)):
+            return nothing
+        ranked, written = self._judged(other)
+        good = ranked.good & (showing[ranked.rows] | np.isin(ranked.rows, written))
+        # Past the cut-off it goes on only if the model has borne this reading out, or there is no other.
+        goes_on = is_last_resort or (self._request.weak and (good & showing[ranked.rows]).any())
+        return replace(ranked, good=good).only(slice(None) if goes_on else good)
+
+    def _lifted(self, ranked: Ranked, reading: Reading, logits: float, others: Sequence[Reading]) -> Ranked:
+        """Adds a name's weight. With no words to order them by, photos go newest first, and get the others' score."""
+        if not reading.query.parts:
+            taken = self._snapshot.photos["taken"][self._snapshot.rows["photo"][ranked.rows]]
+            scores = np.zeros(len(ranked.rows), np.float32)
+            if phrase := self._phrase_of(others):
+                (scores,) = self._snapshot.matrix.take(ranked.rows).cosines(phrase.vector[None])
+            ranked = replace(ranked, merit=taken / _CENTURY / self._scale, scores=scores)
+        return replace(ranked, merit=ranked.merit.astype(np.float64) + logits / self._scale)
+
+    def _judged(self, reading: Reading) -> tuple[Ranked, np.ndarray]:
+        """By the picture and by written words. Also gives the rows that hold all the words."""
+        query, allowed = reading.query, self._allowed(reading)
+        written = TextMatches(self._db, self._snapshot, Query() if self._request.literal else query, allowed)
+        wanted = allowed if self._request.weak else np.zeros(len(allowed), bool)
+        if len(written.rows) and not self._request.weak:
+            wanted[written.rows] = True
+        ranked = self._by_picture(query, allowed, wanted)
+        if len(written.rows):
+            signal = written.signal(ranked, self._phrases[query.words], self._calibration)
+            ranked = signal.added_to(ranked, self._scale) if len(signal.rows) else ranked
+        return ranked if self._request.weak else ranked.only(ranked.good), written.whole
+
+    def _by_picture(self, query: Query, allowed: np.ndarray, wanted: np.ndarray) -> Ranked:
+        db, now = self._db, self._snapshot
+        paths = [path for part in query.parts for path in part.like] if allowed.any() else []
+        self._embed([query] if allowed.any() else [])
+        embedded = Embedded(
+            self._phrases, dict(zip(paths, vectors_of(db, self._space, paths, self._decode), strict=True))
+        )
+        if paths or np.count_nonzero(allowed) > _FEW * len(allowed):  # a picture is compared with the typical photo
+            return rank(
+                query, embedded, now.matrix, allowed, self._calibration, wanted, lambda rows: now.unrounded(db, rows)
+            )
+        some = np.flatnonzero(allowed)
+        ranked = rank(
+            query, embedded, now.matrix.take(some), allowed[some], self._calibration, wanted[some],
+            lambda rows: now.unrounded(db, some[rows]),
+        )  # fmt: skip
+        return replace(ranked, rows=some[ranked.rows])
+
+    def _allowed(self, reading: Reading) -> np.ndarray:
+        now = self._snapshot
+        return (
+            now.searchable & reading.passing.photos.take(now.rows["photo"]) if reading.query.filters else now.searchable
+        )
+
+    def _embed(self, queries: Iterable[Query], names: Sequence[str] = ()) -> None:
+        texts = (text for query in queries for text in (*(part.words for part in query.parts), *query.excluded))
+        known = self._calibration.remembered
+        self._phrases |= {name: phrase for name in names if (phrase := known.get(name))}
+        new = [text for text in dict.fromkeys((*texts, *names)) if text and text not in self._phrases]
+        self._phrases.update(zip(new, self._calibration.phrases(new), strict=True))
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        known |= {name: self._phrases[name] for name in names}
+
+    def _phrase_of(self, readings: Sequence[Reading]) -> Phrase | None:
+        """The first of these readings' words that have been embedded."""
+        texts = (part.words for reading in readings for part in reading.query.parts)
+        return next((self._phrases[text] for text in texts if text in self._phrases), None)
+
+
+def _best_of(found: Sequence[Ranked]) -> tuple[Ranked, np.ndarray]:
+    """Each row once, by the reading under which it matches and has the highest merit."""
+    joined = Ranked(*map(np.concatenate, zip(*(vars(each).values() for each in found), strict=True)))
+    sources = np.repeat(np.arange(len(found)), [len(each.rows) for each in found])
+    worth = joined.merit + 1e3 * joined.good
+    best = np.full(joined.rows.max(initial=0) + 1, -1)
+    start = 0
+    for each in found:
+        at = np.arange(start, start := start + len(each.rows))
+        is_better = (best[each.rows] < 0) | (worth[at] > worth[best[each.rows]])
+        best[each.rows[is_better]] = at[is_better]
+    kept = best[best >= 0]
+    return joined.only(kept), sources[kept]

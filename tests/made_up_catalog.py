@@ -1,0 +1,39 @@
+"""A catalog with names but no pictures, for tests of the query language."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+
+from photosearch.catalog import files, folders, full_text, photos, tags
+from photosearch.catalog.database import Database
+from photosearch.catalog.groups import ALBUMS, PEOPLE
+from photosearch.records import Description, Place
+
+ROOT = Path("/Pictures").absolute()
+
+
+class Catalog:
+    def __init__(self, home):
+        self.db, self._count = Database(home), 0
+        with self.db.writing():
+            folders.add_root(self.db, ROOT)
+
+    def add(self, path=None, *, place=None, camera=None, people=(), keywords=(), albums=(), title=None, text=""):
+        """One photo. `place` has the name to show, and then any folded others."""
+        db, self._count = self.db, self._count + 1
+        path = ROOT / (path or f"DCIM/{self._count}.jpg")
+        where = place and Place(place[-1], place[0], "UTC", tuple((name.lower(), place[0]) for name in place))
+        about = Description(
+            datetime(2020, 1, 1), "exif", None, None, camera, None, None, None, title, (), (), (), False, False
+        )
+        with db.writing(durable=False):
+            for directory in [path.parent, *(each for each in path.parent.parents if each.is_relative_to(ROOT))][::-1]:
+                directory_id = folders.mark_online(db, str(directory), b"", "/", 0, None, False, 0)
+            id = photos.reserve(db, os.urandom(16))
+            files.put(db, directory_id, path.name, path.stem, (1, 1, 1), 0, "indexed", id)
+            photos.describe(db, id, id, "photo", ["photo"], 1, False, about, where)
+            PEOPLE.set(db, id, people)
+            ALBUMS.set(db, id, albums)
+            tags.set_keywords(db, id, keywords)
+            for column, value in (("name", path.name), ("title", title), ("text", text)):
+                full_text.store(db, id, column, [value or ""])
