@@ -74,7 +74,8 @@ def cool_down(library, daemon):
 @contextmanager
 def running(library):
     try:
-        daemon = psutil.Process(control.start(library.home)["pid"])
+        control.start(library.home)
+        daemon = psutil.Process(control.status(library.home)["pid"])
         settle(library)
         yield daemon
     finally:
