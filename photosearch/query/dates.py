@@ -1,16 +1,21 @@
-"""Date filters: the value of `date:`, and the dates that a sentence means as dates."""
+"""Date filters: the value of `date:`, and the dates that a sentence means as dates.
+
+A German, French or Spanish date is first put into English by `foreign_dates`, and then read like any other.
+"""
 
 from dataclasses import replace
 from datetime import date
 
 from photosearch.errors import QueryError
+from photosearch.query import foreign_dates
+from photosearch.query.foreign_date_words import NEGATIONS
 from photosearch.query.parsed import Days, Filter
-from photosearch.query.periods import Form, Period, in_year, read_period
+from photosearch.query.periods import APOSTROPHES, Form, Period, in_year, read_period
 from photosearch.query.sentence import GAP, Sentence, is_verb, word_set
-from photosearch.query.spans import DAY, Span, latest
+from photosearch.query.spans import DAY, MONTHS, Span, latest
 
 _OPEN = ("before", "after", "since", "until", "till")
-_LEADS = ("in", "on", "at", "during", "from", "between", "around", "over", "within", *_OPEN)
+_LEADS = ("in", "on", "at", "during", "from", "between", "around", "over", "within", "towards", *_OPEN)
 _RANGE_WORDS = ("to", "until", "till", "through", "-", "–", "..")
 # The words that may come before a period without a year. A season alone is a subject: `skiing in winter`.
 _YEARLESS_LEADS = {
@@ -35,8 +40,8 @@ def date_filter(spans: tuple[Days, ...], *, negated: bool = False) -> Filter:
 def read_date_value(value: str, today: date) -> Days:
     """The whole of `value` as days."""
     try:
-        ends = [end.strip() for end in value.split("..")]
-        found = _whole(value, today) if len(ends) == 1 else _dotted(ends, today)
+        ends = [foreign_dates.value_in_english(end.strip(), today) for end in value.split("..")]
+        found = _whole(ends[0], today) if len(ends) == 1 else _dotted(ends, today)
     except ValueError:
         found = None
     if not found:
@@ -46,9 +51,14 @@ def read_date_value(value: str, today: date) -> Days:
 
 def take_dates(words: Sentence, today: date) -> list[Filter]:
     filters = []
+    lookalike_end = 0
     for at in range(len(words)):
+        lookalike_end = foreign_dates.after_lookalike(words, at) or lookalike_end
+        if at < lookalike_end or not (words.is_word(at) or words[at] in APOSTROPHES):
+            continue
         try:
-            found = words.is_word(at) and _meant(words, at, today)
+            foreign = _meant_in_translation(words, at, today)
+            found = foreign or _meant(words, at, today)
         except ValueError:
             typed = " ".join(words[n] for n in range(at, at + 4) if words.is_word(n))
             raise QueryError(
@@ -56,7 +66,8 @@ def take_dates(words: Sentence, today: date) -> list[Filter]:
             ) from None
         if found:
             spans, end = found
-            filters.append(date_filter(spans, negated=words.take_clause(at, end)))
+            negated = bool(foreign) and words[at - 1] in NEGATIONS
+            filters.append(date_filter(spans, negated=words.take_clause(at - negated, end) or negated))
     return filters
 
 
@@ -84,7 +95,8 @@ def _clause(words: Sentence, at: int, lead: str, today: date) -> tuple[Days, Per
     period = read_period(words, at, today)
     if not period:
         return None
-    if lead in _OPEN:
+    closed = lead == "since" and words[period.end] in ("until", "till") and read_period(words, period.end + 1, today)
+    if lead in _OPEN and not closed:
         span = latest(period.annual, today) if period.annual else period.span
         ends = {"before": (None, span.first - DAY), "after": (span.last + DAY, None), "since": (span.first, None)}
         return Days(*ends.get(lead, (None, span.last))), period
@@ -122,17 +134,41 @@ def _meant(words: Sentence, at: int, today: date) -> tuple[tuple[Days, ...], int
         if lead and len(words[start]) == 7 and words[start][4] == "-" and words[start][:2] in ("19", "20"):
             read_date_value(words[start], today)  # `in 2019-13` is a typo; this raises its error
         return None
-    days, period = found
-    if not _is_date(words, start, period, lead, today):
+    if not _is_date(words, start, found[1], lead, today):
         return None
-    spans, end = [days], period.end
-    while words[end] in ("or", "and", ",") and lead not in _OPEN:
-        more = _clause(words, end + 1, "", today)
-        if not more or (days.yearly and not more[0].yearly) or not _is_date(words, end + 1, more[1], "in", today):
+    spans, periods = zip(*_alternatives(words, found, lead, today), strict=True)
+    return spans, periods[-1].end
+
+
+def _meant_in_translation(words: Sentence, at: int, today: date) -> tuple[tuple[Days, ...], int] | None:
+    """The same for German, French and Spanish: the longest phrase whose English is a date from end to end."""
+    for phrase in foreign_dates.phrases_at(words, at, today):
+        english = Sentence(phrase.english)
+        lead = english[0] if english[0] in _LEADS else ""
+        if found := _clause(english, bool(lead), lead, today):
+            spans, periods = zip(*_alternatives(english, found, lead, today), strict=True)
+            is_whole = periods[-1].end == len(english)
+            if is_whole and all(foreign_dates.is_meant(words, phrase, period, today) for period in periods):
+                return spans, phrase.end
+    return None
+
+
+def _alternatives(words: Sentence, first: tuple[Days, Period], lead: str, today: date) -> list[tuple[Days, Period]]:
+    """`first`, and the dates that follow it with `or`, `and` or a comma."""
+    found = [first]
+    while words[end := found[-1][1].end] in ("or", "and", ",") and lead not in _OPEN:
+        start = end + 1 + (words[end] != "," and words[end + 1] == lead)  # `in 2017 or in 2019`
+        more = _clause(words, start, "", today)
+        if not more or not _is_date(words, start, more[1], "in", today):
             break
-        spans.append(more[0])
-        end = more[1].end
-    return tuple(spans), end
+        if found[0][0].yearly and not more[0].yearly:
+            if words[start] not in MONTHS or any(period.form is not Form.MONTH for _, period in found):
+                break
+            # In `june and july 2019`, the year is that of both months.
+            dated = (in_year(period, more[1].span.first.year) for _, period in found)
+            found = [(Days(period.span.first, period.span.last), period) for period in dated]
+        found.append(more)
+    return found
 
 
 def _is_date(words: Sentence, start: int, period: Period, lead: str, today: date) -> bool:

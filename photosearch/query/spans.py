@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from math import ceil
 
 DAY = timedelta(days=1)
 
@@ -53,12 +54,38 @@ def unit_ago(unit: str, count: int, today: date) -> Span:
     return days(monday, 7) if unit == "week" else days(monday + 5 * DAY, 2)
 
 
-def up_to_today(unit: str, count: int, today: date) -> Span:
-    """`the past 3 months`."""
+def same_day_ago(unit: str, count: int, today: date) -> date:
+    """A month that is too short gives its last day: a year before 29 February is 28 February."""
     if unit in ("month", "year"):
         month = unit_ago("month", count * (12 if unit == "year" else 1), today)
-        return Span(month.first.replace(day=min(today.day, month.last.day)), today)
-    return Span(today - count * (1 if unit == "day" else 7) * DAY, today)
+        return month.first.replace(day=min(today.day, month.last.day))
+    return today - count * (1 if unit == "day" else 7) * DAY
+
+
+def up_to_today(unit: str, count: int, today: date) -> Span:
+    """`the past 3 months`."""
+    return Span(same_day_ago(unit, count, today), today)
+
+
+def part(span: Span, start: int, end: int, parts: int) -> Span:
+    """Cuts `span` into `parts` and gives those from `start` up to `end`. A span shorter than a week stays whole.
+
+    The cuts fall between the years of a decade, the months of a year or season, or else between days.
+    """
+    first, length = span.first, (span.last - span.first).days + 1
+    count = (span.last.year - first.year) * 12 + span.last.month - first.month + 1
+    is_months = span == months(first.year, first.month, count)
+    if length < 7:
+        return span
+    if is_months and count == 120:
+        low, high = (12 * ceil(10 * cut / parts) for cut in (start, end))
+        return months(first.year, first.month + low, high - low)
+    if is_months and count % parts == 0:
+        return months(first.year, first.month + count // parts * start, count // parts * (end - start))
+    if is_months and count == 1:
+        length = 30  # so that every month is cut after the 10th and the 20th
+    last = span.last if end == parts else first + (length * end // parts - 1) * DAY
+    return Span(first + length * start // parts * DAY, last)
 
 
 def latest(annual: Annual, today: date, *, over: bool = False) -> Span:
@@ -110,6 +137,7 @@ FIXED_HOLIDAYS: dict[str, Annual] = {
 MOVING_HOLIDAYS: dict[str, Annual] = {
     "easter sunday": lambda year: days(_easter(year).last - DAY),
     "easter": _easter,
+    "holy week": lambda year: days(_easter(year).last - 8 * DAY, 8),
     "thanksgiving day": _thanksgiving,
     "thanksgiving": _thanksgiving,
 }
