@@ -46,7 +46,9 @@ def lead_of(words: Sentence, start: int) -> int | None:
     word, before = words[at], words[at - 1]
     is_heading = word in ("to", "a") and (before in JOURNEYS or before in ("go", "went", "been", GAP))
     is_view = word == "of" and before in _VIEWS
-    is_french = word == "a" and words.typed(at, at + 1) in ("à", "À", "a\u0300")
+    is_french = word == "a" and (
+        words.typed(at, at + 1).lower() != "a" or (at > 0 and not (words.breaks_at(at - 1) or is_verb(before)))
+    )
     return at if (word in _LEADS and before != "made") or is_heading or is_view or is_french else None
 
 
@@ -133,6 +135,12 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
     is_point = mention.is_whole or len(typed) > 1 or any(subjects(each.words)[-1:] == typed for each in mention.known)
     is_the_person = has_article and all(each.source == "person" for each in mention.known)
     return Certainty.POSSIBLE if (is_phrase or is_point) and not (is_long or is_the_person) else Certainty.NONE
+
+
+def is_where(words: Sentence, mention: Mention) -> bool:
+    """Whether the word says where or when something was, as in `cake at the wedding` and `honeymoon elephants`."""
+    lead = words[mention.start - 1 - (words[mention.start - 1] in DETERMINERS)]
+    return words[mention.start] in JOURNEYS or (lead in ("at", "from", "during") and words.breaks_at(mention.end))
 
 
 def _is_occasion(mention: Mention, lexicon: Lexicon) -> bool:

@@ -13,11 +13,12 @@ from photosearch.query.framing import take_framing
 from photosearch.query.names import Name, read_names, unknown_place, whole_name
 from photosearch.query.parsed import Filter
 from photosearch.query.properties import take_properties, take_recency
-from photosearch.query.sentence import DETERMINERS, GAP, JOINTS, Sentence, take_last_medium, take_medium
+from photosearch.query.sentence import DETERMINERS, GAP, JOINTS, Sentence, take_last_medium, take_medium, word_set
 from photosearch.query.word_lists import is_everyday
 from photosearch.user_text import fold
 
 _FILE_STEM = re.compile(r"[a-z]*(?:_|[a-z]-?\d{4})[\w-]*", re.IGNORECASE)  # IMG_0042, DSC01234
+_COMPANY = word_set("together both only just zusammen ensemble juntos")
 
 
 class FreeWords:
@@ -56,10 +57,12 @@ class FreeWords:
         for thing, lead in take_exclusions(words):
             self.exclude(thing, lead)
         kind = take_medium(words)
-        is_named = self._take_names(words, read_names(words, self._lexicon, is_dated=bool(dates)))
+        names = read_names(words, self._lexicon, is_dated=bool(dates))
+        is_named = self._take_names(words, names)
         if kind := take_last_medium(words) or kind:
             self.filters += read_filters("type", kind, self._context)
-        return printable_words(_bare(words) if is_named else words.subject())
+        kept = {fold(name.text) for name in names}
+        return printable_words(_bare(words, JOURNEYS - kept) if is_named else words.subject())
 
     def _take_whole_name(self, *texts: str) -> bool:
         for text in dict.fromkeys(texts):
@@ -79,6 +82,8 @@ class FreeWords:
                 self.filters += read_filters("has", "place", self._context, negated=True)
         self.names += names
         self.doubted += [name.text for name in names if self._least > name.certainty is Certainty.LIKELY]
+        if self._least is Certainty.LIKELY:
+            self.doubted += [name.text for name in names if name.is_where and name.certainty is Certainty.POSSIBLE]
         taken = [name for name in names if name.certainty >= self._least]
         for name in taken:
             is_negated = words.take_clause(name.start, name.end)
@@ -97,7 +102,7 @@ class FreeWords:
             words.take(name.start, name.end)
         if len(names) == 1 and not words.subject():
             (name,) = names
-            if name.certainty > Certainty.POSSIBLE or name.filter.field in ("tag", "person"):
+            if name.certainty > Certainty.POSSIBLE or lead or name.filter.field in ("tag", "person"):
                 self.filters.append(_negated(name.filter))
                 is_word = name.filter.field != "person" and all(map(is_everyday, fold(thing).split()))
                 if name.certainty is Certainty.SURE or not is_word:
@@ -110,11 +115,14 @@ def _negated(filter: Filter) -> Filter:
     return replace(filter, label=f"not {filter.label.replace(' or ', ' nor ')}", negated=True)
 
 
-def _bare(words: Sentence) -> str:
+def _bare(words: Sentence, vague: frozenset[str]) -> str:
     """`emma at the beach` leaves `beach`, and `weekend with emma` nothing."""
+    for at in range(len(words)):
+        if words[at] in _COMPANY and GAP in (words[at - 1], words[at + 1]):
+            words.take(at, at + 1)
     rest = Sentence(words.subject())
     start = next((at for at in range(len(rest)) if rest[at] not in JOINTS | DETERMINERS | {"a", "an"}), len(rest))
-    if all(rest[at] in JOURNEYS or rest.only_filler(at, at + 1) or rest[at] in JOINTS for at in range(len(rest))):
+    if all(rest[at] in vague or rest.only_filler(at, at + 1) or rest[at] in JOINTS for at in range(len(rest))):
         return ""
     return rest.typed(start if len(rest) - start <= 2 or rest[0] == "and" else 0, len(rest))
 

@@ -62,7 +62,9 @@ def _places(words: Sentence, lexicon: Lexicon) -> Iterator[Mention]:
             typed = words.typed(start, end)
             if shown := lexicon.place(fold(typed).removesuffix("'s").removesuffix("’s")):
                 towns, wanted = [shown], name_words(typed)
-            elif end - start <= 3 and not any(words.breaks_at(at) for at in range(start, end)):
+            elif end - start <= 3 and all(
+                name_words(words[at]) and not words.breaks_at(at) for at in range(start, end)
+            ):
                 towns, wanted = lexicon.places_in_short(typed), name_words(typed)
             else:
                 continue

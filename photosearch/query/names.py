@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from photosearch.query.certainty import JOURNEYS, SOURCE_NOUNS, Certainty, as_camera, as_name, as_place, lead_of
+from photosearch.query.certainty import (
+    JOURNEYS,
+    SOURCE_NOUNS,
+    Certainty,
+    as_camera,
+    as_name,
+    as_place,
+    is_where,
+    lead_of,
+)
 from photosearch.query.filters import label
 from photosearch.query.known_names import Known
 from photosearch.query.lexicon import Lexicon
@@ -29,6 +38,7 @@ class Name:
     filter: Filter
     certainty: Certainty
     is_place: bool = False
+    is_where: bool = False
 
 
 def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Name]:
@@ -112,7 +122,8 @@ def _other(words: Sentence, mention: Mention, lexicon: Lexicon) -> Name | None:
     end = mention.end + (
         words[mention.end] in SOURCE_NOUNS or (is_event and words[mention.end] in JOURNEYS | {"party"})
     )
-    return Name(start, end, words.typed(mention.start, mention.end), any_of(known, mention.words, lexicon), certainty)
+    text, filter = words.typed(mention.start, mention.end), any_of(known, mention.words, lexicon)
+    return Name(start, end, text, filter, certainty, is_where=is_where(words, mention))
 
 
 def _with_lists_joined(words: Sentence, names: list[Name]) -> list[Name]:

@@ -55,7 +55,7 @@ class Query:
     filters: tuple[Filter, ...] = ()  # all must hold
     others: tuple[tuple[Role, Query], ...] = ()  # further readings, where a word may or may not be a name
     is_named: bool = False  # whether words of the sentence were read as a person, a place or another name
-    doubted: tuple[str, ...] = ()  # the likely names that this reading takes as plain words
+    doubted: tuple[str, ...] = ()  # names that this reading takes as words, which its photos should then show
     newest_first: bool = False
     notes: tuple[str, ...] = ()
 

@@ -52,7 +52,24 @@ class Ordering:
                 found.append(self._named(other, main, first, NAMED * is_doubted))
             else:
                 found.append(self._unnamed(other, found))
+        # Where the folder `Wedding` has cakes, any other `cake at the wedding` must look like one.
+        hinted = (
+            each for each, other in zip(found[1:], others, strict=True) if other.role is Role.HINT and other.query.parts
+        )
+        if main.query.doubted and any(each.good.any() for each in hinted):
+            found[0] = replace(
+                found[0], good=first.good & self._showing(main.query.doubted, is_place=False)[first.rows]
+            )
+            found[0] = found[0] if self._request.weak else found[0].only(found[0].good)
         return _best_of(found)
+
+    def _showing(self, names: Sequence[str], *, is_place: bool) -> np.ndarray:
+        """Which rows show all these names, taken as plain words."""
+        self._embed([], names)
+        phrases, matrix = (self._phrases[name] for name in names), self._snapshot.matrix
+        return np.logical_and.reduce(
+            [show_the_word(matrix, each, self._calibration, is_place=is_place) for each in phrases]
+        )
 
     def _named(self, other: Reading, main: Reading, first: Ranked, tier: float) -> Ranked:
         """A reading that takes more words as names than the main one. It gives only its matches."""
@@ -77,10 +94,8 @@ class Ordering:
         if other.role is Role.FALLBACK and any(each.good.any() for each in found):
             return nothing
         showing = self._allowed(other) & bool(query.doubted)
-        self._embed([], query.doubted)
-        for name in query.doubted:
-            is_place = other.role is Role.FALLBACK
-            showing &= show_the_word(self._snapshot.matrix, self._phrases[name], self._calibration, is_place=is_place)
+        if query.doubted:
+            showing &= self._showing(query.doubted, is_place=other.role is Role.FALLBACK)
         is_last_resort = self._request.weak and query.doubted and not len(found[0].rows)
         if not (showing.any() or is_last_resort or is_written_anywhere(self._db, query)):
             return nothing

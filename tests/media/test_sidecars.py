@@ -63,7 +63,7 @@ def test_the_extension_gives_the_kind_in_any_case(name, kind):
     ],
 )
 def test_each_file_gets_its_own_sidecar(pairs):
-    names = [*pairs, *set(filter(None, pairs.values())), "metadata.json", "notes.txt"]
+    names = [*pairs, *set(filter(None, pairs.values())), "print-subscriptions.json", "notes.txt"]
     assert match_sidecars(names) == {name: (sidecar,) for name, sidecar in pairs.items() if sidecar}
 
 

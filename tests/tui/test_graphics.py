@@ -83,9 +83,18 @@ def test_kitty_gets_a_picture_once_however_often_it_moves():
         ("place:mun", ['place:"München" ']),
         ("beer in mün", ["beer in München "]),
         ("dog on a beach", []),
+        ("cake with emm", ['cake with person:"Emma Stone" ']),
+        ("emma st", ['person:"Emma Stone" ']),
+        ("emma", []),
+        ("boats ita", ['boats folder:"2019 Italy -trip" ']),
         ("", []),
     ],
 )
 def test_what_a_query_completes_to(typed, completed):
     values = {"tag": NameIndex(["hot dog", "dog"]), "place": NameIndex(["München"])}
+    values |= {
+        "person": NameIndex(["Emma Stone"]),
+        "folder": NameIndex(["2019 Italy -trip", "Beach"]),
+        "album": NameIndex([]),
+    }
     assert [text for _, text in complete_query(typed, values.get)] == completed

@@ -20,7 +20,7 @@ async def test_results_follow_the_keys_with_weaker_ones_below_a_divider(album, h
         assert user.app.focused is user.box
         await user.type("red in Lisbon")
         assert sorted(user.names) == sorted(REDS)
-        assert " red   Lisbon" in user.screen
+        assert " red  [Lisbon]" in user.screen
         await user.press("escape")
         await user.type("green")
         assert user.screen.index("green1.jpg") < user.screen.index("Weaker matches")
@@ -159,7 +159,7 @@ async def test_the_status_line_follows_the_daemon(album, home, monkeypatch):
 
 
 async def test_a_new_filter_appears_in_the_tip_and_the_help(album, home, monkeypatch):
-    async with browsing(home, "red", size=(120, 50)) as user:
+    async with browsing(home, "red", size=(140, 60)) as user:
         await user.press("f1", "escape")  # the table must be read when the page is shown, not when it is imported
         monkeypatch.setitem(FILTERS, "toy", replace(FILTERS["name"], name="toy", example="kite", help="what flies"))
         await user.press("escape")
