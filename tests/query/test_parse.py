@@ -44,7 +44,9 @@ def catalog(tmp_path_factory, folder):
     for name, shown in ({town.lower(): town for town in TOWNS.split()} | OTHER_NAMES).items():
         made.add(place=(shown, name))
     made.add("My trip/IMG_0042.HEIC", camera="Apple iPhone 12 Pro", text="free hugs")
-    made.add("Holidays in Spain/a.jpg")
+    made.add("Holidays in Spain/a.jpg", people=["Emma", "Rose"])
+    made.add("2019-07 Lofoten trip/a.jpg")
+    made.add("Emma's 5th birthday/a.jpg")
     made.add(folder / "unplugged.jpg")
     with made.db.writing():
         for tag in ("dog", "hot dog", "Café", "cat"):
