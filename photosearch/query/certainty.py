@@ -125,6 +125,9 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
         each.source == "person" or (each.source == "tag" and (each.name[0].isupper() or lexicon.is_taught(each.name)))
         for each in mention.known
     )
+    is_caption = is_long and words[0] in _INDEFINITE and words.typed(start, end).islower()
+    if is_word and is_caption:
+        return Certainty.NONE
     if is_someone and (opens or not is_word):
         return Certainty.LIKELY if closes or not (is_long and is_word) else Certainty.NONE
     is_phrase = (opens or has_article) and closes

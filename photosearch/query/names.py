@@ -204,9 +204,9 @@ def unknown_place(words: Sentence, names: Sequence[Name], lexicon: Lexicon) -> N
                 continue
             typed = left.typed(start, end)
             is_led = lead is not None and (left.breaks_at(end) or is_verb(left[end]))
-            is_plain = end == start + 1 and is_everyday(left[start])
+            is_plain = all(is_everyday(left[at]) for at in range(start, end))
             if (is_led and (is_major_place(typed) or (not is_plain and is_minor_place(typed)))) or (
-                len(left) <= 4 and not is_plain and is_major_place(typed)
+                len(left) <= 4 and not (is_plain and end == start + 1) and is_major_place(typed)
             ):
                 if lexicon.place(fold(typed)):
                     return None

@@ -24,7 +24,9 @@ _PULL = 1 / 3  # how far `broadened` moves a text towards its nearest background
 _KINDRED, _SYNONYMS = 15.0, 40.0  # softmax sharpness: the first lets related words count, the second only synonyms
 _TRANSLATION = 0.6  # a word with this relatedness to a background word means about the same
 _SUBJECT_WORD, _SUBJECT_WORDS = 0.55, 0.7  # the relatedness from which a word, or several, name a subject
-_THINGS = ("general", "animal", "bird", "food", "drink", "vehicle", "object")  # groups of the vocabulary
+# Groups of the vocabulary.
+_THINGS = ("general", "animal", "bird", "food", "drink", "vehicle", "object")
+_SETTINGS = ("nature", "place", "sport", "activity", "event")
 _ROWS = 2048  # photos at a time, to bound the memory
 _PROMPTS = 64  # texts embedded between two reports of progress
 
@@ -131,8 +133,9 @@ class Calibration:
 
     def is_thing(self, vector: np.ndarray) -> bool:
         """Whether a text names an animal, a food or an object, and not a place, an occasion or something unknown."""
-        related = self.relatedness(vector)
-        return bool(related.max() >= _SUBJECT_WORDS) and entries()[related.argmax()].group in _THINGS
+        related, groups = self.relatedness(vector), np.array([label.group for label in entries()])
+        things, settings = (related[np.isin(groups, some)].mean() for some in (_THINGS, _SETTINGS))
+        return bool(related.max() >= _SUBJECT_WORD and things > settings)
 
     def kinship(self, a: np.ndarray, b: np.ndarray) -> float:
         """The relatedness of two text vectors, from 0 to 1."""
