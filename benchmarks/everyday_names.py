@@ -2,7 +2,7 @@
 
     python benchmarks/everyday_names.py DATA --work FOLDER
 
-The COCO and Flickr photos are indexed twice: as they are, and dealt at random into folders and among people with 300
+The COCO and Flickr photos are indexed as they are, and dealt at random into folders and among people with 300
 such names. The names are the commonest words of the photos' own captions, which is the worst case, and a few more.
 """
 
@@ -36,8 +36,8 @@ def folder_names(data: Path) -> list[str]:
     return list(dict.fromkeys([*GENERAL.split(), *(word.title() for word, _ in counts.most_common())]))[:FOLDERS]
 
 
-def deal(images: Path, top: Path, folders: list[str]) -> None:
-    draw, people = random.Random(0), PERSONAL.split()[:PEOPLE]
+def deal(images: Path, top: Path, folders: list[str], seed: int) -> None:
+    draw, people = random.Random(seed), PERSONAL.split()[:PEOPLE]
     for number, source in enumerate(draw.sample(sorted(images.iterdir()), len(list(images.iterdir())))):
         folder = top / folders[number % len(folders)]
         folder.mkdir(parents=True, exist_ok=True)
@@ -61,16 +61,17 @@ def figures(libraries: dict[str, Library], data: Path) -> tuple[float, float]:
     return mean(first), 2 * right / (given + due)
 
 
-def measure(data: Path, work: Path) -> None:
+def measure(data: Path, work: Path, seeds: list[int]) -> None:
     print("| library | pooled R@1 | one-word F1 |\n| --- | ---: | ---: |")
-    for title, has_names in (("no names", False), (f"{FOLDERS} folders and {PEOPLE} people", True)):
+    for seed in (None, *seeds):
+        title = "no names" if seed is None else f"{FOLDERS} folders and {PEOPLE} people, deal {seed}"
         libraries = {}
         for name in ("coco", "flickr"):
-            images, dealt = data / name / "images", work / f"{name} pictures"
-            if has_names and not dealt.exists():
-                deal(images, dealt, folder_names(data))
-            libraries[name] = Library.open(work / (f"{name} named" if has_names else name))
-            libraries[name].index(dealt if has_names else images, ocr=False)
+            images, dealt = data / name / "images", work / f"{name} pictures {seed}"
+            if seed is not None and not dealt.exists():
+                deal(images, dealt, folder_names(data), seed)
+            libraries[name] = Library.open(work / (name if seed is None else f"{name} {seed}"))
+            libraries[name].index(images if seed is None else dealt, ocr=False)
         print("| {} | {:.4f} | {:.4f} |".format(title, *figures(libraries, data)), flush=True)
 
 
@@ -78,6 +79,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, help="where to keep the libraries (default: a temporary folder)")
+    parser.add_argument("--deals", type=int, nargs="+", default=[1, 2], help="seeds; the method was tuned on 0")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        measure(arguments.data.absolute(), arguments.work or Path(scratch))
+        measure(arguments.data.absolute(), arguments.work or Path(scratch), arguments.deals)

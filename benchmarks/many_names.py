@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/many_names.py DATA_FOLDER [--before CHECKOUT]
 CHECKOUT is a copy of an earlier commit, which then takes turns with this one, on a library of its own making.
-No query is asked twice of a warm library.
+Names recur, as they do in real use, but no subject is asked for twice, since its vector would be remembered.
 """
 
 import argparse
@@ -30,6 +30,7 @@ EVENTS = "birthday wedding party graduation concert picnic barbecue visit match 
 TRIPS = "Dolomites Cornwall Algarve Bretagne Tuscany Lofoten Madeira Zürich Kraków Andalucía Beach Garden Zoo Misc Work"
 SUBJECTS = """dog cat pizza cake horse train bus boat kite umbrella bicycle laptop sandwich giraffe elephant
 clock sheep bench airplane surfboard"""
+ADJECTIVES = "big small red black white brown grey blue green yellow wet dirty"
 SCENES = ["in the snow", "at night", "on a table", "near a river", "in the rain"]
 WARM = """
 import sys, time
@@ -44,15 +45,17 @@ with Library.open() as library:
 
 
 def queries() -> dict[str, list[str]]:
-    draw, subjects, first = random.Random(0), SUBJECTS.split(), FIRST.split()
+    draw, first = random.Random(0), FIRST.split()
+    subjects = [f"{adjective} {noun}" for adjective, noun in product(ADJECTIVES.split(), SUBJECTS.split())]
+    draw.shuffle(subjects)
     kinds = {
-        "words, and no name": [f"{subject} {scene}" for subject, scene in product(subjects, SCENES)],
-        "a person and a subject": [f"{name} with a {subject}" for name, subject in product(first[:20], subjects)],
-        "an event and a subject": [f"{s} at {n}'s {e}" for s, n, e in product(subjects, first, EVENTS.split())],
-        "a person with an everyday name": [f"{name} with a {s}" for name, s in product(first[20:], subjects)],
-        "a folder with an everyday name": [f"{s} at the {name}" for s, name in product(subjects, TRIPS.split()[10:13])],
+        "words, and no name": [f"{{}} {scene}" for scene in SCENES],
+        "a person and a subject": [f"{name} with a {{}}" for name in first[:20]],
+        "an event and a subject": [f"{{}} at {name}'s {event}" for name, event in product(first, EVENTS.split())],
+        "a person with an everyday name": [f"{name} with a {{}}" for name in first[20:]],
+        "a folder with an everyday name": [f"{{}} at the {name}" for name in TRIPS.split()[10:13]],
     }
-    return {kind: draw.sample(each, 45) for kind, each in kinds.items()}
+    return {kind: [draw.choice(forms).format(subjects.pop()) for _ in range(45)] for kind, forms in kinds.items()}
 
 
 def add_names(home: Path) -> None:
@@ -98,6 +101,7 @@ def main(data: Path, before: Path | None) -> None:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     warm = {side: subprocess.Popen([sys.executable, "-P", "-c", WARM], env=env, **pipes) for side, env in sides.items()}
     print("| query | " + " | ".join(f"{how}, {side}" for how in ("warm", "cold") for side in sides) + " |")
+    print("| --- |" + " ---: |" * 2 * len(sides))
     for kind, texts in queries().items():
         times: dict[tuple[str, str], list[float]] = {key: [] for key in product(("warm", "cold"), sides)}
         for text, side in product(texts[:30], sides):

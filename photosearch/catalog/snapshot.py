@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
@@ -25,7 +25,7 @@ _PHOTO_COLUMNS = {
 }  # fmt: skip
 _ROW_COLUMNS = {"vector_id": "<i8", "photo": "<i4", "at": "<f4", "masked": "?", "scale": "<f4"}
 _MOST_BLOCKS = 16
-_MOST_MASKS = 32
+_MOST_MASKS = 64
 _MOST_UNSAVED = 500
 _ALIGNMENT = 64
 _UNTOUCHED = 1_000_000_000  # the mtime that the file is given once it is checked, so that any later write to it shows
@@ -46,17 +46,14 @@ class Snapshot:
     unsaved: int = 0  # how many changes that file lacks
     model_id: int | None = None
     file_mtime: float | None = None  # when it was read
-    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _slot: Callable[[Hashable], list] = field(default_factory=lambda: lru_cache(_MOST_MASKS)(lambda _: []), init=False)
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """Caches a mask that is slow to make. Any change to the library gives a new snapshot, with an empty cache."""
-        found = self._memo.get(key)
-        if found is None:
-            if len(self._memo) >= _MOST_MASKS:
-                self._memo.clear()
-            found = self._memo[key] = make()
-        return found
+        if not (slot := self._slot(key)):
+            slot.append(make())
+        return slot[0]
 
     def kept(self, make: Callable[[Database], T], db: Database) -> T:
         """What `make` reads from the library. Unlike a mask, it stays for as long as this snapshot is current."""

@@ -1,10 +1,13 @@
-"""JPEG XL. Its plugin decodes on opening, so the size is read from the header first."""
+"""JPEG XL. The decoder gives nothing before it has decoded all, so the size is read from the header first.
+
+It is called directly, since Pillow 13.1 cannot load what its plugin opens.
+"""
 
 from io import BytesIO
 
-from PIL import Image, ImageFile
+from PIL import Image
 from PIL.ExifTags import Base
-from pillow_jxl import JpegXLImagePlugin
+from pillow_jxl import Decoder
 
 from photosearch.media import boxes
 from photosearch.media.embedded import exif_of
@@ -12,20 +15,27 @@ from photosearch.media.limits import check_size, reserve_memory
 from photosearch.media.pixels import Size
 from photosearch.settings import Settings
 
-JpegXLImagePlugin.DECODE_THREADS = 0
-
 _RATIOS = {1: (1, 1), 2: (12, 10), 3: (4, 3), 4: (3, 2), 5: (16, 9), 6: (5, 4), 7: (2, 1)}
 
 
-def open_jxl(data: bytes, settings: Settings) -> ImageFile.ImageFile:
+def open_jxl(data: bytes, settings: Settings) -> Image.Image:
     bare = data.startswith(b"\xff\x0a")
     size, oriented = _header(data if bare else boxes.find(data, b"jxlc") or boxes.find(data, b"jxlp")[4:])
     check_size(size, settings)
     reserve_memory(24 * size[0] * size[1])  # libjxl works in floats
-    image = Image.open(BytesIO(data), formats=["JXL"])
+    is_jpeg, info, decoded, profile, other_boxes = Decoder(num_threads=0)(data)
+    if is_jpeg:  # a JPEG that was packed, and has been rebuilt with its metadata
+        image: Image.Image = Image.open(BytesIO(decoded), formats=["JPEG"])
+    else:
+        image = Image.frombytes(info.mode.replace("F;16", "F"), (info.width, info.height), decoded)
+        for box in other_boxes:
+            if box.box_type == b"Exif":  # it starts with the offset of the data, which some writers leave out
+                image.info.setdefault("exif", box.data if box.data[:2] in (b"II", b"MM", b"Ex") else box.data[4:])
+    if profile:
+        image.info.setdefault("icc_profile", bytes(profile))
     if not bare and (xmp := boxes.find(data, b"xml ")):
         image.info["xmp"] = bytes(xmp)
-    if oriented and not getattr(image, "jpeg", False):  # libjxl has turned it, unless it rebuilt a JPEG
+    if oriented and not is_jpeg:  # libjxl has turned it
         exif_of(image)[Base.Orientation] = 1
     return image
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 
-from PIL import Image, ImageFile
+from PIL import Image
 
 from photosearch.errors import MediaError
 from photosearch.media import boxes
@@ -69,7 +69,7 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     return Decoded((Frame(picture),), "photo", width, height, None, metadata)
 
 
-def _open(data: bytes, form: str, settings: Settings) -> ImageFile.ImageFile:
+def _open(data: bytes, form: str, settings: Settings) -> Image.Image:
     if form in ("HEIF", "AVIF") and boxes.is_cut_off(data):  # libheif would paint the missing tiles green
         raise MediaError(CUT_OFF)
     if form == "HEIF":
@@ -87,12 +87,12 @@ def _open(data: bytes, form: str, settings: Settings) -> ImageFile.ImageFile:
     return Image.open(BytesIO(data), formats=[form])
 
 
-def _scan_start(jpeg: ImageFile.ImageFile) -> int:
+def _scan_start(jpeg: Image.Image) -> int:
     """Where a JPEG's picture data starts. It skips the metadata, whose thumbnail is a whole JPEG of its own."""
     return sum(len(body) + 4 for _, body in getattr(jpeg, "applist", ()))
 
 
-def _camera_preview(jpeg: ImageFile.ImageFile, data: bytes, side: int) -> Image.Image | None:
+def _camera_preview(jpeg: Image.Image, data: bytes, side: int) -> Image.Image | None:
     """The screen-sized copy that many cameras append, and that an editor drops when it saves.
 
     EXIF's thumbnail is never used: editors carry it over unchanged, so it may show what the photo was before.

@@ -3,10 +3,9 @@
 import os
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from photosearch.catalog import files, folders, names, tags
@@ -34,14 +33,10 @@ class NameList:
 
     def __init__(self, source: Source, listed: Iterable[str]) -> None:
         self._source, self.names = source, list(dict.fromkeys(listed))
-        text = "\0".join(self.names)
+        text = "\0".join([*self.names, ""])
         text = text.lower() if text.isascii() else unicodedata.normalize("NFKD", text).casefold()
         self._text = plain(_MARKS.sub("", text))
         self._spellings = cache(self._spelled)
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return list(accumulate((len(name) + 1 for name in self._text.split("\0")), initial=0))
 
     @cached_property
     def chinese_words(self) -> set[str]:
@@ -55,14 +50,14 @@ class NameList:
         # Without a final `y`, so that `party` finds `parties`; taken apart like the text, which matters for Korean.
         stem = max(map(key, subjects(words)), key=lambda stem: (not stem.isdecimal(), len(stem)), default="")
         stem = unicodedata.normalize("NFKD", stem.removesuffix("y"))
-        at = self._text.find(stem) if stem else -1
-        while at >= 0:
-            number = bisect_right(self._starts, at) - 1
+        number = end = 0
+        while stem and (at := self._text.find(stem, end)) >= 0:
+            number += self._text.count("\0", end, at)
+            end = self._text.index("\0", at)
             for own, keys in self._spellings(number):
                 if wanted <= keys:
                     found.append(Known(self._source, self.names[number], own, wanted >= set(map(key, subjects(own)))))
                     break
-            at = self._text.find(stem, self._starts[number + 1])
         return found
 
 
@@ -95,7 +90,7 @@ class KnownNames:
 
     @cached_property
     def folders(self) -> NameList:
-        return NameList("folder", (name for name in self._by_name if not _CAMERA_FOLDER.fullmatch(name)))
+        return NameList("folder", self._by_name)
 
     @cached_property
     def _directories(self) -> tuple[list[str], list[int]]:
@@ -138,6 +133,7 @@ class KnownNames:
         def count(folders: Iterable[Known]) -> int:
             return sum(self._file_counts.get(id, 0) for id in self.below(each.name for each in folders))
 
+        found = [each for each in found if not _CAMERA_FOLDER.fullmatch(each.name)]
         held = files.count(self._db, self.below(each.name for each in found)) if found else 0
         if held and 2 * held > self._file_count:
             found = [each for each in found if 2 * count([each]) <= self._file_count]

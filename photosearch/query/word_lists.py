@@ -1,5 +1,6 @@
 """What is known of a word beyond this library. `scripts/make_word_lists.py` makes all lists but `everyday_places`."""
 
+from bisect import bisect_right
 from functools import cache
 from pathlib import Path
 
@@ -26,10 +27,11 @@ def is_minor_place(name: str) -> bool:
 
 
 def _has(name: str, entry: str) -> bool:
-    return f" {entry.replace(' ', '_')} ".encode(errors="replace") in _read(name)
+    lines, wanted = _lines(name), entry.replace(" ", "_").encode(errors="replace")
+    return wanted in lines[bisect_right(lines, wanted, key=lambda line: line.partition(b" ")[0]) - 1].split()
 
 
 @cache
-def _read(name: str) -> bytes:
-    """Searching the bytes for a few words is far quicker than building a set of them all."""
-    return b" " + Path(__file__).with_name(f"{name}.txt").read_bytes().replace(b"\r", b"").replace(b"\n", b" ")
+def _lines(name: str) -> list[bytes]:
+    """The lists are sorted. Finding a few words' lines is far quicker than building a set of all the words."""
+    return Path(__file__).with_name(f"{name}.txt").read_bytes().splitlines()

@@ -28,6 +28,7 @@ _SUBJECT_WORD, _SUBJECT_WORDS = 0.55, 0.7  # the relatedness from which a word, 
 _THINGS = ("general", "animal", "bird", "food", "drink", "vehicle", "object")
 _SETTINGS = ("nature", "place", "sport", "activity", "event")
 _ROWS = 2048  # photos at a time, to bound the memory
+_MOST_RECENT = 1000
 _PROMPTS = 64  # texts embedded between two reports of progress
 
 
@@ -70,7 +71,7 @@ class Calibration:
         self._encoder, self._reporter = encoder, reporter
         self._words: WordVectors | None = None
         self._lock = threading.Lock()
-        self.remembered: dict[str, Phrase] = {}  # names, which come up in search after search
+        self._recent: dict[str, Phrase] = {}
 
     @property
     def version(self) -> str:
@@ -96,8 +97,14 @@ class Calibration:
         return evidence_of(cosines, background, self.scale)
 
     def phrases(self, texts: Sequence[str]) -> list[Phrase]:
-        if not texts:
-            return []
+        """Recent texts are not embedded again: names recur, and so do the words while a filter is being typed."""
+        if len(recent := self._recent) > _MOST_RECENT:
+            recent = self._recent = {}
+        if new := [text for text in dict.fromkeys(texts) if text not in recent]:
+            recent.update(zip(new, self._embedded(new), strict=True))
+        return [recent[text] for text in texts]
+
+    def _embedded(self, texts: Sequence[str]) -> list[Phrase]:
         known, phrases = self.words, []
         for text, vector in zip(texts, self._encoder().encode(texts), strict=True):
             words = word_count(text)

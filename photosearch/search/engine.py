@@ -55,7 +55,8 @@ def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | Non
     is_plain = sort == "score" and hits.scores is not None and np.array_equal(key, hits.scores)
     order = _best(key, hits.good | is_plain, request.limit)
     used = [each for number, each in enumerate(readings) if (hits.sources[hits.good] == number).any()]
-    understood, filters = _understood([each.query for each in used] or [query])
+    is_main_shown = not used or used[0].role is Role.HINT  # a hint only adds to the words
+    understood, filters = _understood([query] * is_main_shown + [each.query for each in used])
     asked_tags = tuple(one.values[0] for one in query.filters if one.field == "tag" and not one.negated)
     return Ranking(
         array("q", hits.ids[order].astype(np.int64).tobytes()),

@@ -33,4 +33,5 @@ def is_misnomer(photos: Matrix, phrase: Phrase, calibration: Calibration) -> boo
     if not (len(photos) and calibration.is_thing(phrase.vector)):
         return False
     (evidence,) = calibration.evidence(photos.cosines(phrase.vector[None]), photos.background)
-    return bool(np.mean(evidence > _PLAUSIBLE) < _AGREEING)
+    # One photo may show it by chance, so the others decide.
+    return bool(np.count_nonzero(evidence > _PLAUSIBLE) - 1 < _AGREEING * (len(photos) - 1))

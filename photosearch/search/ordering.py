@@ -1,7 +1,8 @@
 """One ordering: each reading of a query is judged by picture and written words, and a photo keeps its best merit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from photosearch.search.signals import HINTED, NAMED, Signal
 from photosearch.search.text_matches import TextMatches, is_written_anywhere
 
 _FEW = 1 / 8  # if no more of the rows pass the filters, it is quicker to copy them out than to scan all
-_MOST_REMEMBERED = 1000
 _CENTURY = 100 * 365 * 86400
 
 
@@ -40,8 +40,9 @@ class Ordering:
         """The matching rows, or with `weak` all that may be shown; and for each, the reading that it came by."""
         main, *others = readings
         # Embedding the texts together is quicker.
-        needed = (each.query for each in readings if each.role in (None, Role.NAME, Role.HINT))
-        self._embed(needed, [name for each in others if each.role is Role.PLAIN for name in each.query.doubted])
+        texts = [text for each in readings if each.role in (None, Role.NAME, Role.HINT) for text in _texts(each.query)]
+        texts += [name for each in readings if each.role in (None, Role.PLAIN) for name in each.query.doubted]
+        self._embed(texts)
         first, _ = self._judged(main)
         if not others:
             return first, np.zeros(len(first.rows), np.intp)
@@ -65,11 +66,14 @@ class Ordering:
 
     def _showing(self, names: Sequence[str], *, is_place: bool) -> np.ndarray:
         """Which rows show all these names, taken as plain words."""
-        self._embed([], names)
-        phrases, matrix = (self._phrases[name] for name in names), self._snapshot.matrix
-        return np.logical_and.reduce(
-            [show_the_word(matrix, each, self._calibration, is_place=is_place) for each in phrases]
-        )
+        now = self._snapshot
+
+        def showing(name: str) -> np.ndarray:
+            self._embed([name])
+            return show_the_word(now.matrix, self._phrases[name], self._calibration, is_place=is_place)
+
+        # The same few names come up in search after search.
+        return np.logical_and.reduce([now.remembered((name, is_place), partial(showing, name)) for name in names])
 
     def _named(self, other: Reading, main: Reading, first: Ranked, tier: float) -> Ranked:
         """A reading that takes more words as names than the main one. It gives only its matches."""
@@ -131,7 +135,7 @@ class Ordering:
     def _by_picture(self, query: Query, allowed: np.ndarray, wanted: np.ndarray) -> Ranked:
         db, now = self._db, self._snapshot
         paths = [path for part in query.parts for path in part.like] if allowed.any() else []
-        self._embed([query] if allowed.any() else [])
+        self._embed(_texts(query) if allowed.any() else [])
         embedded = Embedded(
             self._phrases, dict(zip(paths, vectors_of(db, self._space, paths, self._decode), strict=True))
         )
@@ -152,20 +156,17 @@ class Ordering:
             now.searchable & reading.passing.photos.take(now.rows["photo"]) if reading.query.filters else now.searchable
         )
 
-    def _embed(self, queries: Iterable[Query], names: Sequence[str] = ()) -> None:
-        texts = (text for query in queries for text in (*(part.words for part in query.parts), *query.excluded))
-        known = self._calibration.remembered
-        self._phrases |= {name: phrase for name in names if (phrase := known.get(name))}
-        new = [text for text in dict.fromkeys((*texts, *names)) if text and text not in self._phrases]
-        self._phrases.update(zip(new, self._calibration.phrases(new), strict=True))
-        if len(known) > _MOST_REMEMBERED:
-            known.clear()
-        known |= {name: self._phrases[name] for name in names}
+    def _embed(self, texts: Sequence[str]) -> None:
+        self._phrases.update(zip(texts, self._calibration.phrases(texts), strict=True))
 
     def _phrase_of(self, readings: Sequence[Reading]) -> Phrase | None:
         """The first of these readings' words that have been embedded."""
         texts = (part.words for reading in readings for part in reading.query.parts)
         return next((self._phrases[text] for text in texts if text in self._phrases), None)
+
+
+def _texts(query: Query) -> list[str]:
+    return [*(part.words for part in query.parts if part.words), *query.excluded]
 
 
 def _best_of(found: Sequence[Ranked]) -> tuple[Ranked, np.ndarray]:

@@ -34,7 +34,7 @@ def test_a_second_run_embeds_only_what_is_new_or_changed(library, pictures):
     os.utime(pictures / "blue.jpg")
     assert library.index() == IndexReport(embedded=2)
     assert listed(library, "black") == ["red.jpg"]
-    assert "red.jpg" not in listed(library, "red")
+    assert "red.jpg" not in [each.path.name for each in library.search("red", literal=True)]
 
 
 def test_a_deleted_photo_leaves_the_results_and_comes_back_with_its_tag(library, pictures):

@@ -70,7 +70,7 @@ def test_one_broken_decoder_does_not_hold_up_a_stage_for_other_formats(library, 
     library.index(pictures)
     (tmp_path / "pillow_heif.py").write_text("raise ImportError")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), os.pathsep)
-    monkeypatch.setattr(MetadataStage, "version", 2)
+    monkeypatch.setattr(MetadataStage, "version", MetadataStage.version + 1)
     library.index(jobs=1)
     assert MetadataStage().count_due(library._db) == 1
     assert [problem.path.name for problem in library.status().problems] == ["newer.heic"]

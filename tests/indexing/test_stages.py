@@ -67,7 +67,7 @@ def misread(library, pictures):
 
 
 def test_better_metadata_reaches_old_photos_with_no_model(library, misread, monkeypatch):
-    monkeypatch.setattr(MetadataStage, "version", 2)
+    monkeypatch.setattr(MetadataStage, "version", MetadataStage.version + 1)
     monkeypatch.delattr(Context, "encoder")
     assert library.index() == IndexReport()
     assert library.info(misread.path) == misread and misread.caption == "Tokyo at last"
@@ -75,7 +75,7 @@ def test_better_metadata_reaches_old_photos_with_no_model(library, misread, monk
 
 
 def test_a_photo_that_was_offline_gets_the_better_stage_when_it_is_back(library, pictures, misread, monkeypatch):
-    monkeypatch.setattr(MetadataStage, "version", 2)
+    monkeypatch.setattr(MetadataStage, "version", MetadataStage.version + 1)
     away = pictures.rename(pictures.with_name("away"))
     library.index()
     assert {stage.name: stage.due for stage in library.status().stages}["metadata"] == 1
@@ -92,7 +92,7 @@ def test_the_other_stages_run_once_more_when_raised(library, pictures, monkeypat
     library.tags.add("mine", [path])
     before = library.info(path)
     library._db.run("delete from auto_tags")
-    monkeypatch.setattr(stage, "version", 2)
+    monkeypatch.setattr(stage, "version", stage.version + 1)
     assert [library.index().embedded for _ in range(2)] == [embedded, 0]
     assert replace(library.info(path), tags=[]) == replace(before, tags=[])
     assert "warm" in [tag.name for tag in library.info(path).tags] and user_tags(library, path) == ["mine"]

@@ -199,7 +199,7 @@ class BrowserScreen(PhotoScreen):
             is_choosing = self.box.is_cycling() or ":" in self.box.value.rpartition(" ")[2]
             parts = [choices] if is_choosing and choices.cell_length > 40 else [chips, notes, choices]
             line = Content(" ").join(part for part in parts if part)
-        tip = "" if self.box.value else f"Try {' '.join(f'{name}:' for name in FILTERS)} -word"
+        tip = "" if self.box.value else f"Try names, places, dates, -word, or {' '.join(f'{n}:' for n in FILTERS)}"
         self.understood.update(line or Content.styled(tip, "$foreground 45%"), layout=False)
 
     def grid_changed(self) -> None:
