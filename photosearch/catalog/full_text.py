@@ -112,7 +112,7 @@ def _fused(text: str) -> str:
 
 def _spaced(text: str) -> str:
     """In scripts that have no spaces, each character counts as a word."""
-    return re.sub(_UNSPACED, r" \g<0> ", text)
+    return text if text.isascii() else re.sub(_UNSPACED, r" \g<0> ", text)
 
 
 def _quoted(text: str) -> str:

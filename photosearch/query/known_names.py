@@ -5,7 +5,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from photosearch.catalog import files, folders, names, tags
@@ -15,6 +15,7 @@ from photosearch.query.name_keys import key, plain, spellings, subjects
 from photosearch.user_text import fold
 
 Source = Literal["person", "tag", "folder", "album", "place", "camera", "title", "name"]  # each is a filter's name too
+_MOST_REMEMBERED = 256
 _MARKS = re.compile("[\u0300-\u036f'’]")
 _CAMERA_FOLDER = re.compile(r"\d{3}[A-Z_]{5}")  # 100APPLE and 101CANON hold neither apples nor canons
 
@@ -66,6 +67,13 @@ class KnownNames:
 
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.having = lru_cache(_MOST_REMEMBERED)(self._having)
+        self.below = lru_cache(_MOST_REMEMBERED)(self._below)
+
+    def _having(self, words: tuple[str, ...]) -> list[Known]:
+        """The people, tags, folders, albums and cameras that have all these words in their names."""
+        lists = self.people, self.tags, self.albums, self.cameras
+        return [each for names in lists for each in names.having(words)] + self._telling(self.folders.having(words))
 
     @cached_property
     def people(self) -> NameList:
@@ -118,7 +126,7 @@ class KnownNames:
         named = sorted(self._by_name.items(), key=lambda each: each[0].casefold())
         return [each for name, paths in named for each in (paths if name[:1] in "~." or not fold(name) else [name])]
 
-    def below(self, folder_names: Iterable[str]) -> frozenset[int]:
+    def _below(self, folder_names: tuple[str, ...]) -> frozenset[int]:
         """The ids of the directories of these names, and of all below them."""
         paths, ids = self._directories
         found: set[int] = set()
@@ -127,14 +135,14 @@ class KnownNames:
                 found.update(ids[bisect_left(paths, low) : bisect_left(paths, high)])
         return frozenset(found)
 
-    def telling(self, found: list[Known]) -> list[Known]:
+    def _telling(self, found: list[Known]) -> list[Known]:
         """Those of these folders that set photos apart. One that holds most of them, as `Pictures` may, does not."""
 
         def count(folders: Iterable[Known]) -> int:
-            return sum(self._file_counts.get(id, 0) for id in self.below(each.name for each in folders))
+            return sum(self._file_counts.get(id, 0) for id in self.below(tuple(each.name for each in folders)))
 
         found = [each for each in found if not _CAMERA_FOLDER.fullmatch(each.name)]
-        held = files.count(self._db, self.below(each.name for each in found)) if found else 0
+        held = files.count(self._db, self.below(tuple(each.name for each in found))) if found else 0
         if held and 2 * held > self._file_count:
             found = [each for each in found if 2 * count([each]) <= self._file_count]
             held = count(found)

@@ -18,17 +18,11 @@ class Lexicon:
         """`known` can give lists of names that an earlier search has already read."""
         self.db, self.cwd, self._known = db, cwd, known
         # A query is read up to four times over.
-        self.groups_named, self.files_named = cache(self._groups_named), cache(self._files_named)
+        self.files_named = cache(self._files_named)
 
     @cached_property
     def known(self) -> KnownNames:
         return self._known() if self._known else KnownNames(self.db)
-
-    def _groups_named(self, words: tuple[str, ...]) -> list[Known]:
-        """The people, tags, folders, albums and cameras that have all these words in their names."""
-        known = self.known
-        lists = known.people, known.tags, known.albums, known.cameras
-        return [each for names in lists for each in names.having(words)] + known.telling(known.folders.having(words))
 
     def _files_named(self, words: tuple[str, ...]) -> list[Known]:
         """One entry if any title has all these words, and one if any file's name has."""

@@ -39,7 +39,7 @@ def find_mentions(words: Sentence, lexicon: Lexicon) -> list[Mention]:
     """In order, and not overlapping. Titles and file names get only the words that nothing else has claimed."""
 
     def groups(start: int, end: int, wanted: tuple[str, ...]) -> list[Known]:
-        return _fitting(lexicon.groups_named(wanted), wanted, words, end)
+        return _fitting(lexicon.known.having(wanted), wanted, words, end)
 
     found = _best_cover([*_places(words, lexicon), *_growing(words, groups)])
     left = words.copy()

@@ -159,7 +159,7 @@ def any_of(known: Sequence[Known], words: tuple[str, ...], lexicon: Lexicon) -> 
             case "place":
                 filters.append(Filter(source, tuple(map(fold, found)), text))
             case "folder":
-                filters.append(Filter("directories", (lexicon.known.below(found),), text))
+                filters.append(Filter("directories", (lexicon.known.below(tuple(found)),), text))
             case "album":
                 filters.append(Filter("whole album", tuple(found), text))
             case "title" | "name":
@@ -183,7 +183,7 @@ def whole_name(text: str, lexicon: Lexicon, *, exactly: bool) -> Filter | None:
     words = name_words(text)
     if not subjects(words) or len(words) > _LONGEST_NAME:
         return None
-    known = [each for each in lexicon.groups_named(words) if each.is_whole and each.source != "camera"]
+    known = [each for each in lexicon.known.having(words) if each.is_whole and each.source != "camera"]
     if exactly or len(words) == 1:
         known = [each for each in known if fold(each.name) == fold(text)]
     elif not known:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from made_up_catalog import Catalog
 
 from photosearch.errors import QueryError
+from photosearch.query import word_lists
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.parsed import Role
 from photosearch.query.parser import parse
@@ -200,3 +201,11 @@ def test_no_string_crashes_the_parser(read, text):
     else:
         for reading in [query, *dict(query.others).values()]:
             assert all(part.words and "\0" not in part.words for part in reading.parts)
+
+
+@pytest.mark.parametrize("name", ["everyday_words", "everyday_places", "major_places", "minor_places"])
+def test_each_entry_of_a_word_list_is_found_and_nothing_else(name):
+    entries = Path(word_lists.__file__).with_name(f"{name}.txt").read_text(encoding="utf-8").split()
+    assert entries == sorted(entries)
+    assert all(word_lists._has(name, entry.replace("_", " ")) for entry in [*entries[::23], entries[-1]])
+    assert not any(word_lists._has(name, text) for text in ("", " ", "!", f"{entries[5]}qq", "\U0010ffff", "\udcff"))

@@ -159,7 +159,7 @@ async def test_the_status_line_follows_the_daemon(album, home, monkeypatch):
 
 
 async def test_a_new_filter_appears_in_the_tip_and_the_help(album, home, monkeypatch):
-    async with browsing(home, "red", size=(140, 60)) as user:
+    async with browsing(home, "red", size=(180, 60)) as user:
         await user.press("f1", "escape")  # the table must be read when the page is shown, not when it is imported
         monkeypatch.setitem(FILTERS, "toy", replace(FILTERS["name"], name="toy", example="kite", help="what flies"))
         await user.press("escape")
