@@ -17,9 +17,11 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 import psutil
+from inputs import new_queries
 from synthetic import WORK, build_library
 
 from photosearch import Library, PhotosearchError, client
@@ -29,6 +31,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from samples import picture
 
 QUERIES = ["dog on a beach", "sunset in Lisbon in 2019", "birthday cake", "people on a bus", "cat -sofa"]
+FRESH = new_queries(QUERIES)
 
 
 def until(condition, seconds=600):
@@ -129,7 +132,7 @@ def fresh(data, library, folder, daemon):
 def timed_searches(library, rounds=4):
     program = shutil.which("photosearch", path=os.path.dirname(sys.executable))
     before, times = client.status(library.home)["searches"], []
-    for query in QUERIES * rounds:
+    for query in islice(FRESH, len(QUERIES) * rounds):
         started = time.perf_counter()
         subprocess.run(
             [program, "search", *query.split()],

@@ -1,8 +1,8 @@
-"""Folders to index, made once from the data folder."""
+"""Folders to index, made once from the data folder, and words to search for."""
 
 import shutil
-from collections.abc import Callable
-from itertools import cycle
+from collections.abc import Callable, Iterator
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,12 @@ from screenshots import render_screenshot
 from synthetic import WORK
 
 COUNT = 420
+ADJECTIVES = "big small red black white brown grey blue green yellow wet dirty tall dark bright shiny tiny huge pale"
+
+
+def new_queries(subjects: list[str]) -> Iterator[str]:
+    """No text comes twice, since a process that has just embedded one remembers it."""
+    return (f"{adjective} {subject}" for adjective, subject in product(ADJECTIVES.split(), subjects))
 
 
 def made(name: str, make: Callable[[Path], None]) -> Path:

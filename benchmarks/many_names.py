@@ -17,6 +17,7 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
+from inputs import new_queries
 from synthetic import ROOT, WORK
 
 from photosearch.user_text import fold
@@ -30,7 +31,6 @@ EVENTS = "birthday wedding party graduation concert picnic barbecue visit match 
 TRIPS = "Dolomites Cornwall Algarve Bretagne Tuscany Lofoten Madeira Zürich Kraków Andalucía Beach Garden Zoo Misc Work"
 SUBJECTS = """dog cat pizza cake horse train bus boat kite umbrella bicycle laptop sandwich giraffe elephant
 clock sheep bench airplane surfboard"""
-ADJECTIVES = "big small red black white brown grey blue green yellow wet dirty"
 SCENES = ["in the snow", "at night", "on a table", "near a river", "in the rain"]
 WARM = """
 import sys, time
@@ -46,7 +46,7 @@ with Library.open() as library:
 
 def queries() -> dict[str, list[str]]:
     draw, first = random.Random(0), FIRST.split()
-    subjects = [f"{adjective} {noun}" for adjective, noun in product(ADJECTIVES.split(), SUBJECTS.split())]
+    subjects = list(new_queries(SUBJECTS.split()))
     draw.shuffle(subjects)
     kinds = {
         "words, and no name": [f"{{}} {scene}" for scene in SCENES],

@@ -1,6 +1,6 @@
 """One table: each feature through each interface, at each size, beside rclip and the textbook loop. Linux only.
 
-Usage: python benchmarks/speed.py DATA_FOLDER [--rclip DIR] [--only index,files,search,tui] [--sizes 1000,100000]
+Usage: python benchmarks/speed.py DATA_FOLDER [--rclip DIR] [--only index,first,files,search,tui] [--sizes 200]
 Inputs and large libraries are made once, in $PHOTOSEARCH_BENCHMARKS or a temporary folder (about 12 GB).
 """
 
@@ -30,13 +30,15 @@ SUBJECTS = [
     "two men talking", "cat on a sofa", "birthday cake", "train station", "a horse", "snowboard", "old clock",
     "surfer on a wave", "bathroom", "elephants", "a bowl of fruit", "street at night", "laptop on a desk",
 ]  # fmt: skip
+OTHERS = """people cars trees snow water text food dogs chairs clouds grass boats birds signs bags hats flowers windows
+fences cups bikes lamps books stairs rocks sand plates towels mirrors balls"""
 QUERIES = {
     "words": "{}",
     "words, date and place": "{} in Lisbon since 2015",
     "words and filters": "{} camera:iphone -type:screenshot folder:2019",
     "words and a tag": "{} -tag:dog",
     "words and a name": "{} name:IMG_20",
-    "exclusion": "{} without people",
+    "exclusion": "{} without {other}",
     "example and words": "like:{example} {}",
     "filters alone": "date:2019 rating:4..",
 }
@@ -97,6 +99,23 @@ def indexing(data: Path, rclip: Rclip | None) -> None:
     row("index a mixed library, default settings", "CLI", count, full, note)
 
 
+def first_run(data: Path) -> None:
+    """With the model downloaded and an empty cache, beside the whole process of the textbook loop."""
+    sources = sorted((data / "coco" / "images").iterdir())
+    folder = inputs.made("twenty", partial(inputs.distinct_copies, sources, 20))
+
+    def ours() -> Cost:
+        with tempfile.TemporaryDirectory(dir=synthetic.WORK) as scratch:
+            cost = run(["env", f"PHOTOSEARCH_CACHE={scratch}/cache", *PROGRAM, "index", folder], Path(scratch, "home"))
+            with Library.open(Path(scratch, "home")) as library:
+                assert library.status().photos == 20 and not any(stage.due for stage in library.status().stages)
+            return cost
+
+    cost, loop = side_by_side(ours, partial(run, [sys.executable, HERE / "textbook.py", folder, 20]), times=3)
+    note = f"{cost.seconds / loop.seconds:.1f} times as long as the textbook loop ({loop.seconds:.1f} s)"
+    row("the first run, default settings", "CLI", 20, cost, note)
+
+
 def many_files(sizes: list[int]) -> None:
     """With a tiny model, so that what is left is the cost of each file."""
     sys.path.insert(0, str(HERE.parent / "tests"))
@@ -141,7 +160,7 @@ def searching(data: Path, home: Path, count: int, rclip: Rclip | None) -> None:
 
     def with_peer(interface: str, megabytes=None) -> None:
         ours, *theirs = side_by_side(
-            command("search", SUBJECTS[0]), *([partial(rclip.search, SUBJECTS[0])] if rclip else [])
+            lambda: command("search", next(subjects))(), *([partial(rclip.search, SUBJECTS[0])] if rclip else [])
         )
         note = beside("rclip", theirs[0], ours) if rclip else ""
         row(
@@ -152,6 +171,7 @@ def searching(data: Path, home: Path, count: int, rclip: Rclip | None) -> None:
             note + (f"; the daemon holds {megabytes():,.0f} MB" if megabytes else ""),
         )
 
+    subjects = inputs.new_queries(SUBJECTS)
     if rclip:
         rclip.fill(count)
     with_peer("CLI")
@@ -161,7 +181,7 @@ def searching(data: Path, home: Path, count: int, rclip: Rclip | None) -> None:
         example = f'"{library.search("", 1)[0].path}"'
         library.search("warm up")
         for name, form in QUERIES.items():
-            queries = [form.format(subject, example=example) for subject in SUBJECTS] * 2
+            queries = [form.format(next(subjects), other=other, example=example) for other in OTHERS.split()]
             note = f"{exact_share(library, data, count):.1%} of the exact top 20" if name == "words" else ""
             row(
                 f"search: {name}",
@@ -191,8 +211,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=lambda path: Path(path).resolve())
     parser.add_argument("--rclip", type=lambda path: Rclip(Path(path).resolve()), metavar="DIR")
-    parser.add_argument("--only", type=lambda names: names.split(","), default="index,files,search,tui")
-    parser.add_argument("--sizes", type=lambda sizes: [*map(int, sizes.split(","))], default="1000,100000,1000000")
+    parser.add_argument("--only", type=lambda names: names.split(","), default="index,first,files,search,tui")
+    parser.add_argument("--sizes", type=lambda sizes: [*map(int, sizes.split(","))], default="200,100000,1000000")
     options = parser.parse_args()
     if os.environ.keys() != ENVIRONMENT.keys():
         sys.exit(subprocess.call([sys.executable, *sys.argv], env=ENVIRONMENT))
@@ -200,6 +220,8 @@ def main() -> None:
     print("| work | interface | photos | time | peak memory | |\n| --- | --- | ---: | ---: | ---: | --- |")
     if "index" in options.only:
         indexing(options.data, options.rclip)
+    if "first" in options.only:
+        first_run(options.data)
     if "files" in options.only:
         many_files([10_000, 100_000])
     for count in options.sizes if {"search", "tui"} & {*options.only} else ():

@@ -1,7 +1,7 @@
 """The loop from the model's card: transformers in fp32, its own processor, and a full decode.
 
-Usage: python benchmarks/textbook.py FOLDER COUNT RESULT_FILE
-Writes the photos a second of the loop alone, so that start-up and a short run do not count against it.
+Usage: python benchmarks/textbook.py FOLDER COUNT [RESULT_FILE]
+The file gets the photos a second of the loop alone, so that start-up and a short run do not count against it.
 """
 
 import sys
@@ -27,8 +27,10 @@ def embed(batch: list[Path]) -> None:
         model.get_image_features(**processor(images=images, return_tensors="pt"))
 
 
-embed(paths[:2])
+if sys.argv[3:]:
+    embed(paths[:2])
 started = time.perf_counter()
 for start in range(0, len(paths), 8):
     embed(paths[start : start + 8])
-Path(sys.argv[3]).write_text(str(len(paths) / (time.perf_counter() - started)))
+for result in sys.argv[3:]:
+    Path(result).write_text(str(len(paths) / (time.perf_counter() - started)))

@@ -3,12 +3,19 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import skimage.data
 from PIL import Image, ImageDraw, ImageFont
 from samples import run
+
+from photosearch.model.store import load_model
+from photosearch.relevance.background import entries, shipped_file
+from photosearch.settings import DEFAULT_MODEL
 
 SUBJECTS = {
     "chelsea.png": ["cat", "Katze", "一只猫"],
@@ -101,3 +108,51 @@ def test_with_the_model_cached_nothing_touches_the_network(real, tmp_path, home,
     assert "chelsea" in run("search", "cat", env=environment, under=tracer).stdout
     assert not log.exists(), log.read_text()
     assert not tracer or "AF_INET" not in trace.read_text()
+
+
+@pytest.fixture(scope="module")
+def reference(real):
+    """The default model, with its network and its text encoder in fp32."""
+    from photosearch.model.torch_encoders import TorchText, load_network
+
+    model = load_model(DEFAULT_MODEL)
+    network = load_network(model.checkpoint())
+    return model, network, TorchText(model.checkpoint(), network)
+
+
+def test_the_shipped_word_vectors_are_those_of_the_model(reference):
+    model, _, text = reference
+    assert shipped_file(model).exists(), "The model or its words have changed: run scripts/make_word_vectors.py"
+    bare, averaged = np.split(np.load(shipped_file(model)).astype(np.float32), 2)
+    assert len(bare) == len(entries())
+    for row in np.linspace(0, len(bare) - 1, 9, dtype=int):
+        prompts = text.encode(entries()[row].texts)
+        assert bare[row] == pytest.approx(prompts[0], abs=1e-3)
+        assert averaged[row] == pytest.approx(prompts.mean(0) / np.linalg.norm(prompts.mean(0)), abs=1e-3)
+
+
+@pytest.mark.parametrize("limit", [{}, {"ONEDNN_MAX_CPU_ISA": "AVX2"}], ids=["this CPU", "no VNNI"])
+def test_pictures_and_texts_unlike_the_probes_get_the_vectors_of_fp32(real, reference, tmp_path, limit):
+    import torch
+
+    model, network, text = reference
+    names = ["motorcycle_right.png", "hubble_deep_field.jpg", "retina.jpg", "page.png", "color.png", "grass.png"]
+    paths = [*(Path(skimage.data.data_dir, name) for name in names), real[0] / "note.png"]
+    np.save(
+        tmp_path / "in.npy", pixels := np.stack([model.preprocess.fit(Image.open(p).convert("RGB")) for p in paths])
+    )
+    texts = ["receipt", "bateaux sur le canal", "two men playing chess in a park at dusk", "雪の中の犬", "IMG 2041 !!!"]
+    script = f"""
+import numpy as np
+from photosearch.model import encoders, store
+model = store.load_model({DEFAULT_MODEL!r})
+images = encoders.open_image_encoder(model, "cpu").encode(np.load("in.npy"))
+np.savez("out.npz", images=images, texts=encoders.open_text_encoder(model).encode({texts!a}))
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | limit, cwd=tmp_path, check=True)
+    inputs = torch.tensor(pixels * model.gain + model.offset).float().permute(0, 3, 1, 2)
+    expected = torch.nn.functional.normalize(network.get_image_features(inputs).pooler_output).numpy()
+    with np.load(tmp_path / "out.npz") as ours:
+        cosines = (ours["images"] * expected).sum(1)
+        assert cosines.mean() > 0.995 and cosines.min() > 0.985
+        assert (ours["texts"] * text.encode(texts)).sum(1).min() > 0.997

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # picture: from the original. thumbnail: a stand-in while that is offline. masked: with its text painted over.
 Role = Literal["picture", "thumbnail", "masked"]
 
+ROUGH = "-rough"
+
 
 @dataclass(frozen=True)
 class ModelRecord:
@@ -26,6 +28,11 @@ class ModelRecord:
     revision: str | None
     dim: int
     calibration: str | None  # the version of the backgrounds stored with its vectors
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether those are stand-ins, since the model has not learned the background words yet."""
+        return bool(self.calibration and self.calibration.endswith(ROUGH))
 
 
 def _model(db: Database, key: str) -> ModelRecord | None:

@@ -161,6 +161,6 @@ class Indexer:
 
     def _after_write(self) -> None:
         for stage in STAGES:
-            if stage.follows_writes and stage.is_enabled(self._settings):
-                stage.run(self._context)
+            if stage.is_enabled(self._settings):
+                stage.follow_write(self._context)
         snapshot.save_if_stale(self._db)

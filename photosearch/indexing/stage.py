@@ -25,7 +25,6 @@ class Stage:
     label: ClassVar[str]  # for progress and `status`, such as "Reading text"
     tables: ClassVar[tuple[str, ...]] = ()  # where it keeps rows by `photo_id`
     is_slow: ClassVar[bool] = True  # the daemon runs it only when no new file is waiting
-    follows_writes: ClassVar[bool] = False  # for a stage that reads no file: it also runs after each write
 
     def is_enabled(self, settings: Settings) -> bool:
         return True
@@ -40,6 +39,9 @@ class Stage:
     def run(self, context: Context) -> None:
         """Does what is due, until `context.stop()`. With nothing due it must be cheap, and write nothing."""
         context.read_photos(self, self.due(context.db), self.work, self.store)
+
+    def follow_write(self, context: Context) -> None:
+        """Called whenever a stage has stored something. One that reads no file can do its work right away."""
 
     @staticmethod
     def work(source: Source) -> Any:

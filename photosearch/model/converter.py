@@ -17,6 +17,7 @@ from PIL import Image
 from photosearch.errors import ModelError
 from photosearch.model import graphs, store
 from photosearch.model.checkpoint import Checkpoint
+from photosearch.model.int8_layers import measuring_spreads
 from photosearch.model.preprocess import Preprocess
 from photosearch.model.tokenizer import Tokenizer, TokenRules
 from photosearch.model.torch_encoders import TorchText, load_network, load_part
@@ -75,20 +76,23 @@ def _write_files(checkpoint: Checkpoint, folder: Path) -> store.Conversion:
         )
 
     text, tokens = TorchText(checkpoint, network), None
-    probes = Probes(pixels, unit(network.get_image_features(inputs).pooler_output.numpy()), text.encode(PROBE_TEXTS))
+    with measuring_spreads(network) as spreads:
+        image_vectors = unit(network.get_image_features(inputs).pooler_output.numpy())
+        probes = Probes(pixels, image_vectors, text.encode(PROBE_TEXTS))
     if not (are_unit(probes.image_vectors) and are_unit(probes.text_vectors)):
         raise checkpoint.damaged(checkpoint.folder, "its weights give NaN or zeros")
     probes.write(folder)
 
     with _or_leave_to_torch():
-        spreads = graphs.measure_spreads(network, inputs)
         _save(graphs.image_graph(network, gain, offset, {}), folder / store.IMAGE_GRAPH)
         _save(graphs.image_graph(network, gain, offset, spreads), folder / store.FAST_IMAGE_GRAPH)
     with _or_leave_to_torch():
-        _save(graphs.text_graph(network), folder / store.TEXT_GRAPH)
+        _save(graphs.text_graph(network, {}), folder / store.TEXT_GRAPH)
         with (folder / store.TOKEN_TABLE).open("wb") as file:
             file.writelines(rows.half().numpy().tobytes() for rows in graphs.token_table(network).split(8192))
         tokens = _token_rules(checkpoint, text, folder)
+        if not text.causal:  # CLIP needs no padding, so its few tokens are quicker than a graph of a fixed length
+            _save(graphs.text_graph(network, spreads), folder / store.FAST_TEXT_GRAPH)
     dim, scale = probes.image_vectors.shape[1], network.logit_scale.exp().item()
     bias = float(getattr(network, "logit_bias", 0))
     return store.Conversion(dim, scale, bias, preprocess, gain.tolist(), offset.tolist(), tokens)

@@ -6,23 +6,26 @@ import itertools
 import os
 import queue
 import threading
+import timeit
 import weakref
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import openvino
 
-from photosearch.model.store import FAST_IMAGE_GRAPH, IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE
+from photosearch.model.store import FAST_IMAGE_GRAPH, FAST_TEXT_GRAPH, IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE
 from photosearch.model.tokenizer import Tokenizer
 from photosearch.model.vectors import PROBE_TEXTS, Probes, agree, unit
 from photosearch.records import Reporter
 
 _MOST_LANES = 8  # each lane has its own working memory, so further cores are shared among these
 _BATCH = 4
+_CLEARLY = 1.35  # how many times as fast a later precision must be to win, so that chance does not decide
 _UNTOUCHED = 1_000_000_000  # the mtime given to a compiled blob, so that any later write to it shows
 _SLOWER = "The fastest precision is not exact enough for this model on this CPU, so a slower one is used."
 
@@ -59,13 +62,14 @@ class Precision:
     graph: str
     floats: str  # the type of everything that is not int8
     group_size: int  # how many activations share an int8 scale; 0 leaves them as floats
+    fuses: bool = True  # whether runs of small steps get kernels of their own, which take 0.13 s to make at each start
 
     def options(self) -> dict[str, str]:
         return {
             "INFERENCE_PRECISION_HINT": self.floats,
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": str(self.group_size),
             "ENABLE_CPU_PINNING": "NO",  # the decoders, and the user's own programs, share these cores
-        }
+        } | ({} if self.fuses else {"SNIPPETS_MODE": "DISABLE"})
 
     def blob_path(self, folder: Path) -> Path:
         """The name changes with anything that could change which kernels run."""
@@ -80,9 +84,11 @@ class Network:
     batch_size = _BATCH
 
     def __init__(self, compiled: Any, precision: Precision, blob: Any = None) -> None:
-        self.precision = precision
+        self.compiled, self.precision = compiled, precision
         self.lanes = max(1, compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
         self.input_width = compiled.input().partial_shape[-1].get_length()
+        batch = compiled.input().partial_shape[0]
+        self._fixed_batch = batch.get_length() if batch.is_static else 0
         self.dim = compiled.output().partial_shape[-1].get_length()
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(self.lanes):
@@ -90,14 +96,15 @@ class Network:
         self._blob = blob  # OpenVINO reads the weights from this memory map, but does not keep it alive
 
     def encode(self, inputs: np.ndarray) -> np.ndarray:
-        return np.concatenate([self._run(inputs[start : start + _BATCH]) for start in range(0, len(inputs), _BATCH)])
+        size = self._fixed_batch or _BATCH
+        return np.concatenate([self._run(inputs[start : start + size]) for start in range(0, len(inputs), size)])
 
     def _run(self, batch: np.ndarray) -> np.ndarray:
         request = self._idle.get()
         try:
-            request.start_async([batch])
+            request.start_async([np.resize(batch, (self._fixed_batch or len(batch), *batch.shape[1:]))])
             request.wait()
-            return unit(request.get_output_tensor().data)
+            return unit(request.get_output_tensor().data[: len(batch)])
         finally:
             self._idle.put(request)
 
@@ -135,12 +142,11 @@ def open_images(folder: Path, cores: int, reporter: Reporter) -> Network | None:
         probes = Probes.read(folder)
         return agree(network.encode(probes.pixels), probes.image_vectors)
 
-    precisions = [Precision(IMAGE_GRAPH, "f32", 128), Precision(IMAGE_GRAPH, "f32", 0)]
-    if CPU_FEATURES.get("AVX2") or CPU_FEATURES.get("X86_V3"):  # the fast graph is shaped for OpenVINO's x86 kernels
-        floats = ("bf16", "f32") if has_bf16() else ("f32",)
-        precisions[:0] = [Precision(FAST_IMAGE_GRAPH, kind, 128) for kind in floats]
+    floats = (("bf16", "f32") if has_bf16() else ("f32",)) if _is_x86() else ()
+    fast = [Precision(FAST_IMAGE_GRAPH, kind, 128) for kind in floats]
+    tiers = [[each] for each in (*fast, Precision(IMAGE_GRAPH, "f32", 128), Precision(IMAGE_GRAPH, "f32", 0))]
     threads = {"NUM_STREAMS": str(min(cores, _MOST_LANES)), "INFERENCE_NUM_THREADS": str(cores)}
-    return _open_network(folder, precisions, threads, is_right, reporter)
+    return _open_network(folder, tiers, threads, is_right, reporter)
 
 
 def open_text(folder: Path, tokenizer: Callable[[], Tokenizer], reporter: Reporter) -> OpenVinoText | None:
@@ -149,15 +155,22 @@ def open_text(folder: Path, tokenizer: Callable[[], Tokenizer], reporter: Report
     def is_right(network: Network) -> bool:
         return agree(OpenVinoText(network, folder, tokenizer()).encode(PROBE_TEXTS), Probes.read(folder).text_vectors)
 
-    precisions = [Precision(TEXT_GRAPH, "f32", 128), Precision(TEXT_GRAPH, "f32", 0)]
-    network = _open_network(folder, precisions, {"PERFORMANCE_HINT": "LATENCY"}, is_right, reporter)
+    # With VNNI the two are as fast, and the first starts sooner. Without it the second is twice as fast.
+    rivals = [Precision(TEXT_GRAPH, "f32", 128), *[Precision(FAST_TEXT_GRAPH, "f32", 0, fuses=False)] * _is_x86()]
+    tiers = [rivals, [Precision(TEXT_GRAPH, "f32", 0)]]
+    network = _open_network(folder, tiers, {"PERFORMANCE_HINT": "LATENCY"}, is_right, reporter)
     return OpenVinoText(network, folder, tokenizer()) if network else None
 
 
+def _is_x86() -> bool:
+    """The fast graphs are shaped for OpenVINO's kernels for AVX2 and later."""
+    return bool(CPU_FEATURES.get("AVX2") or CPU_FEATURES.get("X86_V3"))
+
+
 def _open_network(
-    folder: Path, precisions: list[Precision], threads: dict, is_right: Callable[[Network], bool], reporter: Reporter
+    folder: Path, tiers: list[list[Precision]], threads: dict, is_right: Callable[[Network], bool], reporter: Reporter
 ) -> Network | None:
-    """Loads a saved blob, or else compiles the first precision that `is_right`. Only such a one is ever saved."""
+    """Loads the saved blob. If there is none, it saves the fastest that `is_right`, of the first tier that has one."""
     core = openvino.Core()
 
     def load(precision: Precision) -> Network | None:
@@ -167,29 +180,37 @@ def _open_network(
         return Network(core.import_model(blob, "CPU", precision.options() | threads), precision, blob)
 
     def build(precision: Precision) -> Network | None:
-        compiled = core.compile_model(folder / precision.graph, "CPU", precision.options() | threads)
-        if not is_right(network := Network(compiled, precision)):
-            return None
-        _save_blob(compiled, precision.blob_path(folder))
-        return network
+        network = Network(core.compile_model(folder / precision.graph, "CPU", precision.options() | threads), precision)
+        return network if is_right(network) else None
 
-    for attempt, precision in itertools.product((load, build), precisions):
-        try:
-            network = attempt(precision)
-        except (OSError, RuntimeError):  # there is no such file, or OpenVINO cannot run it here
-            continue
-        if network:
-            if precision != precisions[0]:
+    for attempt, tier in itertools.product((load, build), tiers):
+        found: list[Network] = []
+        for precision in tier:
+            with contextlib.suppress(OSError, RuntimeError):  # there is no such file, or OpenVINO cannot run it here
+                found += filter(None, [attempt(precision)])
+        if found:
+            network = _fastest(found, is_right)
+            if attempt is build:
+                _save_blob(network.compiled, network.precision.blob_path(folder))
+            if tier != tiers[0]:
                 reporter.note(_SLOWER)
             return network
     return None
 
 
+def _fastest(networks: list[Network], work: Callable[[Network], object]) -> Network:
+    """They take turns, and each one's best time counts, so that other programs disturb the choice little."""
+    if len(networks) == 1:
+        return networks[0]
+    rounds = [[timeit.timeit(partial(work, network), number=1) for network in networks] for _ in range(4)]
+    return networks[int(np.argmin(np.min(rounds, axis=0) * _CLEARLY ** np.arange(len(networks))))]
+
+
 def _save_blob(compiled: Any, path: Path) -> None:
-    """Replaces any other blob of this graph. On a full or read-only disk, the graph is compiled again next time."""
+    """Replaces any other blob of this tower. On a full or read-only disk, the graph is compiled again next time."""
     draft = path.with_suffix(f".{os.urandom(4).hex()}.blob")
     with contextlib.suppress(OSError, RuntimeError):
-        for stale in path.parent.glob(path.name.partition(".")[0] + ".*.blob"):
+        for stale in path.parent.glob(path.name.partition(".")[0].removesuffix("-fast") + "*.blob"):
             stale.unlink()
         content = io.BytesIO()
         compiled.export_model(content)

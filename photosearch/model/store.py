@@ -20,10 +20,11 @@ from photosearch.settings import cache_dir
 if TYPE_CHECKING:
     from photosearch.model.checkpoint import Checkpoint
 
-CONVERTED = "converted-2"  # the subfolder with the files below; give it a new number when their content changes
+CONVERTED = "converted-3"  # the subfolder with the files below; give it a new number when their content changes
 IMAGE_GRAPH = "image.xml"
-FAST_IMAGE_GRAPH = "image-fast.xml"  # most of its activations are int8 too, with one scale for each token
+FAST_IMAGE_GRAPH = "image-fast.xml"
 TEXT_GRAPH = "text.xml"
+FAST_TEXT_GRAPH = "text-fast.xml"
 TOKEN_TABLE = "tokens.f16"  # the token embeddings, as rows of float16
 _MANIFEST = "manifest.json"  # the `Conversion` and each file's size, mtime and hash; then a checksum of that line
 
@@ -102,7 +103,7 @@ def _convert(checkpoint: Checkpoint, target: Path, reporter: Reporter) -> Conver
     """Runs the converter in a process of its own, so that the caller never imports torch and gets the memory back."""
     import subprocess
 
-    reporter.note(f"Preparing the model {checkpoint.name} for this computer. This happens once, in about a minute.")
+    reporter.note(f"Preparing the model {checkpoint.name} for this computer. This happens once.")
     arguments = [checkpoint.name, checkpoint.revision or "", str(checkpoint.folder), str(target)]
     command = [sys.executable, "-P", "-m", "photosearch.model.converter", *arguments]
     env = os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONIOENCODING": "utf-8:replace"}

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from photosearch.model.store import Model
 from photosearch.model.vectors import unit
 from photosearch.relevance.vocabulary import DEFAULT_FILE, TEMPLATES, Label, default_vocabulary, filled
 
@@ -19,7 +20,8 @@ PRIMATES = ("monkey", "ape", "gorilla", "chimpanzee", "orangutan", "baboon", "ma
 # These are in many photos but are seldom the subject, so even a photo that clearly shows one scores low for it.
 BACKDROPS = ("sky", "clouds", "trees", "grass", "leaves", "water", "ocean", "sand", "rocks", "wall", "road", "night")
 _WORDS_FILE = Path(__file__).with_name("background.txt")
-_TEMPLATES = TEMPLATES[:3]  # fewer than a tag gets, because the first `index` waits until all are embedded
+_TEMPLATES = TEMPLATES[:3]  # fewer than a tag gets, because each model but the default must embed them all
+_SAMPLED = 16  # until it has, one word in this many stands in for the others
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 
@@ -54,11 +56,47 @@ def _digest(texts: Sequence[str]) -> str:
     return hashlib.blake2b(ascii(list(texts)).encode(), digest_size=10).hexdigest()
 
 
-def load_words(folder: Path, encode: Encode) -> WordVectors:
-    path = folder / f"bank-{signature()}.npy"
+def shipped_file(model: Model) -> Path:
+    """It exists for the default model, and holds what `embed_words` gives. `scripts/make_word_vectors.py` makes it."""
+    return Path(__file__).with_name(f"words-{model.fingerprint}-{signature()}.npy")
+
+
+def _cached_file(model: Model, kind: str) -> Path:
+    return model.folder / "relevance" / f"{kind}-{signature()}.npy"
+
+
+def are_words_ready(model: Model) -> bool:
+    """Whether `load_words` needs no text model."""
+    return _cached_file(model, "bank").exists() or shipped_file(model).exists()
+
+
+def embed_words(encode: Encode) -> np.ndarray:
+    """The rows of `WordVectors.bare`, and then those of `vectors`."""
+    return np.concatenate(_embedded(entries(), encode))
+
+
+def load_words(model: Model, encode: Encode) -> WordVectors:
+    def make() -> np.ndarray:
+        shipped = _read(shipped_file(model))
+        return embed_words(encode) if shipped is None else unit(shipped.astype(np.float32))
+
+    return _cached(_cached_file(model, "bank"), make)
+
+
+def load_sample(model: Model, encode: Encode) -> WordVectors:
+    """A stand-in that takes a fiftieth of the time. Each bare word of a sample fills the rows of those after it."""
+
+    def make() -> np.ndarray:
+        sample = encode([label.texts[0] for label in entries()[::_SAMPLED]])
+        return np.tile(sample.repeat(_SAMPLED, axis=0)[: len(entries())], (2, 1))
+
+    return _cached(_cached_file(model, "sample"), make)
+
+
+def _cached(path: Path, make: Callable[[], np.ndarray]) -> WordVectors:
     rows = _read(path)
     if rows is None:
-        bare, vectors = _embedded(entries(), encode)
+        bare, vectors = np.split(make(), 2)
         centre = vectors.mean(axis=0, keepdims=True)
         rows = np.concatenate([bare, vectors, unit(vectors - centre), centre])
         _write(path, rows)
@@ -66,13 +104,13 @@ def load_words(folder: Path, encode: Encode) -> WordVectors:
     return WordVectors(bare, vectors, topics, rows[-1])
 
 
-def embed_labels(labels: Sequence[Label], words: WordVectors, folder: Path, encode: Encode) -> np.ndarray:
+def embed_labels(labels: Sequence[Label], words: WordVectors, model: Model, encode: Encode) -> np.ndarray:
     """A vector for each label. Those that are not background words are cached under a hash of their prompts."""
     known = {entry.texts: vector for entry, vector in zip(entries(), words.vectors, strict=True)}
     missing = {}
     for label in labels:
         if label.texts not in known:
-            path = folder / "labels" / f"{_digest(label.texts)}.npy"
+            path = model.folder / "relevance" / "labels" / f"{_digest(label.texts)}.npy"
             if (vector := _read(path)) is None:
                 missing[label] = path
             else:

@@ -11,11 +11,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from photosearch.catalog.vectors import ROUGH
 from photosearch.model.encoders import TextEncoder
 from photosearch.model.store import Model
 from photosearch.model.vectors import unit
 from photosearch.records import SILENT, Reporter
-from photosearch.relevance.background import BACKDROPS, WordVectors, embed_labels, entries, load_words, signature
+from photosearch.relevance.background import (
+    BACKDROPS,
+    WordVectors,
+    embed_labels,
+    entries,
+    load_sample,
+    load_words,
+    signature,
+)
 from photosearch.relevance.vocabulary import SHORT, Label, word_count
 
 _REVISION = 1  # raise it when the method `background` changes
@@ -63,12 +72,16 @@ def _distinctness(related: np.ndarray) -> float:
 
 
 class Calibration:
-    """Cheap to make. The background words are embedded on first use, and kept in the model's cache folder."""
+    """Cheap to make. The background words are embedded on first use, and kept in the model's cache folder.
 
-    def __init__(self, model: Model, encoder: Callable[[], TextEncoder], reporter: Reporter = SILENT) -> None:
-        self.scale = np.array(model.logit_scale, np.float32)
-        self._folder = model.folder / "relevance"
-        self._encoder, self._reporter = encoder, reporter
+    A rough one has only a sample of them. It gives the model's own order and a loose cut-off, and must not give tags.
+    """
+
+    def __init__(
+        self, model: Model, encoder: Callable[[], TextEncoder], reporter: Reporter = SILENT, *, is_rough: bool = False
+    ) -> None:
+        self.scale, self.is_rough = np.array(model.logit_scale, np.float32), is_rough
+        self._model, self._encoder, self._reporter = model, encoder, reporter
         self._words: WordVectors | None = None
         self._lock = threading.Lock()
         self._recent: dict[str, Phrase] = {}
@@ -76,12 +89,12 @@ class Calibration:
     @property
     def version(self) -> str:
         """Changes whenever the photos' stored bars must be computed again."""
-        return f"{_REVISION}-{signature()}"
+        return f"{_REVISION}-{signature()}" + ROUGH * self.is_rough
 
     @property
     def words(self) -> WordVectors:
         with self._lock:
-            self._words = self._words or load_words(self._folder, self._encode)
+            self._words = self._words or (load_sample if self.is_rough else load_words)(self._model, self._encode)
             return self._words
 
     def background(self, vectors: np.ndarray) -> np.ndarray:
@@ -108,6 +121,10 @@ class Calibration:
         known, phrases = self.words, []
         for text, vector in zip(texts, self._encoder().encode(texts), strict=True):
             words = word_count(text)
+            sentence = min(max((words - 2) / 3, 0), 1)
+            if self.is_rough:
+                phrases.append(Phrase(vector, sentence))
+                continue
             if words <= SHORT:
                 # An average of several prompts finds more than a bare word, but each prompt costs a run of the model.
                 # So shift the vector in the way that averaging shifted the nearest background words.
@@ -121,7 +138,6 @@ class Calibration:
             distinct, familiar = _distinctness(related), float(related.max())
             if words < 2 and familiar >= _TRANSLATION:  # a translation is as distinct as the word that it translates
                 distinct = max(distinct, _distinctness(known.topics @ known.topics[related.argmax()]))
-            sentence = min(max((words - 2) / 3, 0), 1)
             is_subject = familiar >= (_SUBJECT_WORD if words < 2 else _SUBJECT_WORDS)
             phrases.append(Phrase(vector, sentence, distinct, familiar, bool(backdrop), is_subject))
         return phrases
@@ -132,6 +148,8 @@ class Calibration:
 
     def broadened(self, vectors: np.ndarray, sharpness: float = _KINDRED) -> np.ndarray:
         """Moves text vectors towards their nearest background words, so that they match synonyms and subtypes too."""
+        if self.is_rough:
+            return vectors
         return vectors + _PULL * (softmax(sharpness * self.relatedness(vectors)) @ self.words.vectors - vectors)
 
     def nearest_subject(self, vector: np.ndarray) -> np.ndarray:
@@ -161,7 +179,7 @@ class Calibration:
 
     def embed(self, labels: Sequence[Label]) -> np.ndarray:
         """For each label, the average vector of its prompts."""
-        return embed_labels(labels, self.words, self._folder, self._encode)
+        return embed_labels(labels, self.words, self._model, self._encode)
 
     def _encode(self, texts: Sequence[str]) -> np.ndarray:
         encoder, batches = self._encoder(), []

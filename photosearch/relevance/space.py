@@ -10,6 +10,7 @@ from photosearch.errors import NothingIndexed
 from photosearch.model.encoders import TextEncoder, open_text_encoder
 from photosearch.model.store import load_model
 from photosearch.records import Reporter
+from photosearch.relevance.background import are_words_ready
 from photosearch.relevance.calibration import Calibration
 
 
@@ -21,12 +22,30 @@ class Space:
         self.model = load_model(
             record.name, revision=record.revision, fingerprint=record.fingerprint, reporter=reporter
         )
-        self.calibration = Calibration(self.model, self.text_encoder, reporter)
-        self._reporter = reporter
+        self._db, self._reporter = db, reporter
         self._text: TextEncoder | None = None
         self._lock = threading.Lock()
-        if record.calibration != self.calibration.version:
-            vectors.recalibrate(db, self.id, self.calibration.version, self.calibration.background)
+        self._full = self.calibration = Calibration(self.model, self.text_encoder, reporter)
+        rough = Calibration(self.model, self.text_encoder, reporter, is_rough=True)
+        if record.calibration == rough.version:
+            self.calibration = rough
+        elif record.calibration != self._full.version:
+            # Learning a new model's words takes a minute or two, which searches do not wait for.
+            must_wait = record.id == db.get("active_model") and not are_words_ready(self.model)
+            self._adopt(rough if must_wait else self._full)
+
+    def learn_words(self) -> None:
+        """Replaces a rough calibration. Only the process that is indexing may, so that none stores rough bars later."""
+        self._adopt(self._full)
+
+    def follow(self, record: ModelRecord) -> None:
+        """Notices that another process has learned the words."""
+        if self.calibration.is_rough and record.calibration == self._full.version:
+            self.calibration = self._full
+
+    def _adopt(self, calibration: Calibration) -> None:
+        vectors.recalibrate(self._db, self.id, calibration.version, calibration.background)
+        self.calibration = calibration
 
     def text_encoder(self) -> TextEncoder:
         with self._lock:
@@ -62,6 +81,7 @@ class Spaces:
         with self._space_lock:
             if record.id not in self._spaces:
                 self._spaces[record.id] = Space(self._db, record, self._reporter)
+            self._spaces[record.id].follow(record)
             in_use = (record.id, self._db.get("active_model"), self._db.get("target_model"))
             self._spaces = {id: space for id, space in self._spaces.items() if id in in_use}
             return self._spaces[record.id]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from photosearch.catalog import files, tagged_files
+from photosearch.catalog import files, tagged_files, vectors
 from photosearch.catalog.census import count_photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.snapshot import Snapshot
@@ -100,6 +100,8 @@ def _notes(db: Database, masks: Masks, main: Reading, used: Sequence[Reading]) -
     if waiting := files.count_pending(db, new_only=True):
         done = count_photos(db)
         notes.append(f"{done:,} of {done + waiting:,} indexed so far.")
+    if query.parts and (model := vectors.active_model(db)) and model.is_rough:
+        notes.append("Results are rough until `photosearch index` has learned the model's words.")
     return notes
 
 

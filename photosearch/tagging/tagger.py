@@ -38,6 +38,9 @@ class Tagger:
         db, done, shown = self._db, 0, False
         # During a change of model only the new one gains vectors, and all photos are due when it takes over.
         while (model := vectors.active_model(db)) and model == vectors.target_model(db):
+            if model.is_rough:
+                self._spaces.active().learn_words()
+                continue
             self._notice_changes(model, version)
             self.apply_rules()
             left = stage_runs.count_due(db, "tags", version, with_missing=True)
@@ -47,9 +50,17 @@ class Tagger:
                 return
             done += self._tag_page(version)
 
+    def may_learn_words(self) -> bool:
+        """Whether `catch_up` may first have to embed many prompts."""
+        model, own = vectors.active_model(self._db), self._db.home / "vocabulary.toml"
+        return bool(model and model.is_rough) or (self._warm is None and own.exists())
+
     def apply_rules(self) -> None:
         """Applies the tags that were defined, taught or corrected to the whole library."""
-        while vectors.active_model(self._db) and tag_rules.due(self._db):
+        while (model := vectors.active_model(self._db)) and tag_rules.due(self._db):
+            if model.is_rough:
+                self._reporter.note("Other photos get the tag once `photosearch index` has learned the model's words.")
+                return
             self._apply_due()
 
     def _basis(self) -> _Basis:
@@ -71,7 +82,7 @@ class Tagger:
         db, space = self._db, self._spaces.active()
         with db.reading():
             basis, revision, ids = self._basis(), db.revision(), stage_runs.due(db, "tags", version, _PAGE)
-            if db.get("active_model") != space.id or tag_rules.due(db):
+            if db.get("active_model") != space.id or tag_rules.due(db) or space.calibration.is_rough:
                 return 0
             frames = auto_tags.frames(db, ids, space.id)
             if self._warm is None or self._warm[0] != basis:
@@ -104,7 +115,7 @@ class Tagger:
         db, space = self._db, self._spaces.active()
         with db.reading():
             model, now = vectors.active_model(db), snapshot.refresh(db)
-            if now.model_id != space.id:
+            if now.model_id != space.id or space.calibration.is_rough:
                 return
             learned = [each for tag, made_by in wanted.items() for each in self._learn(space, now, tag, made_by)]
         judge = Judge(space.calibration, [recipe for made_by in wanted.values() for recipe in made_by], learned)

@@ -4,6 +4,7 @@ import pickle
 import runpy
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,14 +14,17 @@ import torch
 import transformers
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from PIL import Image
 from tiny_model import COLOURS
 
 from photosearch.model import openvino_encoders
 from photosearch.model.encoders import open_image_encoder, open_text_encoder
+from photosearch.model.int8_layers import rounded_weights
 from photosearch.model.openvino_encoders import Network
 from photosearch.model.preprocess import Preprocess
 from photosearch.model.store import load_model
+from photosearch.model.torch_encoders import TorchText, load_network
 
 TEXTS = ["red", "A photo of a Dog.", "two, black cats!", "", "word " * 200]
 TOWER = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2}
@@ -173,6 +177,53 @@ assert "OV_CPU_MAX_ISA" not in os.environ
 """
     environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "True True\n"
+
+
+@pytest.mark.skipif(not openvino_encoders.CPU_FEATURES.get("AVX2"), reason="needs x86")
+def test_the_largest_input_does_not_overflow_the_kernel_for_avx2():
+    script = """
+import numpy as np, torch
+from photosearch.model.openvino_encoders import openvino
+from photosearch.model.int8_layers import linears, ops
+torch.manual_seed(0)
+layer = torch.nn.Linear(256, 64).requires_grad_(False)
+layer.weight[:8], layer.weight[8:16] = 0.06, -0.06
+x = ops.parameter([1, 16, 256], np.float32)
+graph = openvino.Model(linears(x, [layer], {layer: np.ones(256, "f")}), [x])
+compiled = openvino.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+inputs = torch.cat([torch.ones(1, 8, 256), torch.randn(1, 8, 256).sign()], 1)
+kernels = [op.rt_info["primitiveType"].astype(str) for op in compiled.get_runtime_model().get_ops()]
+print(np.abs(compiled(inputs.numpy())[0] - layer(inputs).numpy()).max() / layer(inputs).max().item(), *kernels)
+"""
+    environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    error, *kernels = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split()
+    assert float(error) < 0.01
+    assert "jit_avx2_1x1_i8" in map(str.lower, kernels), "OpenVINO runs this in another way: see model/int8_layers.py"
+
+
+@given(arrays(np.float32, st.tuples(st.integers(1, 4), st.integers(1, 9)), elements=st.floats(-64, 64, width=32)))
+def test_no_pair_of_rounded_weights_can_overflow_16_bits(weight):
+    steps, scale = rounded_weights(weight)
+    assert (np.abs(steps * scale[:, None] - weight) <= 0.501 * scale[:, None]).all()
+    pairs = np.pad(steps.astype(int), [(0, 0), (0, weight.shape[1] % 2)]).reshape(len(weight), -1, 2)
+    assert 255 * max(pairs.clip(min=0).sum(2).max(), -pairs.clip(max=0).sum(2).min()) < 2**15
+
+
+@pytest.mark.skipif(not openvino_encoders.CPU_FEATURES.get("AVX2"), reason="needs x86")
+@pytest.mark.parametrize(("slow", "chosen"), [("text.xml", "text-fast.xml"), ("text-fast.xml", "text.xml")])
+def test_the_faster_text_graph_is_chosen_and_kept(tiny_model, tmp_path, convert_here, monkeypatch, slow, chosen):
+    torch.manual_seed(0)
+    siglip_2(tmp_path, tiny_model)
+    monkeypatch.setenv("PHOTOSEARCH_CACHE", str(tmp_path / "cache"))
+    model, encode = load_model(str(tmp_path)), Network.encode
+    with monkeypatch.context() as patch:
+        patch.setattr(Network, "encode", lambda s, x: time.sleep(0.05 * (s.precision.graph == slow)) or encode(s, x))
+        vectors = open_text_encoder(model).encode(TEXTS)
+    again = open_text_encoder(model)
+    assert again._network.precision.graph == chosen and again.encode(TEXTS) == pytest.approx(vectors, abs=1e-5)
+    assert (vectors * TorchText(model.checkpoint(), load_network(model.checkpoint())).encode(TEXTS)).sum(
+        1
+    ).min() > 0.998
 
 
 def test_a_verdict_from_another_cpu_is_not_trusted(model, monkeypatch, listener):

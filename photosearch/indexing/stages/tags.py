@@ -9,11 +9,18 @@ from photosearch.indexing.stage import Stage
 if TYPE_CHECKING:
     from photosearch.indexing.context import Context
 
+_FIRST_PHOTOS = 200  # so many are searchable before the words of a new model or vocabulary are learned
+
 
 class TagStage(Stage):
     name, version, label = "tags", 1, "Tagging"
     tables = ("auto_tags",)
-    is_slow, follows_writes = False, True  # a photo has its tags as soon as it can be found
+    is_slow = False
 
     def run(self, context: Context) -> None:
         context.tagger.catch_up(self.version)
+
+    def follow_write(self, context: Context) -> None:
+        """A photo has its tags as soon as it can be found, unless indexing would have to stop for words so early."""
+        if context.changes.embedded >= _FIRST_PHOTOS or not context.tagger.may_learn_words():
+            self.run(context)
