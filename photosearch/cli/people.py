@@ -19,4 +19,7 @@ def people(as_json: bool) -> None:
     elif named:
         show(*(f"{person.count:>7,}  {printable(person.name)}" for person in named))
     else:
-        say("No photo names a person. Names come from Lightroom, digiKam, Picasa, Windows and Google Takeout.")
+        say(
+            "No photo is known to name a person. `photosearch index` reads the names that were given in Lightroom, "
+            "digiKam, Picasa, Windows and Google Takeout."
+        )

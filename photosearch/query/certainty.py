@@ -36,13 +36,16 @@ _INDEFINITE = word_set(
     "ein eine einer einem einen zwei drei un une deux trois una dos"
 )
 _PERSONAL = re.compile(r"['’_]s\b|&")
+_ORDINAL = re.compile(r"\d(st|nd|rd|th)\b", re.IGNORECASE)
+_POSSESSIVES = word_set("my our mein meine meinem unser unsere mon ma mes nos mi mis")
 _DESCRIPTION = 4  # with this many other words that say something, the query describes a scene
+DEVICES = word_set("camera phone dslr drone")
 _CAMERA_NOUNS = PHOTO_NOUNS | word_set("shots videos video clips footage camera")
 
 
 def lead_of(words: Sentence, start: int) -> int | None:
     """Where the words start that mark what follows as a place: `in the`, `trip to`, `à`."""
-    at = start - 1 - (words[start - 1] in ("the", "downtown", "central"))
+    at = start - 1 - (words[start - 1] in ("the", "our", "my", "downtown", "central"))
     word, before = words[at], words[at - 1]
     is_heading = word in ("to", "a") and (before in JOURNEYS or before in ("go", "went", "been", GAP))
     is_view = word == "of" and before in _VIEWS
@@ -61,7 +64,7 @@ def as_place(words: Sentence, mention: Mention, *, is_led: bool, is_dated: bool,
     if is_everyday_place(name):
         if is_listed and (name[0].isupper() or fold(name) in _LIKELY_PLACES):
             return Certainty.SURE
-        if is_led and closes and _stands_out(words, start, name):
+        if is_led and closes and stands_out(words, start, name):
             return Certainty.SURE
         is_journey = words[end] in JOURNEYS - {"day", "time"} and fold(name) in _LIKELY_PLACES
         is_stressed = is_dated and name.istitle() and fold(name) in _LIKELY_PLACES
@@ -77,11 +80,11 @@ def as_place(words: Sentence, mention: Mention, *, is_led: bool, is_dated: bool,
     return Certainty.SURE if words[start - 1] == "," or (is_dated and words[end] == GAP) else Certainty.LIKELY
 
 
-def _stands_out(words: Sentence, at: int, name: str) -> bool:
+def stands_out(words: Sentence, at: int, name: str) -> bool:
     """Whether an everyday word is meant as a name here: `in Bath` and `in turkey`, but not `in orange`."""
     if name.lower() == "us":
         return words[at - 1] == "the"
-    if words[at - 1] == "the" or at == 0:
+    if words[at - 1] in DETERMINERS or at == 0:
         return False
     if words[at - 1] == "to":
         return True
@@ -101,7 +104,8 @@ def as_camera(words: Sentence, mention: Mention) -> int | None:
             return at - 1
         if words[at - 1] in _CAMERA_NOUNS or words.only_filler(0, at) or words[at] == "from":
             return at
-    return start if words[mention.end] in _CAMERA_NOUNS else None
+    ends_in_noun = words.only_filler(0, start) and words[len(words) - 1] in _CAMERA_NOUNS - DEVICES - {"photo", "video"}
+    return start if words[mention.end] in _CAMERA_NOUNS or ends_in_noun else None
 
 
 def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
@@ -115,7 +119,7 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
         return Certainty.SURE
     if _is_described(words, start):
         return Certainty.NONE
-    if len(typed) > 1 and mention.means("folder", "album") and _is_occasion(mention, lexicon):
+    if mention.means("folder", "album") and _is_occasion(words, mention, lexicon):
         return Certainty.SURE
     has_article = words[start - 1] in DETERMINERS
     opens = words.breaks_at(start - 1) or words[start - 1] in PHOTO_NOUNS or words[start - 1] == "of"
@@ -128,30 +132,42 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
     is_caption = is_long and words[0] in _INDEFINITE and words.typed(start, end).islower()
     if is_word and is_caption:
         return Certainty.NONE
-    if is_someone and (opens or not is_word):
-        return Certainty.LIKELY if closes or not (is_long and is_word) else Certainty.NONE
+    is_mine = words[start - 1] in _POSSESSIVES or (words[start - 2] in _POSSESSIVES and closes)  # `my dog biscuit`
+    if is_someone and (opens or is_mine or not is_word):
+        if closes or not is_word:
+            return Certainty.LIKELY
+        # Before a noun the word may describe it, as in `sandy beach`.
+        return Certainty.NONE if is_long else Certainty.POSSIBLE
     is_phrase = (opens or has_article) and closes
     if not is_word or (len(typed) > 1 and mention.means("folder", "album", "tag", "person", "camera")):
         is_meant = not is_long or (is_phrase and (mention.is_whole or not is_word))
         return Certainty.LIKELY if is_meant else Certainty.NONE
     # Before another noun, a word stands only for a name that it is the point of: `wedding cake`, but not `old car`.
     is_point = mention.is_whole or len(typed) > 1 or any(subjects(each.words)[-1:] == typed for each in mention.known)
+    is_point |= not has_article and any(each.source == "camera" and each.words[0] in typed for each in mention.known)
     is_the_person = has_article and all(each.source == "person" for each in mention.known)
     return Certainty.POSSIBLE if (is_phrase or is_point) and not (is_long or is_the_person) else Certainty.NONE
 
 
-def is_where(words: Sentence, mention: Mention) -> bool:
-    """Whether the word says where or when something was, as in `cake at the wedding` and `honeymoon elephants`."""
-    lead = words[mention.start - 1 - (words[mention.start - 1] in DETERMINERS)]
-    return words[mention.start] in JOURNEYS or (lead in ("at", "from", "during") and words.breaks_at(mention.end))
+def narrows(words: Sentence, mention: Mention) -> bool:
+    """Whether the word says where, when or who, as in `cake at the wedding` and `pizza grace`, and not what kind."""
+    start, end = mention.start, mention.end
+    lead = words[start - 1 - (words[start - 1] in DETERMINERS)]
+    is_after_subject = mention.means("person", "tag") and words.is_word(start - 1)
+    is_last = words.breaks_at(end) and (is_after_subject or lead in ("at", "from", "during"))
+    return is_last or words[start] in JOURNEYS or (mention.means("camera") and words.is_word(end))
 
 
-def _is_occasion(mention: Mention, lexicon: Lexicon) -> bool:
-    """Whether several words can only be a name, as `Max's birthday` and `ski trip` can, and `red car` cannot."""
+def _is_occasion(words: Sentence, mention: Mention, lexicon: Lexicon) -> bool:
+    """Whether words can only be a name, as `Max's birthday`, `dad's 60th` and `ski trip` can, and `red car` cannot."""
     typed = subjects(mention.words)
+    if words[mention.end] in JOURNEYS - {"day", "days", "time", "week", "stay"} and words.breaks_at(mention.end + 1):
+        return True
+    if len(mention.words) > len(typed) and _ORDINAL.search(words.typed(mention.start, mention.end)):
+        return True
     is_personal = all(_PERSONAL.search(each.name) for each in mention.known)
     has_name = any(not is_everyday(word) or lexicon.people(word) for word in typed)
-    return is_personal or has_name or not JOURNEYS.isdisjoint(typed)
+    return len(typed) > 1 and (is_personal or has_name or not JOURNEYS.isdisjoint(typed))
 
 
 def _is_described(words: Sentence, at: int) -> bool:

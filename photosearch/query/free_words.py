@@ -1,7 +1,6 @@
 """Reads the free words of a query, step by step: each takes out what it knows, and the rest is for the model."""
 
 import re
-from dataclasses import replace
 
 from photosearch.media.formats import kind_of
 from photosearch.query.certainty import JOURNEYS, Certainty
@@ -10,14 +9,20 @@ from photosearch.query.dates import take_dates
 from photosearch.query.exclusions import take_exclusions
 from photosearch.query.filters import Context, read_filters
 from photosearch.query.framing import take_framing
-from photosearch.query.names import Name, read_names, unknown_place, whole_name
-from photosearch.query.parsed import Filter
+from photosearch.query.names import Name, dated_names, read_names, unknown_place, whole_name
+from photosearch.query.parsed import Filter, negated
 from photosearch.query.properties import take_properties, take_recency
 from photosearch.query.sentence import DETERMINERS, GAP, JOINTS, Sentence, take_last_medium, take_medium, word_set
 from photosearch.query.word_lists import is_everyday
 from photosearch.user_text import fold
 
 _FILE_STEM = re.compile(r"[a-z]*(?:_|[a-z]-?\d{4})[\w-]*", re.IGNORECASE)  # IMG_0042, DSC01234
+# Beside a name these say nothing that the model could see: pronouns, words about the photo itself, and praise.
+_VAGUE = JOURNEYS | word_set(
+    "it them him he she they us we his there here was were be been being containing contain contains featuring showing "
+    "including tagged appears appear folder album memories memory stuff things moments snaps snapshots shot "
+    "first last little cute nice lovely good great best beautiful sweet funny lots"
+)
 _COMPANY = word_set("together both only just zusammen ensemble juntos")
 
 
@@ -50,8 +55,12 @@ class FreeWords:
         take_framing(words)
         if self._take_whole_name(name, words.rest()):
             return ""
-        for field, value, negated in take_properties(words):
-            self.filters += read_filters(field, value, self._context, negated=negated)
+        for dated in dated_names(words, self._lexicon):
+            self.has_whole_name = True
+            if self._as_one_name:
+                self._take(words, dated)
+        for field, value, is_negated in take_properties(words):
+            self.filters += read_filters(field, value, self._context, negated=is_negated)
         self.filters += (dates := take_dates(words, self._context.today))
         self.newest_first |= take_recency(words)
         for thing, lead in take_exclusions(words):
@@ -62,7 +71,7 @@ class FreeWords:
         if kind := take_last_medium(words) or kind:
             self.filters += read_filters("type", kind, self._context)
         kept = {fold(name.text) for name in names}
-        return printable_words(_bare(words, JOURNEYS - kept) if is_named else words.subject())
+        return printable_words(_bare(words, _VAGUE - kept) if is_named else words.subject())
 
     def _take_whole_name(self, *texts: str) -> bool:
         for text in dict.fromkeys(texts):
@@ -83,13 +92,16 @@ class FreeWords:
         self.names += names
         self.doubted += [name.text for name in names if self._least > name.certainty is Certainty.LIKELY]
         if self._least is Certainty.LIKELY:
-            self.doubted += [name.text for name in names if name.is_where and name.certainty is Certainty.POSSIBLE]
+            self.doubted += [name.text for name in names if name.narrows and name.certainty is Certainty.POSSIBLE]
         taken = [name for name in names if name.certainty >= self._least]
         for name in taken:
-            is_negated = words.take_clause(name.start, name.end)
-            self.filters.append(_negated(name.filter) if is_negated else name.filter)
-        self.is_named |= bool(taken)
-        return bool(taken)
+            self._take(words, name)
+        return self.is_named
+
+    def _take(self, words: Sentence, name: Name) -> None:
+        is_negated = words.take_clause(name.start, name.end)
+        self.filters.append(negated(name.filter) if is_negated else name.filter)
+        self.is_named = True
 
     def exclude(self, thing: str, lead: str = "") -> None:
         # The model cannot see whether a picture is a video, or who is in it, but the library knows.
@@ -103,16 +115,12 @@ class FreeWords:
         if len(names) == 1 and not words.subject():
             (name,) = names
             if name.certainty > Certainty.POSSIBLE or lead or name.filter.field in ("tag", "person"):
-                self.filters.append(_negated(name.filter))
+                self.filters.append(negated(name.filter))
                 is_word = name.filter.field != "person" and all(map(is_everyday, fold(thing).split()))
-                if name.certainty is Certainty.SURE or not is_word:
+                if name.certainty is Certainty.SURE or not is_word or lead == "from":
                     return
         if thing := printable_words(thing):
             self.excluded.append(thing)
-
-
-def _negated(filter: Filter) -> Filter:
-    return replace(filter, label=f"not {filter.label.replace(' or ', ' nor ')}", negated=True)
 
 
 def _bare(words: Sentence, vague: frozenset[str]) -> str:
@@ -120,6 +128,8 @@ def _bare(words: Sentence, vague: frozenset[str]) -> str:
     for at in range(len(words)):
         if words[at] in _COMPANY and GAP in (words[at - 1], words[at + 1]):
             words.take(at, at + 1)
+        elif words[at] in ("road", "family") and words[at + 1] in JOURNEYS:
+            words.take(at, at + 2)
     rest = Sentence(words.subject())
     start = next((at for at in range(len(rest)) if rest[at] not in JOINTS | DETERMINERS | {"a", "an"}), len(rest))
     if all(rest[at] in vague or rest.only_filler(at, at + 1) or rest[at] in JOINTS for at in range(len(rest))):

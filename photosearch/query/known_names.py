@@ -73,7 +73,9 @@ class KnownNames:
     def _having(self, words: tuple[str, ...]) -> list[Known]:
         """The people, tags, folders, albums and cameras that have all these words in their names."""
         lists = self.people, self.tags, self.albums, self.cameras
-        return [each for names in lists for each in names.having(words)] + self._telling(self.folders.having(words))
+        found = [each for names in lists for each in names.having(words)]
+        # Phones keep their pictures in `Camera` or `Camera Roll`.
+        return found if words == ("camera",) else found + self._telling(self.folders.having(words))
 
     @cached_property
     def people(self) -> NameList:

@@ -50,6 +50,8 @@ class Lexicon:
         everyone = self.known.people
         same = [name for name in everyone.names if name == text] or [n for n in everyone.names if fold(n) == fold(text)]
         words = name_words(text)
+        if not (same or words):  # An is a name too
+            return [name for name in everyone.names if fold(text) in fold(name).split()]
         return same or [person.name for person in everyone.having(words) if set(words) <= set(person.words)]
 
     def is_taught(self, tag: str) -> bool:

@@ -15,9 +15,10 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _NUMBERS = {word: str(number) for number, word in enumerate(_ORDINALS.split(), 1)}
 # Letters that Unicode does not take apart, and that people type without their stroke.
 PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"}
+_SHORT_FORMS = {"birthday": "bday", "christmas": "xmas"}
 _POSSESSIVE = re.compile(r"(?<=[^\W_])['’`_]s(?![^\W_])")  # Takeout writes `_` for an apostrophe
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)(?![a-z])|\d+|[^\s\d!-/:-@\[-`{-~\u2000-\u206f\u3000-\u303f«»¡¿·]+")
-_ELIDED = re.compile(r"\b[dl]['’](?=\w)")
+_ELIDED = re.compile(r"\b[dlDL]['’](?=\w)")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 
@@ -32,6 +33,8 @@ def plain(folded: str) -> str:
     if not folded.isascii():
         for letter, typed in PLAIN_LETTERS.items():
             folded = folded.replace(letter, typed)
+    for word, short in _SHORT_FORMS.items():
+        folded = folded.replace(short, word)
     return folded
 
 
@@ -45,7 +48,7 @@ def key(word: str) -> str:
 
 
 def forms(word: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((word, key(word), key(word) + "s")))
+    return tuple(dict.fromkeys((word, key(word), key(word) + "s", _SHORT_FORMS.get(word, word))))
 
 
 def spellings(name: str) -> list[tuple[str, ...]]:

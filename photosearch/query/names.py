@@ -4,26 +4,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from photosearch.query.certainty import (
+    DEVICES,
     JOURNEYS,
     SOURCE_NOUNS,
     Certainty,
     as_camera,
     as_name,
     as_place,
-    is_where,
     lead_of,
+    narrows,
+    stands_out,
 )
 from photosearch.query.filters import label
 from photosearch.query.known_names import Known
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.mentions import KIN, Mention, find_mentions
 from photosearch.query.name_keys import name_words, subjects
-from photosearch.query.parsed import Filter
+from photosearch.query.parsed import Filter, either
 from photosearch.query.sentence import DETERMINERS, Sentence, is_verb, word_set
-from photosearch.query.word_lists import is_everyday, is_major_place, is_minor_place
+from photosearch.query.word_lists import is_everyday, is_everyday_place, is_major_place, is_minor_place
 from photosearch.user_text import fold
 
 _LEADS = word_set("in at on of from with for during and tagged")
+_FEASTS = word_set("party birthday bday celebration")
+_AREAS = "national park, state park, city, town, village, island, area, region, county, state, province"
 _MOST_SHOWN = 2
 _LONGEST_NAME = 20  # words
 
@@ -38,12 +42,15 @@ class Name:
     filter: Filter
     certainty: Certainty
     is_place: bool = False
-    is_where: bool = False
+    narrows: bool = False
 
 
 def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Name]:
     """In order. It takes nothing out of the sentence, since that depends on the reading."""
     mentions = find_mentions(words, lexicon)
+    # In `safari trip`, the second word is not the folder `Trips`.
+    ends = {mention.end for mention in mentions if not mention.means("person", "tag")}
+    mentions = [one for one in mentions if not (one.start in ends and set(one.words) <= JOURNEYS | _FEASTS)]
     names: list[Name] = []
     for mention in mentions:
         before = names[-1] if names else None
@@ -80,9 +87,14 @@ def _place(words: Sentence, mention: Mention, lexicon: Lexicon, is_dated: bool, 
     if certainty < Certainty.SURE and any(each.source == "person" for each in known):
         certainty = max(certainty, as_name(words, mention, lexicon))
     start, end = mention.start if lead is None else lead, mention.end
-    if (
-        certainty is Certainty.SURE
-    ):  # `our trip to Lisbon` asks for all that was taken there, not for pictures of a trip
+    after_area = max(words.after(end, noun) or 0 for noun in _AREAS.split(", "))
+    if after_area and words.breaks_at(after_area):
+        end, certainty = after_area, Certainty.SURE
+    # In another language too, a place stands for the folders that are named after it.
+    if (shown := name_words(lexicon.place(fold(known[0].name)) or "")) and shown != mention.words:
+        known += [each for each in lexicon.known.having(shown) if each.source in ("folder", "album")]
+    # `our trip to Lisbon` asks for all that was taken there, not for pictures of a trip.
+    if certainty is Certainty.SURE:
         end += words[end] in JOURNEYS
         if words[start - 1] in JOURNEYS:
             start -= 1 + (words[start - 2] in ("road", "day", "a", "first", "last", "family"))
@@ -102,7 +114,7 @@ def _other(words: Sentence, mention: Mention, lexicon: Lexicon) -> Name | None:
     if cameras and (start := as_camera(words, mention)) is not None:
         return Name(
             start,
-            mention.end,
+            mention.end + (words[mention.end] in DEVICES),
             words.typed(mention.start, mention.end),
             any_of(cameras, mention.words, lexicon),
             Certainty.SURE,
@@ -119,11 +131,11 @@ def _other(words: Sentence, mention: Mention, lexicon: Lexicon) -> Name | None:
     start -= words[start - 1] in DETERMINERS
     start -= words[start - 1] in _LEADS
     is_event = any(each.source in ("folder", "album") for each in known) and certainty > Certainty.POSSIBLE
-    end = mention.end + (
-        words[mention.end] in SOURCE_NOUNS or (is_event and words[mention.end] in JOURNEYS | {"party"})
-    )
+    end = mention.end + (words[mention.end] in SOURCE_NOUNS)
+    while is_event and words[end] in JOURNEYS | _FEASTS:
+        end += 1
     text, filter = words.typed(mention.start, mention.end), any_of(known, mention.words, lexicon)
-    return Name(start, end, text, filter, certainty, is_where=is_where(words, mention))
+    return Name(start, end, text, filter, certainty, narrows=narrows(words, mention))
 
 
 def _with_lists_joined(words: Sentence, names: list[Name]) -> list[Name]:
@@ -136,7 +148,7 @@ def _with_lists_joined(words: Sentence, names: list[Name]) -> list[Name]:
         is_open = joint == "or" or (joint == "," and is_open)
         is_open |= bool(after and joint == "and" and name.is_place and after.is_place)
         if after and is_open:
-            both = _either([name.filter, after.filter])
+            both = either([name.filter, after.filter])
             certainty = min(name.certainty, after.certainty)
             joined[-1] = Name(name.start, after.end, name.text, both, certainty, name.is_place and after.is_place)
         else:
@@ -170,12 +182,7 @@ def any_of(known: Sequence[Known], words: tuple[str, ...], lexicon: Lexicon) -> 
                 filters.append(Filter(source, tuple(found), text))
     if sources & {"person", "tag", "folder", "album"} and not all(map(is_everyday, subjects(words))):
         filters.append(Filter("caption", (" ".join(words),), ""))
-    return _either(filters)
-
-
-def _either(filters: Sequence[Filter]) -> Filter:
-    first, *more = [each for one in filters for each in (replace(one, also=()), *one.also)]
-    return replace(first, label=" or ".join(one.label for one in filters if one.label), also=tuple(more))
+    return either(filters)
 
 
 def whole_name(text: str, lexicon: Lexicon, *, exactly: bool) -> Filter | None:
@@ -191,6 +198,17 @@ def whole_name(text: str, lexicon: Lexicon, *, exactly: bool) -> Filter | None:
     return any_of(known, words, lexicon) if known else None
 
 
+def dated_names(words: Sentence, lexicon: Lexicon) -> list[Name]:
+    """The folders and albums whose whole names are typed with their year, which the reader of dates would take."""
+    found = []
+    for mention in find_mentions(words, lexicon) if words.has_any(("19", "20")) else ():
+        known = [each for each in mention.known if each.is_whole and each.source in ("folder", "album")]
+        if known and any(map(str.isdecimal, mention.words)):
+            start = mention.start - (words[mention.start - 1] in _LEADS)
+            found.append(Name(start, mention.end, "", any_of(known, mention.words, lexicon), Certainty.SURE))
+    return found
+
+
 def unknown_place(words: Sentence, names: Sequence[Name], lexicon: Lexicon) -> Name | None:
     """A well-known place that the library has no photo from."""
     left = words.copy()
@@ -204,14 +222,20 @@ def unknown_place(words: Sentence, names: Sequence[Name], lexicon: Lexicon) -> N
                 continue
             typed = left.typed(start, end)
             is_led = lead is not None and (left.breaks_at(end) or is_verb(left[end]))
+            is_journey = left[end] in JOURNEYS and left.breaks_at(end + 1)
             is_plain = all(is_everyday(left[at]) for at in range(start, end))
-            if (is_led and (is_major_place(typed) or (not is_plain and is_minor_place(typed)))) or (
-                len(left) <= 4 and not (is_plain and end == start + 1) and is_major_place(typed)
-            ):
+            if is_everyday_place(typed):
+                is_place = is_led and stands_out(left, start, typed) and is_major_place(typed)
+            elif is_led or is_journey:
+                is_place = is_major_place(typed) or (not is_plain and is_minor_place(typed))
+            else:
+                is_place = len(left) <= 4 and not (is_plain and end == start + 1) and is_major_place(typed)
+            if is_place:
                 if lexicon.place(fold(typed)):
                     return None
                 shown = typed.title() if typed.islower() else typed
                 first = start if lead is None else lead - (left[lead - 1] in JOURNEYS)
-                certainty = Certainty.LIKELY if is_led else Certainty.NONE
-                return Name(first, end, typed, Filter("place", (fold(typed),), shown), certainty, is_place=True)
+                certainty = Certainty.LIKELY if is_led or is_journey else Certainty.NONE
+                place = Filter("place", (fold(typed),), shown)
+                return Name(first, end + is_journey, typed, place, certainty, is_place=True)
     return None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum, auto
 from pathlib import Path
@@ -36,6 +37,15 @@ class Filter:
     label: str  # how it is shown: `Lisbon`, `2019-03-01..2019-03-31`, `not type:screenshot`
     negated: bool = False
     also: tuple[Filter, ...] = ()  # `italy` is a place, and also a folder whose photos have no position
+
+
+def negated(filter: Filter) -> Filter:
+    return replace(filter, label=f"not {filter.label.replace(' or ', ' nor ')}", negated=True)
+
+
+def either(filters: Sequence[Filter]) -> Filter:
+    first, *more = [each for one in filters for each in (replace(one, also=()), *one.also)]
+    return replace(first, label=" or ".join(one.label for one in filters if one.label), also=tuple(more))
 
 
 class Role(Enum):

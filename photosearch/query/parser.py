@@ -16,7 +16,7 @@ from photosearch.query.filters import FILTERS, QUOTES, Context, quote, read_filt
 from photosearch.query.free_words import FreeWords, printable_words
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.names import whole_name
-from photosearch.query.parsed import Part, Query, Role
+from photosearch.query.parsed import Part, Query, Role, either
 from photosearch.query.sentence import GAP, alternatives
 from photosearch.user_text import fold
 
@@ -26,6 +26,7 @@ MAX_FILTERS = 100
 _MOST_WORDS = 24  # in a value with no quotes
 _WORD = re.compile(r"[^\s，。；、！？]+")
 _MOST_SAVED = 50  # saved searches that one query may draw in, however deeply
+_NOT = re.compile(r"\b(?:not|without|except) $", re.IGNORECASE)
 _FILTER = re.compile(r"([-－]?)(\w{2,20})[:：]")
 
 
@@ -41,10 +42,15 @@ def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool 
         main = _Reader(context)
         query = main.query(text)
     except QueryError:
-        if named := whole_name(text, lexicon, exactly=True):  # a folder may be called `date: unknown`
-            return Query(filters=(named,), is_named=True)
+        if whole := whole_name(text, lexicon, exactly=True):  # a folder may be called `date: unknown`
+            return Query(filters=(whole,), is_named=True)
         raise
-    return replace(query, others=tuple(_other_readings(text, query, main)))
+    others = tuple(_other_readings(text, query, main))
+    leaves_out = query.excluded or any(one.negated for one in query.filters)
+    named = dict(others).get(Role.NAME)
+    if named and leaves_out and not (named.excluded or any(one.negated for one in named.filters)):
+        return named  # `No kids weekend`, which would otherwise be joined by all the photos that it is not
+    return replace(query, others=others)
 
 
 def _other_readings(text: str, query: Query, main: "_Reader") -> Iterator[tuple[Role, Query]]:
@@ -187,8 +193,14 @@ class _Reader:
         elif name == "saved":
             draft.saved += self._saved(kind.read(value, self.context)[0], inside)
         else:
-            self.filters += read_filters(name, value, self.context, negated=negated)
-            path = str(self.filters[-1].values[0]) if name == "folder" else value
+            if not negated and (word := _NOT.search(draft.text[-12:])):
+                draft.text, negated = draft.text[: -len(word[0])], True
+            found = read_filters(name, value, self.context, negated=negated)
+            path = str(found[0].values[0]) if name == "folder" else value
+            is_alternative = draft.text.lower().endswith(f"{GAP} or ") and len(found) == 1 and not negated
+            if is_alternative and self.filters and not self.filters[-1].negated:
+                draft.text, found = draft.text[:-4], [either([self.filters.pop(), *found])]
+            self.filters += found
         if path != value and not inside and not value.startswith("~"):
             self.paths.append((start, end, path))
         return end

@@ -64,6 +64,11 @@ _PHRASES: tuple[tuple[str, str, str | Callable[[Match[str]], str]], ...] = (
         "-has:place",
     ),
     ("location gps geotag", f"(?:with|(?:that|which) ha(?:ve|s)) {_LOCATION}{_ENDS}|geotagged", "has:place"),
+    (
+        "years",
+        "(?:on )?(?:this day|today) (?:in (?:past|previous|earlier|other)|over the|through the) years",
+        "date:on this day",
+    ),
     ("text", f"{_STARTS}(?:all |my )*{_PHOTOS} (?:with|containing) text(?: [io]n them)?{_ENDS}", "has:text"),
 )  # fmt: skip
 _RECENT = f"(?:most )?(?:recent|latest|newest)|recently(?: taken)?|(?:new|last)(?= {_MEDIA})"

@@ -28,7 +28,7 @@ DETERMINERS = word_set(
     "le la les mon ma mes nos el los las mi mis"
 )
 _LOOSE_ENDS = word_set(
-    "in on at from of with and or but taken shot during the , ; : - – — . ( ) 、 。 "
+    "in on at from of with and or but taken shot during the & , ; : - – — . ( ) 、 。 "
     "und mit am im vom von aus et avec en au aux de du con y del"
 )
 _FILLER = (

@@ -19,11 +19,11 @@ def is_everyday_place(name: str) -> bool:
 
 def is_major_place(name: str) -> bool:
     """A country, a region or a large city."""
-    return _has("major_places", fold(name)) and not is_everyday_place(name)
+    return _has("major_places", fold(name))
 
 
 def is_minor_place(name: str) -> bool:
-    return _has("minor_places", fold(name)) and not is_everyday_place(name)
+    return _has("minor_places", fold(name))
 
 
 def _has(name: str, entry: str) -> bool:

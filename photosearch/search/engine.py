@@ -55,7 +55,8 @@ def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | Non
     is_plain = sort == "score" and hits.scores is not None and np.array_equal(key, hits.scores)
     order = _best(key, hits.good | is_plain, request.limit)
     used = [each for number, each in enumerate(readings) if (hits.sources[hits.good] == number).any()]
-    is_main_shown = not used or used[0].role is Role.HINT  # a hint only adds to the words
+    # A name that took all the words needs no other reading beside it, and a place that gave way to the word none.
+    is_main_shown = not used or used[0].role not in (Role.NAME, Role.FALLBACK)
     understood, filters = _understood([query] * is_main_shown + [each.query for each in used])
     asked_tags = tuple(one.values[0] for one in query.filters if one.field == "tag" and not one.negated)
     return Ranking(
@@ -92,9 +93,10 @@ def _understood(readings: Sequence[Query]) -> tuple[tuple[str, ...], tuple[str, 
 def _notes(db: Database, masks: Masks, main: Reading, used: Sequence[Reading]) -> list[str]:
     query, count = main.query, int(main.passing.photos.sum())
     notes = list(query.notes)
-    if not (used or notes or count) and masks.columns["shown"].any():
+    is_unmet = all(each.role in (Role.PLAIN, Role.WRITTEN) for each in used)  # the names gave no match
+    if is_unmet and not (notes or count) and masks.columns["shown"].any():
         notes.append(_why_none(masks, query.filters))
-    elif not used and count and query.is_named and query.words:
+    elif is_unmet and count and query.is_named and query.words:
         named = " and ".join(one.label for one in query.filters)
         notes.append(f"Nothing matches “{query.words}” in the {counted(count, 'photo')} with {named}.")
     if waiting := files.count_pending(db, new_only=True):

@@ -8,19 +8,24 @@ from photosearch.relevance.calibration import Calibration, Phrase
 _KNOWN = 0.5  # the relatedness to a background word from which the model knows a word: `rose` has 0.66, `max` 0.29
 _AGREEING = 0.25  # the share of a folder's photos that must show the thing that it is named after
 # In logits of evidence.
-_FAINT, _PLAUSIBLE = -1.0, 0.0
+_FAINT, _PLAUSIBLE, _PLAIN = -1.0, 0.0, 1.0
 _LANDMARK = 1.5  # for a photo to look like a place
 _UNMISTAKABLE = 8.0  # for a photo to show something that is unlike all background words
 
 
-def show_the_word(photos: Matrix, name: Phrase, calibration: Calibration, *, is_place: bool) -> np.ndarray:
-    """Which photos show what a name means as a plain word: the flower for Rose, and nothing for Max."""
+def show_the_word(
+    photos: Matrix, name: Phrase, calibration: Calibration, *, is_place: bool, is_all: bool
+) -> np.ndarray:
+    """Which photos show what a name means as a plain word: the flower for Rose, and nothing for Max.
+
+    If the name `is_all` that was asked for, a faint sign will do, since the cut-off judges that same word.
+    """
     vectors = np.stack([name.vector, calibration.nearest_subject(name.vector)])
     own, nearest = calibration.evidence(photos.cosines(vectors), photos.background)
     if is_place:
         return own > _LANDMARK
     if name.is_subject:
-        return own > _FAINT
+        return own > (_FAINT if is_all else _PLAIN)
     # The model takes `grandma rose` for a kind of pizza, but a pizza shows neither a grandmother nor a rose.
     return (own > _UNMISTAKABLE) | ((own > _PLAUSIBLE) & (nearest > _PLAUSIBLE) & (name.familiar >= _KNOWN))
 

@@ -1,6 +1,6 @@
 """One ordering: each reading of a query is judged by picture and written words, and a photo keeps its best merit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -53,27 +53,22 @@ class Ordering:
                 found.append(self._named(other, main, first, NAMED * is_doubted))
             else:
                 found.append(self._unnamed(other, found))
-        # Where the folder `Wedding` has cakes, any other `cake at the wedding` must look like one.
-        hinted = (
-            each for each, other in zip(found[1:], others, strict=True) if other.role is Role.HINT and other.query.parts
-        )
-        if main.query.doubted and any(each.good.any() for each in hinted):
-            found[0] = replace(
-                found[0], good=first.good & self._showing(main.query.doubted, is_place=False)[first.rows]
-            )
+        if (words := _words_to_show(main, zip(others, found[1:], strict=True))) and first.good.any():
+            found[0] = replace(found[0], good=first.good & self._showing(words, main.query)[first.rows])
             found[0] = found[0] if self._request.weak else found[0].only(found[0].good)
         return _best_of(found)
 
-    def _showing(self, names: Sequence[str], *, is_place: bool) -> np.ndarray:
+    def _showing(self, names: Sequence[str], query: Query, *, is_place: bool = False) -> np.ndarray:
         """Which rows show all these names, taken as plain words."""
         now = self._snapshot
 
-        def showing(name: str) -> np.ndarray:
+        def showing(name: str, is_all: bool) -> np.ndarray:
             self._embed([name])
-            return show_the_word(now.matrix, self._phrases[name], self._calibration, is_place=is_place)
+            return show_the_word(now.matrix, self._phrases[name], self._calibration, is_place=is_place, is_all=is_all)
 
         # The same few names come up in search after search.
-        return np.logical_and.reduce([now.remembered((name, is_place), partial(showing, name)) for name in names])
+        keys = ((name, name == query.words) for name in names)
+        return np.logical_and.reduce([now.remembered((*key, is_place), partial(showing, *key)) for key in keys])
 
     def _named(self, other: Reading, main: Reading, first: Ranked, tier: float) -> Ranked:
         """A reading that takes more words as names than the main one. It gives only its matches."""
@@ -81,16 +76,18 @@ class Ordering:
         ranked = ranked.only(ranked.good)
         if other.role is Role.NAME:
             return self._lifted(ranked, other, 2 * NAMED, [main])
+        fields = {one.field for one in other.query.filters if one not in main.query.filters}
+        is_given = bool(fields & {"tag", "person"})
+        weight = tier + (NAMED if is_given else HINTED)
         if other.query.parts or not first.good.any():
-            return self._lifted(ranked, other, tier + HINTED, [main])
+            return self._lifted(ranked, other, weight, [main])
         # The words are all names, so the photos that bear them are ordered among those that show them.
         phrase, photos = self._phrase_of([main]), self._snapshot.matrix.take(ranked.rows)
-        is_given = any(one.field in ("tag", "person") for one in other.query.filters if one not in main.query.filters)
-        if not phrase or (not is_given and is_misnomer(photos, phrase, self._calibration)):
+        if not phrase or (not is_given and "camera" not in fields and is_misnomer(photos, phrase, self._calibration)):
             return ranked.only(slice(0))
         (cosines,) = photos.cosines(phrase.vector[None])
         ranked = replace(ranked, merit=cosines, scores=cosines)
-        return Signal(ranked.rows, tier + (NAMED if is_given else HINTED)).added_to(ranked, self._scale)
+        return Signal(ranked.rows, weight).added_to(ranked, self._scale)
 
     def _unnamed(self, other: Reading, found: Sequence[Ranked]) -> Ranked:
         """A reading that takes a name as a plain word. It adds the photos that show that word, or hold all words."""
@@ -99,7 +96,7 @@ class Ordering:
             return nothing
         showing = self._allowed(other) & bool(query.doubted)
         if query.doubted:
-            showing &= self._showing(query.doubted, is_place=other.role is Role.FALLBACK)
+            showing &= self._showing(query.doubted, query, is_place=other.role is Role.FALLBACK)
         is_last_resort = self._request.weak and query.doubted and not len(found[0].rows)
         if not (showing.any() or is_last_resort or is_written_anywhere(self._db, query)):
             return nothing
@@ -163,6 +160,17 @@ class Ordering:
         """The first of these readings' words that have been embedded."""
         texts = (part.words for reading in readings for part in reading.query.parts)
         return next((self._phrases[text] for text in texts if text in self._phrases), None)
+
+
+def _words_to_show(main: Reading, others: Iterable[tuple[Reading, Ranked]]) -> Sequence[str]:
+    """Where the folder `Wedding` has cakes, any other `cake at the wedding` must look like one."""
+    for other, found in others:
+        if found.good.any() and other.role is Role.HINT:
+            is_reduced = other.query.parts or len(main.query.words.split()) > 1
+            return main.query.doubted if is_reduced else ()
+        if found.good.any() and other.role is Role.NAME and not (other.query.parts or main.query.filters):
+            return [part.words for part in main.query.parts if part.words][:1]
+    return ()
 
 
 def _texts(query: Query) -> list[str]:

@@ -20,7 +20,14 @@ FOLDERS = [
     "DCIM/100APPLE", "Noah_s graduation", "北京旅行",
 ]  # fmt: skip
 PEOPLE = ["Uncle Bob", "Rose", "Max Müller", "Sarah Connor", "Tom White", "Florence", "Zoë", "Andrea", "Søren", "小明"]
-PLACES = [("Venice", "venise", "venedig"), ("Italy",), ("Rome",), ("Yosemite Valley",), ("Turkey",), ("Florence",)]
+PLACES = [
+    ("Venice", "venise", "venedig"),
+    ("Italy", "italien"),
+    ("Rome",),
+    ("Yosemite Valley",),
+    ("Turkey",),
+    ("Florence",),
+]
 ITALY, BIRTHDAY = 'folder:"2019-07 Italy trip"', 'folder:"Emma\'s 5th birthday"'
 BOB, SARAH, TOM, MAX = (f'person:"{name}"' for name in ("Uncle Bob", "Sarah Connor", "Tom White", "Max Müller"))
 
@@ -57,6 +64,11 @@ READINGS = {
     "cote dazur": 'folder:"Côte d\'Azur"',
     "lofoten kayaking": "folder:LofotenKayaking",
     "photos from the beach folder": "folder:Beach",
+    "no limits": 'folder:"No Limits"',
+    "emma's bday": BIRTHDAY,
+    "grandma's 80th birthday": 'folder:"Grandma Rose 80th"',
+    "our beach trip": "folder:Beach",
+    "horses not from the beach": "horses · not folder:Beach",
     "sailing week": 'album:"Sailing week"',
     "boats at quillon regatta": 'boats · name:"quillon regatta"',
     "vasterby": "title:vasterby",
@@ -71,6 +83,14 @@ READINGS = {
     "zoe's bike": "bike · person:Zoë",
     "soren": "person:Søren",
     "tom and sarah together": f"{TOM} · {SARAH}",
+    "sarah & bob": f"{SARAH} · {BOB}",
+    "our rose": "person:Rose",
+    "my horse rose": "horse · person:Rose",
+    "photos with sarah in them": SARAH,
+    "cute pictures featuring sarah": SARAH,
+    "sarah on the road": f"road · {SARAH}",
+    "cake without person:bob": f"cake · not {BOB}",
+    "person:sarah or person:bob": f"{SARAH} or {BOB}",
     "sarah or bob": f"{SARAH} or {BOB}",
     "sarah without tom": f"not {TOM} · {SARAH}",
     "cake -bob": f"cake · not {BOB}",
@@ -87,6 +107,13 @@ READINGS = {
     "Boote in Venedig": "Boote · Venice",
     "Fotos vom August 2022": "2022-08-01..2022-08-31",
     "yosemite": "Yosemite Valley",
+    "yosemite national park": "Yosemite Valley",
+    "rome road trip": "Rome",
+    "horses from our rome trip": "horses · Rome",
+    "Urlaub in Italien": f"Italy or {ITALY}",
+    "iphone horse photos": 'horse · camera:"iPhone 12"',
+    "canon camera": 'camera:"Canon EOS 7D"',
+    "this day in past years": "01-02 of any year",
     "place:yosemite": "Yosemite Valley",
     "italy": f"Italy or {ITALY}",
     "in florence": "Florence",
@@ -121,7 +148,7 @@ READINGS = {
 PLAIN = [
     "a red rose", "roses", "beach", "a dog runs on the beach", "white horse", "old car", "apple", "camera roll",
     "andreas", "a man holding an iphone", "5 star hotel", "a boy with his favorite toy", "live music", "long hair",
-    "vertical stripes", "turkey", "new shoes",
+    "vertical stripes", "turkey", "new shoes", "rose garden", "horse in orange",
 ]  # fmt: skip
 
 
@@ -143,7 +170,10 @@ def test_everyday_words_stay_words(read, text):
         ("rose in a vase", Role.PLAIN, "rose in a vase"),
         ("venice boats", Role.FALLBACK, "venice boats"),
         ("christmas 2019", Role.NAME, 'folder:"Christmas 2019"'),
-        ("no limits", Role.NAME, 'folder:"No Limits"'),
+        ("bob at christmas 2019", Role.NAME, f'folder:"Christmas 2019" · {BOB}'),
+        ("rose garden", Role.HINT, "garden · person:Rose"),
+        ("pizza rose", Role.HINT, "pizza · person:Rose"),
+        ("canon boats", Role.HINT, 'boats · camera:"Canon EOS 7D"'),
         ("Rock + Roll", Role.NAME, 'folder:"Rock + Roll"'),
     ],
 )
@@ -162,6 +192,8 @@ def test_some_words_are_no_name_in_any_reading(read, text):
         ("horse in tokyo", "Tokyo"),
         ("trip to New Zealand", "New Zealand"),
         ("japan", "Japan"),
+        ("horse in China", "China"),
+        ("horses from our tokyo trip", "Tokyo"),
         ("horse in uniform", None),
     ],
 )

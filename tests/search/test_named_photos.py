@@ -115,6 +115,12 @@ def test_an_everyday_name_hides_nothing_that_the_model_sees(family):
     assert sorted(found(family, "red", literal=True)) == ["a", "c", "e"]
 
 
+def test_a_person_with_no_match_is_still_named_beside_what_shows_the_word(family):
+    ranking = family.rank("blue in green")
+    assert ranking.filters == ("person:Blue",)
+    assert ranking.notes == ("Nothing matches “green” in the 2 photos with person:Blue.",)
+
+
 def test_a_folder_that_most_photos_lie_under_means_nothing(family, pictures):
     assert len(found(family, "dcim")) == 5
     photo(pictures / "DCIM/j.jpg", seed=20)

@@ -197,7 +197,9 @@ class BrowserScreen(PhotoScreen):
             notes = Content.styled(printable(" ".join(ranking.notes)), MUTED)
             # Choices that are being stepped through, or that are for a filter's value, may take the whole line.
             is_choosing = self.box.is_cycling() or ":" in self.box.value.rpartition(" ")[2]
-            parts = [choices] if is_choosing and choices.cell_length > 40 else [chips, notes, choices]
+            fits = chips.cell_length + notes.cell_length < self.understood.size.width
+            said = [chips, notes] if fits else [notes, chips]
+            parts = [choices] if is_choosing and choices.cell_length > 40 else [*said, choices]
             line = Content(" ").join(part for part in parts if part)
         tip = "" if self.box.value else f"Try names, places, dates, -word, or {' '.join(f'{n}:' for n in FILTERS)}"
         self.understood.update(line or Content.styled(tip, "$foreground 45%"), layout=False)

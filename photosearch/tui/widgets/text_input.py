@@ -27,7 +27,8 @@ Completer = Callable[[str], list[Choice]]
 _MOST = 40
 _FILTER = re.compile(r'(?:^|(?<=\s))-?(\w+):("?)([^":]*)$')
 _LAST_WORD = re.compile(r"(?:^|(?<=[\s-]))[a-z]{2,}$")
-_NAMED = ("person", "folder", "album")  # the filters whose values are offered for plain words
+_NAMED = ("person", "folder", "album", "tag", "place")  # the filters whose values are offered for plain words
+_PLAIN_NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
 _MOST_NAMED = 8
 _AFTER_IN = re.compile(r"\b(?:in|near) (\w[\w ]+)$")
 
@@ -67,19 +68,29 @@ def complete_query(text: str, values: Callable[[str], NameIndex]) -> list[Choice
         choices += [(place, f"{text[: found.start(1)]}{place} ") for place in places if fold(place) != fold(found[1])]
     if found := _LAST_WORD.search(text):
         choices += [(f"{name}:", f"{text[: found.start()]}{name}:") for name in FILTERS if name.startswith(found[0])]
-    return choices + _complete_words(text, values)
+    return list(dict.fromkeys(choices + _complete_words(text, values)))
 
 
 def _complete_words(text: str, values: Callable[[str], NameIndex]) -> list[Choice]:
-    """The names that start with the last few words. They are put in as filters, so that nothing in them is syntax."""
-    starts = [word.start() for word in re.finditer(r"(?<!\S)\w", text)][-3:]
+    """The names that start with the last few words."""
+    starts = [word.start() for word in re.finditer(r"(?<!\S)[^\W\d]", text)][-3:]
     for start in starts if text.count('"') % 2 == 0 else ():
         if len(typed := text[start:]) >= 3 and not (typed.endswith(" ") or typed.lower() in JOINTS | {"the"}):
             names = [(name, value) for name in _NAMED for value in values(name).starting(typed)]
             names = [(name, value) for name, value in names if f" {fold(typed)} " not in f" {fold(value)} "]
             if names:
-                return [(value, f"{text[:start]}{name}:{quote(value)} ") for name, value in names[:_MOST_NAMED]]
+                return [
+                    (value, text[:start] + _typed(name, value, text[:start])) for name, value in names[:_MOST_NAMED]
+                ]
     return []
+
+
+def _typed(name: str, value: str, before: str) -> str:
+    """A name goes in as a filter, so that nothing in it is syntax. But `emma or` can only be followed by words."""
+    is_plain = _PLAIN_NAME.fullmatch(value) and (
+        name in ("tag", "place") or re.search(r"(?<!\S)[^\s:\"]+ or $", before)
+    )
+    return f"{value} " if is_plain else f"{name}:{quote(value)} "
 
 
 def complete_folder(text: str) -> list[Choice]:
