@@ -143,7 +143,7 @@ def open_images(folder: Path, cores: int, reporter: Reporter) -> Network | None:
         return agree(network.encode(probes.pixels), probes.image_vectors)
 
     floats = (("bf16", "f32") if has_bf16() else ("f32",)) if _is_x86() else ()
-    fast = [Precision(FAST_IMAGE_GRAPH, kind, 128) for kind in floats]
+    fast = [Precision(FAST_IMAGE_GRAPH, kind, 128, fuses=False) for kind in floats]
     tiers = [[each] for each in (*fast, Precision(IMAGE_GRAPH, "f32", 128), Precision(IMAGE_GRAPH, "f32", 0))]
     threads = {"NUM_STREAMS": str(min(cores, _MOST_LANES)), "INFERENCE_NUM_THREADS": str(cores)}
     return _open_network(folder, tiers, threads, is_right, reporter)

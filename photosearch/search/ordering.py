@@ -87,6 +87,8 @@ class Ordering:
             return ranked.only(slice(0))
         (cosines,) = photos.cosines(phrase.vector[None])
         ranked = replace(ranked, merit=cosines, scores=cosines)
+        if not phrase.is_subject and "camera" not in fields:  # the model can only guess at `honeymoon`
+            weight = tier + NAMED
         return Signal(ranked.rows, weight).added_to(ranked, self._scale)
 
     def _unnamed(self, other: Reading, found: Sequence[Ranked]) -> Ranked:
