@@ -84,7 +84,10 @@ def _open(data: bytes, form: str, settings: Settings) -> Image.Image:
         from photosearch.media.jxl import open_jxl
 
         return open_jxl(data, settings)
-    return Image.open(BytesIO(data), formats=[form])
+    image = Image.open(BytesIO(data), formats=[form])
+    if form == "JPEG":
+        image.decodermaxblock = len(data)  # libjpeg is slower near the end of each block that it is fed
+    return image
 
 
 def _scan_start(jpeg: Image.Image) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from math import gcd, prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 Node = Any
 Module = Any
 Spreads = Mapping[Module, np.ndarray]  # for each linear layer, how large each channel of its input tends to be
+_FEW_TOKENS = 64
 
 
 @contextmanager
@@ -67,12 +69,14 @@ def linears(x: Node, layers: Sequence[Module], spreads: Spreads) -> list[Node]:
 def _product(x: Node, weight: np.ndarray) -> Node:
     """For an input from -1 to 1. It is a 1 x 1 convolution, whose int8 kernel on AVX2 is twice as fast as MatMul's."""
     *tokens, width = x.shape
+    # The kernel shares out a single text among its threads better if that looks like several.
+    runs = gcd(prod(tokens), 8) if prod(tokens) <= _FEW_TOKENS else 1
     steps, scale = rounded_weights(weight)
     scale /= 127
     # The input becomes unsigned, with 128 for zero. For a signed one, oneDNN would round the weights to 7 bits.
     x = ops.fake_quantize(x, *(constant(bound) for bound in (-128 / 127, 1, 0, 255)), 256)
     # The kernel wants the channels last, so OpenVINO drops both transpositions.
-    x = ops.transpose(ops.reshape(x, [1, -1, 1, width], False), [0, 3, 1, 2])
+    x = ops.transpose(ops.reshape(x, [runs, -1, 1, width], False), [0, 3, 1, 2])
     kernel = ops.convert(ops.constant(steps[:, :, None, None]), np.float32) * constant(scale[:, None, None, None])
     x = ops.convolution(x, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
     x = x + constant((-128 * steps.sum(1) * scale)[None, :, None, None])
