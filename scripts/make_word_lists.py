@@ -18,7 +18,7 @@ from photosearch.settings import DEFAULT_MODEL
 from photosearch.user_text import fold
 
 LISTS = Path(__file__).parent.parent / "photosearch" / "query"
-RARER = 2  # a word is a proper name if its lower-case form ranks this many times further down than the capitalised one
+RARER = 3  # a word is a proper name if its lower-case form ranks this many times further down than the capitalised one
 CITY, TOWN = 500_000, 15_000  # inhabitants
 
 

@@ -72,6 +72,13 @@ def test_what_is_not_there_is_no_match(folder, query):
     assert found(query, "-name:note") == []  # to the model, gibberish looks like any picture of writing
 
 
+def test_talk_beside_a_name_is_left_out_but_a_subject_is_not(folder):
+    done = run("search", "chelsea", "ages", "ago", "--json")
+    assert [Path(each["path"]).name for each in json.loads(done.stdout)] == ["chelsea.png"]
+    assert "“ages ago” names nothing that can be seen" in done.stderr
+    assert found("chelsea", "with", "a", "trombone") == []
+
+
 def test_photos_are_tagged_and_their_text_is_read(folder):
     assert found("tag:cat") == ["chelsea.png"]
     assert found("text:sunflower2041") == ["note.png"]

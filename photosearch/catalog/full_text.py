@@ -12,6 +12,7 @@ Forms = tuple[str, ...]  # the ways to write one word, such as its singular and 
 _SHORTEST_INDEXED = 3  # the index holds trigrams
 _PADDING = "\n\n"  # so that every character starts a trigram
 _SHORTEST_JOINED = 7  # a shorter word turns up across spaces by chance: `ikea` in `like a`
+_TELLING = 7  # a word of this many letters is seldom part of another by chance
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u9fff]"  # compiled on first use, since that takes a millisecond
 _GAPS = re.compile(r"[\s\-\u2010]")
 _COMPOUND = re.compile(r"\b\w+(?:[-\u2010'’]\w+)+")
@@ -47,11 +48,16 @@ def titled(db: Database, phrase: str) -> list[int]:
 
 
 def with_words(db: Database, column: Literal["name", "title"], words: Sequence[Forms], limit: int = -1) -> list[int]:
-    """The photos whose file names, or whose title, have each word in one of its forms. Those hold no punctuation."""
+    """The photos whose file names, or whose title, have each word in one of its forms. Those hold no punctuation.
+
+    Long words may be run together with others, as in `QuillonRegatta.jpg`.
+    """
     indexed = [forms for forms in words if min(map(len, forms)) >= _SHORTEST_INDEXED]
     wanted = " AND ".join(f"({' OR '.join(map(_quoted, forms))})" for forms in indexed)
     if not wanted:
         return []
+    if len(indexed) == len(words) and sum(len(forms[0]) for forms in words) >= _TELLING + 3 * (len(words) - 1):
+        return db.column(f"select rowid from {column}s where {column}s match ? limit ?", [wanted, limit])
     tests = " and ".join("(" + " or ".join([f"' ' || {column} glob ?"] * len(forms)) + ")" for forms in words)
     return db.column(
         f"select rowid from {column}s where {column}s match ? and {tests} limit ?",

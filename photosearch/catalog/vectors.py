@@ -67,6 +67,10 @@ def activate(db: Database, model_id: int) -> None:
     invalidate_snapshots(db)
 
 
+def are_any(db: Database) -> bool:
+    return bool(db.value("select 1 from vectors limit 1"))
+
+
 def has_other_models(db: Database, model_id: int) -> bool:
     return bool(db.value("select 1 from models where id != ?", [model_id]))
 

@@ -24,7 +24,7 @@ def choose_model(db: Database, settings: Settings, asked: str | None, download: 
     with db.writing():
         db.set("configured_model", settings.model)
         model_id = vectors.set_target_model(db, model.fingerprint, model.name, model.revision, model.dim)
-        if known is None:
+        if known is None or (known.id != model_id and not vectors.are_any(db)):
             vectors.activate(db, model_id)
         elif known.id != model_id:
             files.read_all_again(db)

@@ -9,6 +9,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 from pillow_jxl import Decoder
 
+from photosearch.errors import MediaError
 from photosearch.media import boxes
 from photosearch.media.embedded import exif_of
 from photosearch.media.limits import check_size, reserve_memory
@@ -23,7 +24,10 @@ def open_jxl(data: bytes, settings: Settings) -> Image.Image:
     size, oriented = _header(data if bare else boxes.find(data, b"jxlc") or boxes.find(data, b"jxlp")[4:])
     check_size(size, settings)
     reserve_memory(24 * size[0] * size[1])  # libjxl works in floats
-    is_jpeg, info, decoded, profile, other_boxes = Decoder(num_threads=0)(data)
+    try:
+        is_jpeg, info, decoded, profile, other_boxes = Decoder(num_threads=0)(data)
+    except RuntimeError:  # its message is for developers
+        raise MediaError("its JXL data is damaged or cut off; copy it again from its source") from None
     if is_jpeg:  # a JPEG that was packed, and has been rebuilt with its metadata
         image: Image.Image = Image.open(BytesIO(decoded), formats=["JPEG"])
     else:

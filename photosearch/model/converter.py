@@ -23,6 +23,7 @@ from photosearch.model.tokenizer import Tokenizer, TokenRules
 from photosearch.model.torch_encoders import TorchText, load_network, load_part
 from photosearch.model.vectors import PROBE_STRIP, PROBE_TEXTS, Probes, are_unit, unit
 
+_FLAT_COLOURS = ((255, 255, 255), (20, 20, 24), (60, 120, 220), (240, 200, 60))
 _AWKWARD_TEXTS = (
     *PROBE_TEXTS, "", "it's 12:30 - hot-dog & fries?!", "crème brûlée à l’école", "Straße İstanbul ﬁsh",
     "кошка на диване", "東京タワー 강아지", "قطة कुत्ता แมว", "🎂 🐕",
@@ -79,6 +80,10 @@ def _write_files(checkpoint: Checkpoint, folder: Path) -> store.Conversion:
     with measuring_spreads(network) as spreads:
         image_vectors = unit(network.get_image_features(inputs).pooler_output.numpy())
         probes = Probes(pixels, image_vectors, text.encode(PROBE_TEXTS))
+        # The flat areas of screenshots and documents excite other channels than photos do.
+        flat, colours = inputs.clone(), inputs.new_tensor(np.array(_FLAT_COLOURS) * gain + offset)
+        flat[..., flat.shape[-1] // 2 :] = colours[:, :, None, None]
+        network.get_image_features(flat)
     if not (are_unit(probes.image_vectors) and are_unit(probes.text_vectors)):
         raise checkpoint.damaged(checkpoint.folder, "its weights give NaN or zeros")
     probes.write(folder)

@@ -13,6 +13,7 @@ Node = Any
 Module = Any
 Spreads = Mapping[Module, np.ndarray]  # for each linear layer, how large each channel of its input tends to be
 _FEW_TOKENS = 64
+_SHIFTED = 0.4  # how much of a channel's excess goes into its weights; 0.5 doubles the error on screenshots
 
 
 @contextmanager
@@ -58,7 +59,8 @@ def linears(x: Node, layers: Sequence[Module], spreads: Spreads) -> list[Node]:
         return [linear(x, layer) for layer in layers]
     weight, bias = (torch.cat([getattr(layer, part) for layer in layers]).numpy() for part in ("weight", "bias"))
     spread, weight_rms = spreads[layers[0]], np.sqrt(np.square(weight).mean(0))
-    balance = np.sqrt(np.maximum(spread, np.median(spread) / 2) / np.maximum(weight_rms, np.median(weight_rms) / 100))
+    ratio = np.maximum(spread, np.median(spread) / 2) / np.maximum(weight_rms, np.median(weight_rms) / 100)
+    balance = ratio**_SHIFTED
     balance /= np.median(balance)
     x = x * constant(1 / balance[None, None])
     peak = ops.maximum(ops.reduce_max(ops.abs(x), [2], True), constant(1e-12))

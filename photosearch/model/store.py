@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from photosearch.model.checkpoint import Checkpoint
 
 CONVERTED = "converted-3"  # the subfolder with the files below; give it a new number when their content changes
+_EARLIER = "converted-2"  # slower, but it serves if the checkpoint is gone
 IMAGE_GRAPH = "image.xml"
 FAST_IMAGE_GRAPH = "image-fast.xml"
 TEXT_GRAPH = "text.xml"
@@ -54,8 +55,9 @@ class Model(Conversion):
 
     def converted(self, reporter: Reporter = SILENT) -> Path:
         """The folder of converted files, which are made again if the cache has lost them."""
-        if not read_conversion(self.folder / CONVERTED):
-            _convert(self.checkpoint(), self.folder / CONVERTED, reporter)
+        if kept := _kept(self.folder, self.name, self.revision):
+            return kept[0]
+        _convert(self.checkpoint(), self.folder / CONVERTED, reporter)
         return self.folder / CONVERTED
 
 
@@ -69,11 +71,25 @@ def load_model(
 ) -> Model:
     """The model, converted. If a `fingerprint` is given, a model with another one is a ModelError."""
     models = cache_dir().absolute() / "models"
-    if not (fingerprint and (conversion := read_conversion(models / fingerprint / CONVERTED))):
+    if fingerprint and (kept := _kept(models / fingerprint, name, revision)):
+        conversion = kept[1]
+    else:
         checkpoint, fingerprint = _locate(name, revision, fingerprint, download, reporter)
         name, revision, target = checkpoint.name, checkpoint.revision, models / fingerprint / CONVERTED
         conversion = read_conversion(target) or _convert(checkpoint, target, reporter)
     return Model(**vars(conversion), name=name, revision=revision, fingerprint=fingerprint, folder=models / fingerprint)
+
+
+def _kept(folder: Path, name: str, revision: str | None) -> tuple[Path, Conversion] | None:
+    """The conversion in the cache, unless it is an earlier one that can be replaced without a download."""
+    if conversion := read_conversion(folder / CONVERTED):
+        return folder / CONVERTED, conversion
+    if conversion := read_conversion(folder / _EARLIER):
+        try:
+            _locate(name, revision, folder.name)
+        except ModelError:
+            return folder / _EARLIER, conversion
+    return None
 
 
 def _locate(

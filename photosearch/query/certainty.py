@@ -24,9 +24,12 @@ class Certainty(IntEnum):
 
 JOURNEYS = word_set(
     "trip trips travel travels visit holiday holidays vacation vacations journey honeymoon weekend getaway tour stay "
-    "day days week time urlaub reise ferien wochenende voyage vacances week-end sejour viaje vacaciones"
+    "day days week time roadtrip daytrip break "
+    "urlaub reise ferien wochenende voyage vacances week-end sejour viaje vacaciones"
 )
-_LEADS = word_set("in at near from around outside over across visiting aus bei nach en au aux dans desde")
+# These follow the name of a journey, as in `ski trip`, and so say nothing of their own.
+TRIPS = JOURNEYS - word_set("honeymoon day days week time stay break")
+_LEADS = word_set("in at near from around over across visiting aus bei nach en au aux dans desde")
 SOURCE_NOUNS = word_set("folder album tag")
 _VIEWS = word_set("streets street skyline view views coast beaches center centre")
 # Everyday words that after `in` nearly always mean the place.
@@ -73,6 +76,7 @@ def as_place(words: Sentence, mention: Mention, *, is_led: bool, is_dated: bool,
         return Certainty.POSSIBLE if is_alone else Certainty.NONE
     if name.islower() and words[start - 1] == "the" and all(map(is_everyday_place, name.split())):
         return Certainty.NONE  # `in the city park`
+    is_led |= words[start - 1] in ("outside", "but", "than")
     if (is_led and closes) or is_alone or is_listed or words[end] in JOURNEYS:
         return Certainty.SURE
     if words[start - 1] == "in" or _is_described(words, start) or _is_description(words, mention):
@@ -113,6 +117,8 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
     start, end = mention.start, mention.end
     typed = subjects(mention.words)
     is_word = all(map(is_everyday, typed))
+    if words[start - 1] in ("a", "an") and len(mention.words) == 1 and words.typed(start, end).islower():
+        return Certainty.NONE
     if mention.means("person") and (not is_word or words[start - 1] in KIN or (len(typed) > 1 and typed[0] in KIN)):
         return Certainty.SURE
     if words[end] in SOURCE_NOUNS and mention.means(words[end]):
@@ -133,6 +139,7 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
     if is_word and is_caption:
         return Certainty.NONE
     is_mine = words[start - 1] in _POSSESSIVES or (words[start - 2] in _POSSESSIVES and closes)  # `my dog biscuit`
+    is_mine |= words[start - 1] in ("her", "his", "their") and words[start] in KIN
     if is_someone and (opens or is_mine or not is_word):
         if closes or not is_word:
             return Certainty.LIKELY
@@ -161,7 +168,7 @@ def narrows(words: Sentence, mention: Mention) -> bool:
 def _is_occasion(words: Sentence, mention: Mention, lexicon: Lexicon) -> bool:
     """Whether words can only be a name, as `Max's birthday`, `dad's 60th` and `ski trip` can, and `red car` cannot."""
     typed = subjects(mention.words)
-    if words[mention.end] in JOURNEYS - {"day", "days", "time", "week", "stay"} and words.breaks_at(mention.end + 1):
+    if words[mention.end] in TRIPS and words.breaks_at(mention.end + 1):
         return True
     if len(mention.words) > len(typed) and _ORDINAL.search(words.typed(mention.start, mention.end)):
         return True

@@ -308,10 +308,10 @@ def _has_tag(lexicon: Lexicon, name: str) -> FileTest | None:
 
 
 def _has_words(lexicon: Lexicon, words: Sequence[str]) -> FileTest:
-    from photosearch.query.name_keys import key, name_words
+    from photosearch.query.name_keys import key, plain
 
-    wanted = set(map(key, words))
-    return lambda file: wanted <= set(map(key, name_words(os.fsdecode(file.name))))
+    wanted = [key(word).removesuffix("y") for word in words]
+    return lambda file: all(word in plain(fold(os.fsdecode(file.name))) for word in wanted)
 
 
 # Masks

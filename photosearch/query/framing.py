@@ -10,7 +10,7 @@ _ASKING = word_set(
 _AROUND = _ASKING | word_set(
     "did do does have had has was were is are am can could would want need like to see get give pull up bring list "
     "look for me us any all some every that those these there ever been go went gone visit visited stay stayed travel "
-    "traveled travelled take took taken shoot shot time times many much , ¿ "
+    "traveled travelled take took taken shoot shot time times many much ago , ¿ "
     "mir alle ich wir waren war moi toutes nous sommes alles etions fuimos estuvimos todas"
 )
 _AFTERWARDS = (
@@ -22,7 +22,11 @@ _AFTERWARDS = (
 
 def take_framing(words: Sentence) -> None:
     end, is_request = 0, False
-    while words[end] in _AROUND or (words[end] in ("the", "a") and "time" in (words[end + 1], words[end + 2])):
+    while (
+        words[end] in _AROUND
+        or (words[end] in ("the", "a") and "time" in (words[end + 1], words[end + 2]))
+        or (words[end - 1] in ("what", "which", "how") and words[end] in ("year", "month", "day", "date", "long"))
+    ):
         is_request |= words[end] in _ASKING
         end += 1 + (words[end] in ("the", "a") and words[end + 2] == "time")
     end -= words[end - 1] == "to"  # `go to rome` keeps the `to` that marks a place

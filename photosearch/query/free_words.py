@@ -23,6 +23,7 @@ _VAGUE = JOURNEYS | word_set(
     "including tagged appears appear folder album memories memory stuff things moments snaps snapshots shot "
     "first last little cute nice lovely good great best beautiful sweet funny lots"
 )
+_LINKS = JOINTS - {"outside", "inside"}
 _COMPANY = word_set("together both only just zusammen ensemble juntos")
 
 
@@ -114,7 +115,7 @@ class FreeWords:
             words.take(name.start, name.end)
         if len(names) == 1 and not words.subject():
             (name,) = names
-            if name.certainty > Certainty.POSSIBLE or lead or name.filter.field in ("tag", "person"):
+            if name.certainty > Certainty.POSSIBLE or lead or name.is_given:
                 self.filters.append(negated(name.filter))
                 is_word = name.filter.field != "person" and all(map(is_everyday, fold(thing).split()))
                 if name.certainty is Certainty.SURE or not is_word or lead == "from":
@@ -131,8 +132,8 @@ def _bare(words: Sentence, vague: frozenset[str]) -> str:
         elif words[at] in ("road", "family") and words[at + 1] in JOURNEYS:
             words.take(at, at + 2)
     rest = Sentence(words.subject())
-    start = next((at for at in range(len(rest)) if rest[at] not in JOINTS | DETERMINERS | {"a", "an"}), len(rest))
-    if all(rest[at] in vague or rest.only_filler(at, at + 1) or rest[at] in JOINTS for at in range(len(rest))):
+    start = next((at for at in range(len(rest)) if rest[at] not in _LINKS | DETERMINERS | {"a", "an"}), len(rest))
+    if all(rest[at] in vague or rest.only_filler(at, at + 1) or rest[at] in _LINKS for at in range(start, len(rest))):
         return ""
     return rest.typed(start if len(rest) - start <= 2 or rest[0] == "and" else 0, len(rest))
 

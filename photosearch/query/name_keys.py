@@ -19,7 +19,7 @@ _SHORT_FORMS = {"birthday": "bday", "christmas": "xmas"}
 _POSSESSIVE = re.compile(r"(?<=[^\W_])['’`_]s(?![^\W_])")  # Takeout writes `_` for an apostrophe
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)(?![a-z])|\d+|[^\s\d!-/:-@\[-`{-~\u2000-\u206f\u3000-\u303f«»¡¿·]+")
 _ELIDED = re.compile(r"\b[dlDL]['’](?=\w)")
-_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_HUMP = re.compile(r"(?<=[A-Za-z][a-z])(?=[A-Z][a-z])")
 
 
 def name_words(text: str) -> tuple[str, ...]:

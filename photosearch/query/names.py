@@ -7,6 +7,7 @@ from photosearch.query.certainty import (
     DEVICES,
     JOURNEYS,
     SOURCE_NOUNS,
+    TRIPS,
     Certainty,
     as_camera,
     as_name,
@@ -27,6 +28,7 @@ from photosearch.user_text import fold
 
 _LEADS = word_set("in at on of from with for during and tagged")
 _FEASTS = word_set("party birthday bday celebration")
+_KINDS_OF_JOURNEY = word_set("a road day city mini long short first last family school work business")
 _AREAS = "national park, state park, city, town, village, island, area, region, county, state, province"
 _MOST_SHOWN = 2
 _LONGEST_NAME = 20  # words
@@ -42,7 +44,12 @@ class Name:
     filter: Filter
     certainty: Certainty
     is_place: bool = False
-    narrows: bool = False
+    narrows: bool = False  # see `certainty.narrows`
+
+    @property
+    def is_given(self) -> bool:
+        """Whether someone put it on single photos, and not on a folder of them."""
+        return self.filter.field in ("person", "tag")
 
 
 def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Name]:
@@ -50,7 +57,7 @@ def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Nam
     mentions = find_mentions(words, lexicon)
     # In `safari trip`, the second word is not the folder `Trips`.
     ends = {mention.end for mention in mentions if not mention.means("person", "tag")}
-    mentions = [one for one in mentions if not (one.start in ends and set(one.words) <= JOURNEYS | _FEASTS)]
+    mentions = [one for one in mentions if not (one.start in ends and set(one.words) <= TRIPS | _FEASTS)]
     names: list[Name] = []
     for mention in mentions:
         before = names[-1] if names else None
@@ -61,6 +68,9 @@ def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Nam
             while names and names[-1].start >= name.start:  # `holiday in Spain`: the place has taken that word
                 names.pop()
             names.append(name)
+    # In `cats from the honeymoon`, the folder `Cats` is not meant.
+    if any(name.narrows for name in names):
+        names = [name for name in names if name.narrows or name.certainty is not Certainty.POSSIBLE or name.is_given]
     return _with_lists_joined(words, names)
 
 
@@ -96,8 +106,10 @@ def _place(words: Sentence, mention: Mention, lexicon: Lexicon, is_dated: bool, 
     # `our trip to Lisbon` asks for all that was taken there, not for pictures of a trip.
     if certainty is Certainty.SURE:
         end += words[end] in JOURNEYS
-        if words[start - 1] in JOURNEYS:
-            start -= 1 + (words[start - 2] in ("road", "day", "a", "first", "last", "family"))
+        if words[start - 1] in JOURNEYS or words.after(start - 2, "day out"):
+            start -= 1
+            while words[start - 1] in _KINDS_OF_JOURNEY:
+                start -= 1
     return Name(
         start,
         end,

@@ -118,6 +118,8 @@ def _part(words: Sentence, at: int, today: date) -> Period | None:
 
 def _anniversary(words: Sentence, at: int, today: date) -> Period | None:
     """`on this day`, `today 5 years ago`, `a year ago today`, `this time last year`."""
+    if words[at] == "exactly" and (back := _how_long_ago(words, at + 1, today)) and not _now(words, back[2]):
+        return Period(spans.days(spans.same_day_ago(back[0], back[1], today)), back[2])
     if now := _now(words, at):
         back = _how_long_ago(words, now[1], today)
         end = back[2] if back else 0
@@ -127,7 +129,8 @@ def _anniversary(words: Sentence, at: int, today: date) -> Period | None:
     if not now:
         return None
     if not back:
-        return _this_day(words, now[1], today) if now[0] in ("day", "date") and words[at - 1] == "on" else None
+        is_meant = words[at - 1] == "on" or any(words.after(now[1], phrase) for phrase in _ANY_YEAR)
+        return _this_day(words, now[1], today) if now[0] in ("day", "date") and is_meant else None
     name, (unit, count, _) = now[0], back
     day = spans.same_day_ago(unit, count, today - DAY if name == "yesterday" else today)
     if name in UNITS[1:]:
@@ -284,6 +287,9 @@ def _named(words: Sentence, at: int, today: date) -> Period | None:
     at = period.end + (words[period.end] in (",", "of"))
     if year := _year(words, at, today):
         return Period(period.annual(year.span.first.year), year.end)
+    digits = words[at]  # `summer of 18`; after a month, they would be a day
+    if period.form is Form.SEASON and len(digits) == 2 and digits.isdecimal() and words.breaks_at(at + 1):
+        return Period(period.annual(_recent_year(digits, today)), at + 1)
     spans_two_years = period.span.last.year > _LEAP_YEAR  # `winter 2018/19`, `new year's eve 2019/2020`
     if spans_two_years and (both := re.fullmatch(r"(\d{4})[-/](\d\d)?\d\d", words[at])):
         return Period(period.annual(int(both[1])), at + 1)

@@ -58,17 +58,14 @@ _PHRASES: tuple[tuple[str, str, str | Callable[[Match[str]], str]], ...] = (
     ),
     ("long", f"long(?:er|est)?(?=(?: [^ ]+)? {_CLIPS})", "length:60.."),
     ("short", f"short(?:er|est)?(?=(?: [^ ]+)? {_CLIPS})", "length:..15"),
+    ("clips", f"video clips|(?:^|(?<={GAP} ))clips", "type:video"),
     (
         "location place gps geotag",
-        f"(?:that |which )?(?:without|with no|ha(?:ve|s) no|missing|no) {_LOCATION}{_ENDS}|(?:un|non-)geotagged",
+        f"(?:that |which )?(?:without|with no|ha(?:ve|s) no|(?:do |does )?not have|missing|no) {_LOCATION}{_ENDS}"
+        "|(?:un|non-|not )geotagged",
         "-has:place",
     ),
     ("location gps geotag", f"(?:with|(?:that|which) ha(?:ve|s)) {_LOCATION}{_ENDS}|geotagged", "has:place"),
-    (
-        "years",
-        "(?:on )?(?:this day|today) (?:in (?:past|previous|earlier|other)|over the|through the) years",
-        "date:on this day",
-    ),
     ("text", f"{_STARTS}(?:all |my )*{_PHOTOS} (?:with|containing) text(?: [io]n them)?{_ENDS}", "has:text"),
 )  # fmt: skip
 _RECENT = f"(?:most )?(?:recent|latest|newest)|recently(?: taken)?|(?:new|last)(?= {_MEDIA})"

@@ -15,6 +15,11 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+_NOT = word_set("isnt arent wasnt werent dont doesnt didnt")
+_NEGATIONS = (
+    "anywhere but", "anywhere except", "everywhere but", "everywhere except", "other than", "outside of",
+    "not", "except", "excluding", "outside", "away",
+)  # fmt: skip
 # Words that start a new phrase, so that what stands before them is complete.
 JOINTS = word_set(
     "in on at by near with without from to during before after since until till between under over above below "
@@ -57,7 +62,8 @@ class Sentence:
     def __init__(self, text: str) -> None:
         self._text = text
         self._tokens = list(_TOKEN.finditer(text))
-        self._words = [GAP if token[0] == GAP else fold(token[0]).replace("’", "'") for token in self._tokens]
+        folded = (GAP if token[0] == GAP else fold(token[0]).replace("’", "'") for token in self._tokens)
+        self._words = ["not" if word.replace("'", "") in _NOT else word for word in folded]
 
     def __len__(self) -> int:
         return len(self._words)
@@ -105,9 +111,13 @@ class Sentence:
 
     def take_clause(self, start: int, end: int) -> bool:
         """Takes a date or a name, with any `not` before it. Says whether there was one."""
-        negated = self[start - 1] in ("not", "except", "excluding")
-        self.take(start - negated, end)
-        return negated
+        lengths = ((phrase, phrase.count(" ") + 1) for phrase in _NEGATIONS)
+        negation = next((length for phrase, length in lengths if self.after(start - length, phrase)), 0)
+        # `outside in Leeds` and `away in Leeds` are in Leeds.
+        if self[start - 1] in ("outside", "away") and self[start] in JOINTS - {"from"}:
+            negation = 0
+        self.take(start - negation, end)
+        return bool(negation)
 
     def rest(self) -> str:
         """What was not taken, as it was typed."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from photosearch.query.parser import parse
 from photosearch.records import Decoder, Ranking, Request
 from photosearch.relevance.space import Spaces
 from photosearch.search.masks import Masks
+from photosearch.search.name_matches import says_nothing
 from photosearch.search.ordering import Ordering, Reading
 from photosearch.search.text_matches import is_written_anywhere
 from photosearch.user_text import counted
@@ -47,6 +48,11 @@ def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | Non
     readings = [Reading(role, each, masks.passing(each.filters)) for role, each in [(None, query), *others]]
     if space and any(each.passing.photos.any() for each in readings):
         hits = _ranked(Ordering(db, space, snapshot, request, decode), snapshot, readings)
+        main = readings[0]
+        if not hits.good.any() and main.passing.photos.any() and says_nothing(query, space.calibration):
+            note = f"“{query.words}” names nothing that can be seen, and is left out."
+            query = replace(query, parts=(), notes=(*query.notes, note))
+            hits = _listed(readings := [replace(main, query=query)])
     else:
         hits = _listed(readings)
     sort = "date" if query.newest_first else request.sort
@@ -82,7 +88,8 @@ def _understood(readings: Sequence[Query]) -> tuple[tuple[str, ...], tuple[str, 
     filters = [one.label for one in readings[0].filters]
     for reading in readings[1:]:
         labels = [one.label for one in reading.filters]
-        new = [each for each in reading.understood if each not in shown and f"or {each}" not in shown]
+        new = [each for each in reading.understood if not any(f" or {each} " in f" {old} " for old in shown)]
+        new = [each for each in new if not any(f"{old} or ".startswith(f"{each} or ") for old in shown)]
         new = [each for each in new if each in labels] or new
         for number, each in enumerate(new):
             shown.append(each if number else f"or {each}")

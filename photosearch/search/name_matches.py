@@ -3,9 +3,13 @@
 import numpy as np
 
 from photosearch.catalog.matrix import Matrix
+from photosearch.query.parsed import Query
+from photosearch.query.word_lists import is_everyday
 from photosearch.relevance.calibration import Calibration, Phrase
+from photosearch.user_text import fold
 
 _KNOWN = 0.5  # the relatedness to a background word from which the model knows a word: `rose` has 0.66, `max` 0.29
+_VISIBLE = 0.42  # below this, everyday words name nothing to see: `long` has 0.34, and `angry` 0.44
 _AGREEING = 0.25  # the share of a folder's photos that must show the thing that it is named after
 # In logits of evidence.
 _FAINT, _PLAUSIBLE, _PLAIN = -1.0, 0.0, 1.0
@@ -40,3 +44,11 @@ def is_misnomer(photos: Matrix, phrase: Phrase, calibration: Calibration) -> boo
     (evidence,) = calibration.evidence(photos.cosines(phrase.vector[None]), photos.background)
     # One photo may show it by chance, so the others decide.
     return bool(np.count_nonzero(evidence > _PLAUSIBLE) - 1 < _AGREEING * (len(photos) - 1))
+
+
+def says_nothing(query: Query, calibration: Calibration) -> bool:
+    """Whether the words beside a query's names are only talk, such as the `ages ago` of `rome ages ago`."""
+    if not query.is_named or query.excluded or len(query.parts) != 1 or query.parts[0].like:
+        return False
+    is_plain = all(map(is_everyday, fold(query.words).split()))
+    return is_plain and calibration.phrases([query.words])[0].familiar < _VISIBLE

@@ -32,10 +32,11 @@ class Tagger:
     def __init__(self, db: Database, spaces: Spaces, reporter: Reporter) -> None:
         self._db, self._spaces, self._reporter = db, spaces, reporter
         self._warm: tuple[_Basis, Judge] | None = None
+        self._has_run = False
 
     def catch_up(self, version: int) -> None:
         """Tags the photos that are due for this version of the stage. With none, it loads no model."""
-        db, done, shown = self._db, 0, False
+        db, done, shown, self._has_run = self._db, 0, False, True
         # During a change of model only the new one gains vectors, and all photos are due when it takes over.
         while (model := vectors.active_model(db)) and model == vectors.target_model(db):
             if model.is_rough:
@@ -53,7 +54,7 @@ class Tagger:
     def may_learn_words(self) -> bool:
         """Whether `catch_up` may first have to embed many prompts."""
         model, own = vectors.active_model(self._db), self._db.home / "vocabulary.toml"
-        return bool(model and model.is_rough) or (self._warm is None and own.exists())
+        return bool(model and model.is_rough) or (not self._has_run and own.exists())
 
     def apply_rules(self) -> None:
         """Applies the tags that were defined, taught or corrected to the whole library."""

@@ -7,8 +7,8 @@ import pytest
 from samples import COLOURS, photo
 
 from photosearch import Library
-from photosearch.catalog import vectors
-from photosearch.indexing.stages import pipeline, tags
+from photosearch.catalog import stage_runs, vectors
+from photosearch.indexing.stages import MetadataStage, pipeline, tags
 from photosearch.model.store import load_model
 from photosearch.records import IndexReport, Reporter
 from photosearch.relevance.background import shipped_file
@@ -103,3 +103,25 @@ def test_photos_come_before_a_large_vocabulary_of_the_users(library, unlearned, 
     (home / "vocabulary.toml").write_text(f"[groups.mine]\nlabels = {[f'thing {number}' for number in range(40)]}\n")
     index(home, pictures, onlooker := Onlooker(lambda: library.status().photos))
     assert onlooker.seen == [31]
+
+
+def test_later_stages_get_their_tags_though_the_user_has_a_vocabulary(library, home, pictures, monkeypatch):
+    (home / "vocabulary.toml").write_text("remove = ['silhouette']")
+    photo(pictures / "a.jpg")
+    library.index(pictures)
+
+    def make_tags_due(stage, context):
+        with context.db.writing():
+            stage_runs.make_due(context.db, "tags")
+        context.after_write()
+
+    monkeypatch.setattr(MetadataStage, "run", make_tags_due)
+    index(home, pictures, Reporter())
+    assert not any(stage.due for stage in library.status().stages)
+
+
+def test_a_model_that_embedded_nothing_is_not_waited_for(unlearned, home, pictures, other_model):
+    with unlearned._db.writing():
+        vectors.activate(unlearned._db, vectors.set_target_model(unlearned._db, "0" * 24, str(other_model), None, 48))
+    index(home, pictures, onlooker := Onlooker(lambda: unlearned.status().photos))
+    assert onlooker.seen == [30]

@@ -159,3 +159,14 @@ def test_a_bad_checkpoint_is_named_with_its_remedy(model, damage, message, conve
 def test_a_name_that_is_no_model_is_refused(name):
     with pytest.raises(ModelError, match="neither a folder nor a Hugging Face name"):
         load_model(name)
+
+
+def test_an_earlier_conversion_is_replaced_but_serves_while_the_checkpoint_is_gone(model, convert_here):
+    expected = open_text_encoder(model).encode(["red"])
+    earlier = model.converted().rename(model.folder / "converted-2")
+    away = Path(model.name).rename(Path(model.name).with_name("away"))
+    again = load_model(model.name, fingerprint=model.fingerprint)
+    assert again.converted() == earlier and open_text_encoder(again).encode(["red"]) == pytest.approx(expected)
+    away.rename(model.name)
+    assert load_model(model.name, fingerprint=model.fingerprint).converted() != earlier
+    assert not earlier.exists()

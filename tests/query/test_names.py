@@ -44,6 +44,7 @@ def read(tmp_path_factory):
     for place in PLACES:
         made.add(place=place)
     made.add("quillon_regatta_01.jpg", camera="Apple iPhone 12", keywords=["Emma", "dog"])
+    made.add("KestrelwickGymkhana.jpg")
     made.add(title="Vasterby harbour", camera="Canon EOS 7D", albums=["Sailing week"])
     yield lambda text: parse(text, Lexicon(made.db, Path.cwd()), today=date(2027, 1, 2), cwd=Path.cwd())
     made.db.close()
@@ -113,6 +114,18 @@ READINGS = {
     "Urlaub in Italien": f"Italy or {ITALY}",
     "iphone horse photos": 'horse · camera:"iPhone 12"',
     "canon camera": 'camera:"Canon EOS 7D"',
+    "sarah outside of rome": f"not Rome · {SARAH}",
+    "sarah away from rome": f"not Rome · {SARAH}",
+    "sarah outside in rome": f"outside · Rome · {SARAH}",
+    "horses that aren't from rome": "horses · not Rome",
+    "photos that don't have a location": "not has:place",
+    "what year did we visit rome": "Rome",
+    "city break in rome": "Rome",
+    "sarah with her uncle": f"{SARAH} · {BOB}",
+    "kestrelwick gymkhana": 'name:"kestrelwick gymkhana"',
+    "short clips": "length:..15 · type:video",
+    "summer of 18": "2018-06-01..2018-08-31",
+    "exactly 3 years ago": "2024-01-02",
     "this day in past years": "01-02 of any year",
     "place:yosemite": "Yosemite Valley",
     "italy": f"Italy or {ITALY}",
@@ -148,7 +161,7 @@ READINGS = {
 PLAIN = [
     "a red rose", "roses", "beach", "a dog runs on the beach", "white horse", "old car", "apple", "camera roll",
     "andreas", "a man holding an iphone", "5 star hotel", "a boy with his favorite toy", "live music", "long hair",
-    "vertical stripes", "turkey", "new shoes", "rose garden", "horse in orange",
+    "vertical stripes", "turkey", "new shoes", "rose garden", "horse in orange", "paper clips",
 ]  # fmt: skip
 
 
@@ -172,6 +185,7 @@ def test_everyday_words_stay_words(read, text):
         ("christmas 2019", Role.NAME, 'folder:"Christmas 2019"'),
         ("bob at christmas 2019", Role.NAME, f'folder:"Christmas 2019" · {BOB}'),
         ("rose garden", Role.HINT, "garden · person:Rose"),
+        ("beach at the wedding", Role.HINT, 'beach · folder:"Tom & Sarah wedding"'),
         ("pizza rose", Role.HINT, "pizza · person:Rose"),
         ("canon boats", Role.HINT, 'boats · camera:"Canon EOS 7D"'),
         ("Rock + Roll", Role.NAME, 'folder:"Rock + Roll"'),
