@@ -83,6 +83,7 @@ def prepared(checkout: Path, label: str, data: Path) -> dict[str, str]:
     work = WORK / f"many-names-{label}"
     environment = os.environ | {
         "PYTHONPATH": str(checkout), "PHOTOSEARCH_BENCHMARKS": str(work), "PHOTOSEARCH_HOME": str(work / "home"),
+        "PHOTOSEARCH_CACHE": str(work / "cache"),
     }  # fmt: skip
     if not (work / "home").exists():
         work.mkdir(parents=True, exist_ok=True)

@@ -62,7 +62,7 @@ class Precision:
     graph: str
     floats: str  # the type of everything that is not int8
     group_size: int  # how many activations share an int8 scale; 0 leaves them as floats
-    fuses: bool = True  # whether runs of small steps get kernels of their own, which take 0.13 s to make at each start
+    fuses: bool = True  # whether runs of small steps get kernels of their own, which are made anew at each start
 
     def options(self) -> dict[str, str]:
         return {
@@ -156,7 +156,7 @@ def open_text(folder: Path, tokenizer: Callable[[], Tokenizer], reporter: Report
         return agree(OpenVinoText(network, folder, tokenizer()).encode(PROBE_TEXTS), Probes.read(folder).text_vectors)
 
     # With VNNI the two are as fast, and the first starts sooner. Without it the second is twice as fast.
-    rivals = [Precision(TEXT_GRAPH, "f32", 128), *[Precision(FAST_TEXT_GRAPH, "f32", 0, fuses=False)] * _is_x86()]
+    rivals = [Precision(graph, "f32", 128, fuses=False) for graph in (TEXT_GRAPH, *[FAST_TEXT_GRAPH] * _is_x86())]
     tiers = [rivals, [Precision(TEXT_GRAPH, "f32", 0)]]
     network = _open_network(folder, tiers, {"PERFORMANCE_HINT": "LATENCY"}, is_right, reporter)
     return OpenVinoText(network, folder, tokenizer()) if network else None
