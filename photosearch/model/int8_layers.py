@@ -22,14 +22,14 @@ def measuring_spreads(network: Module) -> Iterator[Spreads]:
     seen: dict[Module, list[torch.Tensor]] = {}
     spreads: dict[Module, np.ndarray] = {}
 
-    def record(layer: Module, arguments: tuple[torch.Tensor]) -> None:
-        tokens = arguments[0].flatten(0, -2)
+    def record(layer: Module, arguments: tuple, keywords: dict) -> None:
+        tokens = (*arguments, *keywords.values())[0].reshape(-1, layer.in_features)
         seen.setdefault(layer, []).append((tokens / tokens.abs().amax(1, keepdim=True)).pow(4).nanmean(0))
 
     with ExitStack() as hooks:
         for module in network.modules():
             if isinstance(module, torch.nn.Linear):
-                hooks.enter_context(module.register_forward_pre_hook(record))
+                hooks.enter_context(module.register_forward_pre_hook(record, with_kwargs=True))
         yield spreads
     spreads |= {layer: torch.stack(each).mean(0).pow(0.25).numpy() for layer, each in seen.items()}
 
