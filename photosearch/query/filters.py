@@ -308,10 +308,9 @@ def _has_tag(lexicon: Lexicon, name: str) -> FileTest | None:
 
 
 def _has_words(lexicon: Lexicon, words: Sequence[str]) -> FileTest:
-    from photosearch.query.name_keys import key, plain
+    from photosearch.query.name_keys import forms
 
-    wanted = [key(word).removesuffix("y") for word in words]
-    return lambda file: all(word in plain(fold(os.fsdecode(file.name))) for word in wanted)
+    return lambda file: all(any(form in fold(os.fsdecode(file.name)) for form in forms(word)) for word in words)
 
 
 # Masks

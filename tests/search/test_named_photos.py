@@ -207,3 +207,9 @@ def test_no_name_is_read_as_syntax(family, pictures, name):
         assert found(family, "zanzibar trip") == ["b", "a"]
     finally:
         shutil.rmtree(pictures / name)
+
+
+def test_a_file_with_an_ordinal_in_its_name_is_found_among_its_copies(library, pictures):
+    shutil.copyfile(photo(pictures / "first quillon.jpg"), pictures / "copy.jpg")
+    library.index(pictures)
+    assert found(library, "first quillon") == ["first quillon"]
