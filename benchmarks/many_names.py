@@ -5,7 +5,6 @@ CHECKOUT is a copy of an earlier commit, which then takes turns with this one, o
 Names recur, as they do in real use, but no subject is asked for twice, since its vector would be remembered.
 """
 
-import argparse
 import os
 import random
 import sqlite3
@@ -18,6 +17,7 @@ from itertools import product
 from pathlib import Path
 
 from inputs import new_queries
+from measuring import data_and_earlier_checkout
 from synthetic import ROOT, WORK
 
 from photosearch.user_text import fold
@@ -120,8 +120,4 @@ def main(data: Path, before: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--before", type=Path)
-    arguments = parser.parse_args()
-    main(arguments.data.resolve(), arguments.before and arguments.before.resolve())
+    main(*data_and_earlier_checkout(__doc__))

@@ -1,5 +1,6 @@
 """Times whole processes and calls, with their peak memory."""
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -79,3 +80,12 @@ def percentile_95(calls) -> Cost:
         call()
         times.append(time.perf_counter() - started)
     return Cost(sorted(times)[round(0.95 * (len(times) - 1))])
+
+
+def data_and_earlier_checkout(usage: str) -> tuple[Path, Path | None]:
+    """The command line of a benchmark that can take turns with an earlier commit."""
+    parser = argparse.ArgumentParser(description=usage, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--before", type=Path)
+    arguments = parser.parse_args()
+    return arguments.data.resolve(), arguments.before and arguments.before.resolve()

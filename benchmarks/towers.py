@@ -5,7 +5,6 @@ CHECKOUT is a copy of an earlier commit, which then takes turns with this one. T
 with its instruction set limited. Pictures go through in batches on all cores, and texts one by one, as in a search.
 """
 
-import argparse
 import json
 import os
 import statistics
@@ -15,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from inputs import made
+from measuring import data_and_earlier_checkout
 from PIL import Image
 from synthetic import WORK
 
@@ -105,8 +105,4 @@ def main(data: Path, before: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--before", type=Path)
-    arguments = parser.parse_args()
-    main(arguments.data.resolve(), arguments.before and arguments.before.resolve())
+    main(*data_and_earlier_checkout(__doc__))

@@ -145,7 +145,7 @@ def bring_back(db: Database, top: Directory) -> None:
 
 def paths_by_id(db: Database) -> list[tuple[int, str]]:
     rows = db.rows("select id, path from directories where state != 'gone'")
-    paths = os.fsdecode(b"\0".join([path for _, path in rows])).split("\0")  # one call is five times as fast
+    paths = os.fsdecode(b"\0".join([path for _, path in rows])).split("\0")  # quicker than a call for each
     return list(zip([id for id, _ in rows], paths, strict=False))
 
 

@@ -115,7 +115,7 @@ class FreeWords:
             words.take(name.start, name.end)
         if len(names) == 1 and not words.subject():
             (name,) = names
-            if name.certainty > Certainty.POSSIBLE or lead or name.is_given:
+            if name.certainty > Certainty.POSSIBLE or lead or name.filter.is_given:
                 self.filters.append(negated(name.filter))
                 is_word = name.filter.field != "person" and all(map(is_everyday, fold(thing).split()))
                 if name.certainty is Certainty.SURE or not is_word or lead == "from":

@@ -46,11 +46,6 @@ class Name:
     is_place: bool = False
     narrows: bool = False  # see `certainty.narrows`
 
-    @property
-    def is_given(self) -> bool:
-        """Whether someone put it on single photos, and not on a folder of them."""
-        return self.filter.field in ("person", "tag")
-
 
 def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Name]:
     """In order. It takes nothing out of the sentence, since that depends on the reading."""
@@ -70,7 +65,7 @@ def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Nam
             names.append(name)
     # In `cats from the honeymoon`, the folder `Cats` is not meant.
     if any(name.narrows for name in names):
-        names = [name for name in names if name.narrows or name.certainty is not Certainty.POSSIBLE or name.is_given]
+        names = [one for one in names if one.narrows or one.certainty is not Certainty.POSSIBLE or one.filter.is_given]
     return _with_lists_joined(words, names)
 
 

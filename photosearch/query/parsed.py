@@ -38,6 +38,11 @@ class Filter:
     negated: bool = False
     also: tuple[Filter, ...] = ()  # `italy` is a place, and also a folder whose photos have no position
 
+    @property
+    def is_given(self) -> bool:
+        """Whether it asks for a name that someone put on single photos, and not on a folder of them."""
+        return self.field in ("person", "tag")
+
 
 def negated(filter: Filter) -> Filter:
     return replace(filter, label=f"not {filter.label.replace(' or ', ' nor ')}", negated=True)
@@ -72,6 +77,10 @@ class Query:
     @property
     def words(self) -> str:
         return " ".join(part.words for part in self.parts if part.words)
+
+    @property
+    def leaves_out(self) -> bool:
+        return bool(self.excluded) or any(one.negated for one in self.filters)
 
     @property
     def understood(self) -> tuple[str, ...]:

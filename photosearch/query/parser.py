@@ -46,9 +46,7 @@ def parse(text: str, lexicon: Lexicon, *, today: date, cwd: Path, literal: bool 
             return Query(filters=(whole,), is_named=True)
         raise
     others = tuple(_other_readings(text, query, main))
-    leaves_out = query.excluded or any(one.negated for one in query.filters)
-    named = dict(others).get(Role.NAME)
-    if named and leaves_out and not (named.excluded or any(one.negated for one in named.filters)):
+    if (named := dict(others).get(Role.NAME)) and query.leaves_out and not named.leaves_out:
         return named  # `No kids weekend`, which would otherwise be joined by all the photos that it is not
     return replace(query, others=others)
 

@@ -76,18 +76,18 @@ class Ordering:
         ranked = ranked.only(ranked.good)
         if other.role is Role.NAME:
             return self._lifted(ranked, other, 2 * NAMED, [main])
-        fields = {one.field for one in other.query.filters if one not in main.query.filters}
-        is_given = bool(fields & {"tag", "person"})
+        added = [one for one in other.query.filters if one not in main.query.filters]
+        is_given, is_camera = any(one.is_given for one in added), any(one.field == "camera" for one in added)
         weight = tier + (NAMED if is_given else HINTED)
         if other.query.parts or not first.good.any():
             return self._lifted(ranked, other, weight, [main])
         # The words are all names, so the photos that bear them are ordered among those that show them.
         phrase, photos = self._phrase_of([main]), self._snapshot.matrix.take(ranked.rows)
-        if not phrase or (not is_given and "camera" not in fields and is_misnomer(photos, phrase, self._calibration)):
+        if not phrase or (not (is_given or is_camera) and is_misnomer(photos, phrase, self._calibration)):
             return ranked.only(slice(0))
         (cosines,) = photos.cosines(phrase.vector[None])
         ranked = replace(ranked, merit=cosines, scores=cosines)
-        if not phrase.is_subject and "camera" not in fields:  # the model can only guess at `honeymoon`
+        if not (phrase.is_subject or is_camera):  # the model can only guess at `honeymoon`
             weight = tier + NAMED
         return Signal(ranked.rows, weight).added_to(ranked, self._scale)
 
