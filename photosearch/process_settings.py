@@ -3,6 +3,7 @@
 numpy's BLAS threads busy-wait after each small product, on the same cores that the model and the scan need.
 """
 
+import gc
 import os
 import sys
 import threading
@@ -19,6 +20,8 @@ _limit: Any = None
 def prepare_own_process() -> None:
     """Call it before numpy and OpenVINO load, and only in a process that runs nothing but photosearch."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. Looking for it after every 700, the default, is a twentieth of a search.
+    gc.set_threshold(10_000)
     # `import openvino` also imports its model converter, unless that import fails. We never use the converter, and
     # it would double the time of the import, which every search without a daemon pays.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
