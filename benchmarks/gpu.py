@@ -1,9 +1,10 @@
-"""Checks and times a GPU, with no download and no data set.
+"""Checks and times a GPU beside a DataLoader loop, as whole processes, with no download and no data set.
 
-Usage: python benchmarks/gpu.py [DEVICE] [COUNT]
+Usage: python benchmarks/gpu.py [DEVICE] [COUNT...]
 The model has the default one's image tower, with seeded random weights. The photos are synthetic 12 MP JPEGs.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -61,29 +62,35 @@ def model_alone(folder: Path, device: str) -> None:
     print(f"| the lowest cosine of its vectors with fp32 on the CPU | {cosines.min():.5f} |", flush=True)
 
 
-def index(photos: Path, model: Path, device: str, count: int) -> None:
+def seconds_of(*arguments) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], check=True)
+    return time.perf_counter() - started
+
+
+def index(photos: Path, model: Path, device: str) -> float:
     with tempfile.TemporaryDirectory() as home:
         script = "import sys, photosearch as p; p.Library.open(sys.argv[1]).index(sys.argv[2], ocr=False, **%r)"
-        started = time.perf_counter()
-        options = {"model": str(model), "device": device}
-        subprocess.run([sys.executable, "-c", script % options, home, photos], check=True)
-        seconds = time.perf_counter() - started
+        seconds = seconds_of("-c", script % {"model": str(model), "device": device}, home, photos)
         with Library.open(home) as library:
-            assert library.status().photos == count, library.status()
-    print(f"| index {count:,} JPEGs on {device} | {seconds:.1f} s, {count / seconds:.0f} photos/s |", flush=True)
+            assert library.status().photos == len([*photos.iterdir()]), library.status()
+    return seconds
 
 
-def main(device: str = "cuda", count: str = "3000") -> None:
+def main(device: str = "cuda", *counts: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        model, few, photos = (Path(scratch, name) for name in ("model", "few", "photos"))
+        model, few = Path(scratch, "model"), Path(scratch, "few")
         random_model(model)
         camera_jpegs(few, 10)
-        camera_jpegs(photos, int(count))
+        index(few, model, device)  # what is done once on a computer
         print(f"| work, on files of {(few / '0.jpg').stat().st_size / 1e6:.1f} MB | figure |\n| --- | ---: |")
-        for each in dict.fromkeys((device, "cpu")):
-            for _ in range(2):  # the first time includes what is done once on a computer
-                index(few, model, each, 10)
-            index(photos, model, each, int(count))
+        for count in map(int, counts or (1000, 10_000)):
+            camera_jpegs(photos := Path(scratch, str(count)), count)
+            ours = index(photos, model, device)
+            loop = seconds_of(Path(__file__).with_name("dataloader_loop.py"), photos, model, device)
+            figure = f"{ours:.1f} s, {count / ours:.0f} photos/s; {loop / ours:.2f}x the DataLoader loop ({loop:.1f} s)"
+            print(f"| index {count:,} JPEGs on {device} | {figure} |", flush=True)
+            shutil.rmtree(photos)
         model_alone(model, device)
 
 
