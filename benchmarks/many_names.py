@@ -75,7 +75,7 @@ def add_names(home: Path) -> None:
             names = [" ".join(name) for name in product(first, LAST.split())]
             db.executemany("insert into people (name, folded) values (?, ?)", [(name, fold(name)) for name in names])
             links = ((photo, draw.randint(1, len(names))) for photo in range(1, PHOTOS + 1) if photo % 3)
-            db.executemany("insert into file_people values (?, ?)", links)
+            db.executemany("insert into file_people (photo_id, person_id) values (?, ?)", links)
 
 
 def prepared(checkout: Path, label: str, data: Path) -> dict[str, str]:

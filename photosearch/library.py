@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Self, get_args
 from photosearch import client
 from photosearch.catalog import census, files, folders, forgotten, names, photos, stage_runs, user_copy, vectors
 from photosearch.catalog.database import USER_COPY, Database
-from photosearch.catalog.groups import PEOPLE
 from photosearch.errors import NothingIndexed, PhotosearchError, QueryError
 from photosearch.indexing.scan.paths import AnyPath, absolute, as_on_disk, known_as, resolved
 from photosearch.process_settings import one_blas_thread
@@ -29,13 +28,13 @@ if TYPE_CHECKING:
     from photosearch.catalog.results import Location
     from photosearch.indexing.indexer import Indexer
     from photosearch.indexing.workers import Workers
+    from photosearch.people.people import People
     from photosearch.records import (
         Copied,
         Duplicates,
         Facets,
         Folder,
         FolderCopy,
-        Group,
         IndexReport,
         Ranking,
         Restored,
@@ -96,7 +95,7 @@ class Library:
         self._db.close()
         if "_decoders" in vars(self):
             self._decoders.close()
-        for warm in ("_spaces", "_tagger", "_decoders", "tags"):
+        for warm in ("_spaces", "_tagger", "_decoders", "tags", "people"):
             vars(self).pop(warm, None)
 
     def __enter__(self) -> Self:
@@ -200,6 +199,7 @@ class Library:
         restored = restore(self._db, None if file is None else absolute(file), self._reporter)
         if census.count_photos(self._db):
             self.tags.apply_to_others()
+            self.people.recognise()
         return restored
 
     # Searching
@@ -265,9 +265,17 @@ class Library:
             if not names.remove_search(self._db, name):
                 raise PhotosearchError(f"There is no saved search {name!r}. `photosearch saved` lists them.")
 
-    def people(self) -> list[Group]:
-        """Those who are named in the photos, the most photographed first."""
-        return PEOPLE.counts(self._db)
+    # People
+
+    @cached_property
+    def people(self) -> People:
+        from photosearch.people.people import People
+
+        return People(self._db, self.info, self._run_stage, self._reporter)
+
+    def _run_stage(self, name: str) -> None:
+        with closing(self.indexer()) as indexer:
+            indexer.run_stage(name)
 
     # Tags
 
@@ -445,7 +453,9 @@ class Library:
             return Status(
                 **census.counts(db),
                 pending=self.pending(),
-                stages=[StageStatus(s.name, s.label, s.count_due(db)) for s in STAGES if s.is_enabled(self.settings)],
+                stages=[
+                    StageStatus(s.name, s.label, s.count_due(db)) for s in STAGES if s.is_enabled(db, self.settings)
+                ],
                 problems=census.problems(db) + unsaved,
                 folders=results.folders_now(self.folders()),
                 other_drives=[each for each in folders.other_drives(db) if folders.holds_files(db, each.path, 0)],

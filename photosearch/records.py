@@ -6,8 +6,9 @@ from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from enum import IntEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["photo", "video", "raw", "screenshot"]
 Media = Literal["photo", "raw", "video"]
@@ -15,6 +16,7 @@ DateSource = Literal["exif", "sidecar", "name", "mtime"]
 TagSource = Literal["auto", "user", "file"]
 Sort = Literal["score", "date", "match"]  # match: by score, but with all good matches before the weak ones
 Decoder = Callable[[Path, int], Any]  # a file as a Pillow image, with sides of at least that length
+Box = tuple[float, float, float, float]  # left, top, width and height, as shares of a picture
 KINDS: tuple[Kind, ...] = ("photo", "video", "raw", "screenshot")
 
 
@@ -29,6 +31,22 @@ class Reporter:
 
 
 SILENT = Reporter()
+
+
+class Region(NamedTuple):
+    """Where a file says that a person's face is."""
+
+    name: str
+    box: Box
+
+
+class Claim(IntEnum):
+    """What ties a name to a face. A higher one is more certain. The numbers are stored."""
+
+    REFUSED = -1  # the user said that it is not this person
+    GROUP = 1  # the user named its whole group
+    FILE = 2
+    USER = 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +64,7 @@ class Metadata:
     title: str | None = None
     keywords: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
+    regions: tuple[Region, ...] = ()
     albums: tuple[str, ...] = ()
     favourite: bool = False  # marked so in the service that it was exported from
     content_id: str | None = None  # shared by the two halves of a Live Photo
@@ -81,6 +100,7 @@ class Description:
     albums: tuple[str, ...]
     favourite: bool
     screenshot: bool
+    regions: tuple[Region, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -183,11 +203,24 @@ class Count:
 
 @dataclass(frozen=True)
 class Group:
-    """A person or an album. The fields are the keys of `people --json`."""
+    """A person, or a group of faces with no name. The fields are the keys of `people --json`."""
 
     id: int
-    name: str
-    count: int
+    name: str | None
+    count: int  # photos
+
+
+class Face(NamedTuple):
+    id: int
+    photo_id: int
+    likeness: float  # its cosine with the centre of its person or group
+
+
+class PeopleUndo(NamedTuple):
+    """The rows that a change took out of each table and put in, for `Library.people.undo`."""
+
+    removed: dict[str, set[tuple]]
+    added: dict[str, set[tuple]]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from photosearch.errors import PhotosearchError
+
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -19,6 +22,18 @@ def fold(text: str) -> str:
 def printable(text: str) -> str:
     """For a terminal: control codes, direction overrides and undecodable bytes are spelled out."""
     return UNSAFE.sub(lambda found: ascii(found[0])[1:-1].replace("\\udc", "\\x"), text)
+
+
+def checked_name(text: str, what: str = "tag's name", most: int = 200) -> str:
+    """Text that the user typed, fit to be stored."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    if _NOT_TEXT.search(text):
+        raise PhotosearchError(f"The {what} {text!r} holds a control code or a byte that is not text. Type it again.")
+    if not fold(text):
+        raise PhotosearchError(f"The {what} is empty. Give a word or a few.")
+    if len(text) > most:
+        raise PhotosearchError(f"The {what} has {len(text):,} characters. Keep it to {most:,}.")
+    return text
 
 
 def first_and_more(items: Sequence[object]) -> str:

@@ -5,8 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from photosearch.catalog import files, folders, full_text, photos, tags
+from photosearch.catalog.albums import store as store_albums
 from photosearch.catalog.database import Database
-from photosearch.catalog.groups import ALBUMS, PEOPLE
+from photosearch.catalog.people import store_from_files
 from photosearch.records import Description, Place
 
 ROOT = Path("/Pictures").absolute()
@@ -32,8 +33,8 @@ class Catalog:
             id = photos.reserve(db, os.urandom(16))
             files.put(db, directory_id, path.name, path.stem, (1, 1, 1), 0, "indexed", id)
             photos.describe(db, id, id, "photo", ["photo"], 1, False, about, where)
-            PEOPLE.set(db, id, people)
-            ALBUMS.set(db, id, albums)
+            store_from_files(db, id, people)
+            store_albums(db, id, albums)
             tags.set_keywords(db, id, keywords)
             for column, value in (("name", path.name), ("title", title), ("text", text)):
                 full_text.store(db, id, column, [value or ""])

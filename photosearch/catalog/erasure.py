@@ -12,11 +12,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from photosearch.catalog import photos, tag_rules, tags, user_copy, vectors
+from photosearch.catalog import faces, people_words, photos, stage_runs, tag_rules, tags, user_copy, vectors
 from photosearch.catalog.database import IDS, USER_COPY, Database, id_list
 from photosearch.catalog.tables import ERASURE, FULL_TEXT, WORDS_ON_PHOTOS
 from photosearch.errors import PhotosearchError
 
+PATIENCE = 30  # seconds to wait for other programs that use the database, when the user has asked for an erasure
+TRACES_LEFT = (
+    "Traces of it are still in the library's files, since the disk is full or another program is reading them. "
+    "The next photosearch command removes them."
+)
 _MOST_FREE = 0.25  # the share of free pages from which the database is worth shrinking
 
 
@@ -55,6 +60,13 @@ def erase(
     snapshot.blank(db, ids)
     db.set("erasure_due", db.revision())
     return meant
+
+
+def erase_faces(db: Database) -> None:
+    """All faces, and all that was known by them alone. A group that was hidden without a name is such a thing."""
+    if faces.erase_all(db) + people_words.drop_unnamed(db):
+        db.set("erasure_due", db.revision())
+    stage_runs.reset(db, "faces")
 
 
 def finish(db: Database, patience: float) -> bool:

@@ -12,7 +12,8 @@ from typing import Any
 
 from photosearch.catalog import folders, forgotten, names, photos, tag_rules, tagged_files, tags, vectors, versions
 from photosearch.catalog.database import IDS, Database, as_path, digest, id_list
-from photosearch.catalog.tables import WORDS_ON_PHOTOS
+from photosearch.catalog.merging_people import PeopleMerge
+from photosearch.catalog.tables import TAGS_ON_PHOTOS
 from photosearch.user_text import fold
 
 
@@ -30,7 +31,7 @@ class Merge:
         self.forgotten_paths: list[Path] = []  # what the library must now erase
 
     def run(self) -> list[int]:
-        """Returns the photos that it has brought tags for."""
+        """Returns the photos that it has brought tags or names for."""
         self._take_back()
         self._model()
         self._folders()
@@ -40,6 +41,7 @@ class Merge:
         self._tag_aliases()
         self._user_tags()
         self._tagged_files()
+        PeopleMerge(self._db, self._backup, self._retracted, self._cleared, self._photo).run()
         self._tagged_places()
         tagged_files.relink(self._db, self._photo_ids.values())
         for tag_id in self._changed_tags:
@@ -57,8 +59,8 @@ class Merge:
         our_renames, their_renames = dict(db.rows(renames)), dict(backup.execute(renames))
         for table in ("forgotten", "saved_searches"):
             db.run(f"delete from {table} where said_at in {IDS}", [id_list(retracted)])
-        for table in (*WORDS_ON_PHOTOS, "tag_definitions"):
-            photo = "photo_id" if table in WORDS_ON_PHOTOS else "0"
+        for table in (*TAGS_ON_PHOTOS, "tag_definitions"):
+            photo = "photo_id" if table in TAGS_ON_PHOTOS else "0"
             key = f"(select key from photos where id = {photo})"
             rows = f"select {key}, said_at, tag_id, {photo} from {table}"
             theirs = {(its_key, said_at): tag_id for its_key, said_at, tag_id, _ in backup.execute(rows)}

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from photosearch.catalog import stage_runs
 from photosearch.catalog.database import IDS, Database, as_text, id_list
-from photosearch.records import KINDS, Description, Kind, Media, Metadata, Place
+from photosearch.records import KINDS, Claim, Description, Kind, Media, Metadata, Place, Region
 
 MOST_COPIES = 50
 MOST_WITH_ONE_ID = 16  # a Live Photo with its exports has fewer; past this, the id is some tool's constant
@@ -124,6 +124,11 @@ def stack_members(db: Database, ids: Iterable[int]) -> list[int]:
     )
 
 
+def leads(db: Database, ids: Iterable[int]) -> dict[int, int]:
+    """The photo that stands for each of these in results. Those that have no file are left out."""
+    return dict(db.rows(f"select id, lead_id from photos where id in {IDS} and lead_id is not null", [id_list(ids)]))
+
+
 def describe(
     db: Database,
     photo_id: int,
@@ -170,11 +175,15 @@ def missing(db: Database) -> list[int]:
 
 
 def expired(db: Database, since_before: float) -> list[int]:
-    """The photos that have been missing for long. Examples stay, or deleting them would undo a taught tag."""
+    """The photos that have been missing for long. Examples stay, or deleting them would undo a tag or a name."""
     return db.column(
         """select id from photos where missing_since < ?
-        and not exists (select 1 from user_tags where photo_id = photos.id and example)""",
-        [since_before],
+        and not exists (select 1 from user_tags where photo_id = photos.id and example)
+        and not exists (
+            select 1 from faces cross join face_claims on face_id = faces.id
+            where photo_id = photos.id and kind in (?, ?)
+        )""",
+        [since_before, Claim.USER, Claim.REFUSED],
     )
 
 
@@ -237,4 +246,5 @@ def dump_metadata(metadata: Metadata) -> str | None:
 def load_metadata(text: str | None) -> Metadata:
     known = json.loads(text or "{}")
     times = {key: datetime.fromisoformat(known[key]) for key in ("clock", "instant") if key in known}
+    known["regions"] = tuple(Region(name, tuple(box)) for name, box in known.get("regions", ()))
     return Metadata(**known | times | {key: tuple(value) for key, value in known.items() if isinstance(value, list)})

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from photosearch.catalog import albums, people
 from photosearch.catalog.database import IDS, Database, as_path, id_list
-from photosearch.catalog.groups import ALBUMS, PEOPLE
 from photosearch.records import Person, Tag
 
 _FIELDS = {
@@ -75,12 +75,12 @@ def stored(db: Database, ids: Iterable[int]) -> dict[int, Stored]:
                 some,
             ):
                 tags[lead].append(Tag(*tag))
-        people, albums = (groups.of(db, (row[1] for row in rows)) for groups in (PEOPLE, ALBUMS))
+        distinct = list({row[1] for row in rows})
+        named, in_albums = people.of(db, distinct), albums.of(db, distinct)
     found = {}
     for id, lead, *values in rows:
         if locations[lead]:
             fields = dict(zip(_FIELDS, values, strict=True))
             fields["favourite"] = bool(fields["favourite"])
-            named = [Person(name, "file") for name in people.get(lead, ())]
-            found[id] = Stored(id, fields, locations[lead], tags[lead], named, albums.get(lead, []))
+            found[id] = Stored(id, fields, locations[lead], tags[lead], named[lead], in_albums[lead])
     return found

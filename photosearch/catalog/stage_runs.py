@@ -40,14 +40,14 @@ def due(db: Database, stage: str, version: int, limit: int = -1) -> list[int]:
     return db.column(query, {"stage": stage, "version": version, "limit": limit})
 
 
-def due_in_reach(db: Database, stage: str, version: int) -> list[int]:
+def due_in_reach(db: Database, stage: str, version: int, *, only_shown: bool = False) -> list[int]:
     """Those that have a file which was online at the last scan, newest first."""
     return db.column(
         f"""select p.id from stage_runs cross join photos p on p.id = photo_id where {_DUE} and exists (
             select 1 from live_files f cross join directories d on d.id = directory_id
             where f.photo_id = p.id and f.state = 'indexed' and d.state = 'online'
-        ) order by taken desc""",
-        {"stage": stage, "version": version},
+        ) and shown >= :only_shown order by taken desc""",
+        {"stage": stage, "version": version, "only_shown": only_shown},
     )
 
 
@@ -63,6 +63,17 @@ def count_due(db: Database, stage: str, version: int, *, with_missing: bool = Fa
     )
 
 
+def count_shown_due(db: Database, stage: str, version: int) -> int:
+    """For a stage that passes over the photos which another stands for."""
+    query = """select count(*) from stage_runs cross join photos on id = photo_id
+        where stage = ? and version < ? and shown"""
+    return db.value(query, [stage, version])
+
+
+def has_run(db: Database, stage: str, photo_id: int) -> bool:
+    return bool(db.value("select version from stage_runs where photo_id = ? and stage = ?", [photo_id, stage]))
+
+
 def is_due(db: Database, stage: str, version: int, photo_id: int) -> bool:
     """False too once the photo has been forgotten."""
     query = "select version < ? from stage_runs where photo_id = ? and stage = ?"
@@ -76,6 +87,12 @@ def make_due(db: Database, stage: str, photo_ids: Iterable[int] | None = None) -
         db.run(update, [stage])
     else:
         db.run_many(f"{update} and photo_id = ?", [(stage, id) for id in photo_ids])
+
+
+def reset(db: Database, stage: str) -> None:
+    """As if the stage had never run."""
+    update = "update stage_runs set version = 0, problem = null, is_postponed = 0"
+    db.run(f"{update} where stage = ? and (version or is_postponed)", [stage])
 
 
 def mark_done(db: Database, stage: str, version: int, photo_ids: Iterable[int], problem: str | None = None) -> None:

@@ -20,11 +20,13 @@ def _referred_to(column: str, *tables: str) -> str:
     return " or ".join(f"exists (select 1 from {table} where {column} = {{row}}.id)" for table in tables)
 
 
-WORDS_ON_PHOTOS = ("user_tags", "tagged_files")  # what `forget` keeps under a photo's hash, and `--purge` erases
-WORDS_ON_TAGS = (*WORDS_ON_PHOTOS, "tag_aliases", "tag_definitions")
+TAGS_ON_PHOTOS = ("user_tags", "tagged_files")
+WORDS_ON_PHOTOS = (*TAGS_ON_PHOTOS, "user_people")  # what `forget` keeps under a photo's hash, and `--purge` erases
+WORDS_ON_TAGS = (*TAGS_ON_PHOTOS, "tag_aliases", "tag_definitions")
+_WORDS_ON_PEOPLE = ("user_people", "person_aliases", "hidden_people")
 
 USER_DATA = {
-    "state": Saved("key", "{row}.key in ('target_model', 'configured_model', 'exported_at')"),
+    "state": Saved("key", "{row}.key in ('target_model', 'configured_model', 'exported_at', 'faces')"),
     "models": Saved("id"),
     "folders": Saved("path"),
     # `displaced` is a directory's id, which means nothing to another library, so -1 is stored for any absent drive.
@@ -44,6 +46,10 @@ USER_DATA = {
     "user_tags": Saved("photo_id"),
     "tagged_files": Saved("photo_id", rewritten={"file_id": "null"}),
     "tagged_places": Saved("photo_id"),
+    "people": Saved("id", _referred_to("person_id", *_WORDS_ON_PEOPLE), ("id", "name", "folded")),
+    "user_people": Saved("photo_id"),
+    "person_aliases": Saved("folded"),
+    "hidden_people": Saved("person_id"),
     "retracted": Saved("said_at"),
 }
 
@@ -64,7 +70,7 @@ ERASURE = {
         )""",
     "places": "id not in (select place_id from photos where place_id is not null)",
     "place_names": "place_id not in (select id from places)",
-    "people": "not exists (select 1 from file_people where person_id = people.id)",
+    "people": f"not ({_referred_to('person_id', *_WORDS_ON_PEOPLE, 'file_people').format(row='people')})",
     "albums": "not exists (select 1 from album_photos where album_id = albums.id)",
     "cameras": "id not in (select camera_id from photos where camera_id is not null)",
 }

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from photosearch.catalog.database import IDS, Database, as_text, id_list, now
-from photosearch.catalog.tables import USER_DATA, WORDS_ON_PHOTOS, WORDS_ON_TAGS
+from photosearch.catalog.tables import TAGS_ON_PHOTOS, USER_DATA, WORDS_ON_TAGS
 from photosearch.records import Count, Undo
 from photosearch.user_text import fold
 
@@ -99,13 +99,13 @@ def remember(db: Database, name: str, photo_ids: Sequence[int], *, with_rule: bo
     """What the user has said so far of this tag on these photos and, `with_rule`, of what makes the tag."""
     tag_id = find(db, name)
     these = {"tag": tag_id, "ids": id_list(photo_ids)}
-    tables = WORDS_ON_TAGS if with_rule else WORDS_ON_PHOTOS
+    tables = WORDS_ON_TAGS if with_rule else TAGS_ON_PHOTOS
     before = {table: db.rows(f"select * from {table} where {_scope(table)}", these) for table in tables}
     return Undo(name, tag_id, tuple(photo_ids), before)
 
 
 def _scope(table: str) -> str:
-    return "tag_id = :tag" + " and photo_id in (select value from json_each(:ids))" * (table in WORDS_ON_PHOTOS)
+    return "tag_id = :tag" + " and photo_id in (select value from json_each(:ids))" * (table in TAGS_ON_PHOTOS)
 
 
 def to_export(db: Database, *, auto: bool) -> set[int]:
@@ -138,7 +138,7 @@ def undo(db: Database, tag_id: int, token: Undo) -> None:
         columns = db.columns_of(table)
         values = [":" + name for name in columns]
         # The photo may have been purged since. `tagged_files.relink` finds its file again.
-        known = " where exists (select 1 from photos where id = :photo_id)" * (table in WORDS_ON_PHOTOS)
+        known = " where exists (select 1 from photos where id = :photo_id)" * (table in TAGS_ON_PHOTOS)
         db.run_many(
             f"insert or replace into {table} select {', '.join(values)}{known}",
             [dict(zip(columns, row, strict=True)) | {"said_at": now(), "file_id": None} for row in rows],
@@ -183,7 +183,7 @@ def _retire_names(db: Database, tag_id: int) -> None:
 
 def forgotten_with(db: Database, tag_id: int) -> list[int]:
     """The forgotten photos that still have a row because the user put this tag on them, or took it off."""
-    said = " union ".join(f"select photo_id from {table} where tag_id = :tag" for table in WORDS_ON_PHOTOS)
+    said = " union ".join(f"select photo_id from {table} where tag_id = :tag" for table in TAGS_ON_PHOTOS)
     return db.column(f"select id from photos where id in ({said}) and media is null", {"tag": tag_id})
 
 

@@ -20,7 +20,7 @@ from photosearch.catalog.tables import USER_DATA
 from photosearch.errors import DamagedLibrary, PhotosearchError
 
 APPLICATION_ID = 0x70686F74  # "phot", in the SQLite header of each such file
-_PARENTS = {"photo_id": "photos", "tag_id": "tags"}
+_PARENTS = {"photo_id": "photos", "tag_id": "tags", "person_id": "people"}
 
 
 class _Version(NamedTuple):

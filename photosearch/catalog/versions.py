@@ -14,7 +14,10 @@ _FILES = "live_files f cross join directories d on d.id = f.directory_id"
 _PATH = "digest('path', d.path, f.name)"
 _NAME = "iif(d.inode, digest('name', d.inode, f.name), null)"
 _INODE = "iif(f.inode, digest('inode', f.inode), null)"
-_FIRST_WORD = "select min(said_at) from user_tags u where u.photo_id = {}"
+_FIRST_WORD = """select min(said_at) from (
+    select said_at from user_tags u where u.photo_id = {0}
+    union all select said_at from user_people u where u.photo_id = {0}
+)"""
 _MOST_FRAMES = 4
 
 
@@ -129,8 +132,9 @@ def vanished(db: Database) -> list[tuple[int, int, int]]:
     Each comes with the last photo that it was compared with, and the time of the user's first word on it.
     """
     return db.rows(
-        """select id, max(id, compared_up_to), min(said_at) from photos cross join user_tags on photo_id = id
-        where missing_since is not null and max(id, compared_up_to) < (select max(id) from photos) group by id"""
+        f"""select id, max(id, compared_up_to), ({_FIRST_WORD.format("photos.id")}) as said_at from photos
+        where missing_since is not null and max(id, compared_up_to) < (select max(id) from photos)
+        and said_at is not null"""
     )
 
 

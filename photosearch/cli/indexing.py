@@ -30,6 +30,7 @@ def index(
     with open_library() as library:
         report = library.index(*folders, model=model, device=device, ocr=not no_ocr, jobs=jobs)
         status = library.status()
+        offers_faces = status.photos and library.people.should_offer("index")
     if as_json:
         show_json(report)
     changes = ", ".join(f"{count:,} {what}" for what, count in vars(report).items() if count) or "nothing new"
@@ -43,6 +44,8 @@ def index(
         say(f"Only in the cloud, and not downloaded: {counted(status.in_cloud, 'file')}.")
     if status.problems:
         say(f"{counted(len(status.problems), 'problem')}; `photosearch status --problems` lists each with its reason.")
+    if offers_faces:
+        say("To search for people by name, run `photosearch people enable`. It finds faces, on this computer alone.")
     if not status.daemon:
         say("`photosearch daemon install` keeps the index fresh, and makes searches start faster.")
 
@@ -51,14 +54,14 @@ def index(
 @click.argument("paths", nargs=-1, type=_PATH, metavar="[PATH]...")
 @click.option("--missing", is_flag=True, help="Forget the files that were deleted. Offline ones stay.")
 @click.option("--offline", is_flag=True, help="Forget only what lies at PATH on drives that are not there.")
-@click.option("--purge", is_flag=True, help="Erase your own tags on them too.")
+@click.option("--purge", is_flag=True, help="Erase your own tags and names on them too.")
 @json_option
 @examples("forget ~/Pictures/Private", "forget --missing", "forget --offline /media/me/CARD")
 def forget(paths: tuple[str, ...], missing: bool, offline: bool, purge: bool, as_json: bool) -> None:
     """Erase folders or files from the library.
 
-    Their thumbnails, vectors and text go at once. Scans keep out of them, also after a rename or a move, until you
-    give them to `index` again. The originals are not touched.
+    Their thumbnails, vectors, faces and text go at once. Scans keep out of them, also after a rename or a move, until
+    you give them to `index` again. The originals are not touched.
     """
     if bool(paths) == missing or (offline and missing):
         raise click.UsageError("Give either a PATH or --missing.")

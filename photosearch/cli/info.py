@@ -38,7 +38,7 @@ def _facts(photo: Photo) -> list[tuple[str, str | None]]:
         ("Favourite", "yes" if photo.favourite else None),
         ("Title", None if photo.title == photo.caption else photo.title),
         ("Caption", photo.caption and " ".join(photo.caption.split())),
-        ("People", ", ".join(person.name for person in photo.people)),
+        ("People", ", ".join(f"{person.name} ({person.source})" for person in photo.people)),
         ("Albums", ", ".join(photo.albums)),
         ("Tags", ", ".join(tags)),
         *(("" if number else "Text", line) for number, line in enumerate((photo.text or "").splitlines())),

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from photosearch.errors import PhotosearchError
 from photosearch.user_text import UNSAFE, counted, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -28,6 +29,19 @@ def examples(*commands: str) -> Callable[[Callable[..., None]], Callable[..., No
 
 def say(message: str) -> None:
     click.echo(printable(message), err=True)
+
+
+def confirm(warning: str, question: str) -> None:
+    """Returns only if the user agrees. The command must have an option `--yes`, which skips this."""
+    try:
+        if click.confirm(f"{printable(warning)} {question} This cannot be undone", err=True):
+            return
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        say("")
+        raise PhotosearchError(f"{warning} No answer came, so all is kept. Add --yes to go ahead.") from None
+    raise PhotosearchError("All is kept. Answer y, or add --yes, to go ahead.")
 
 
 def write(data: bytes) -> None:

@@ -1,11 +1,9 @@
 """`tags`."""
 
-import sys
-
 import click
 
 from photosearch.cli.arguments import QueryCommand, join_arguments
-from photosearch.cli.output import examples, json_option, link, say, show, show_json, style
+from photosearch.cli.output import confirm, examples, json_option, link, say, show, show_json, style
 from photosearch.cli.progress import open_library
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
@@ -120,16 +118,7 @@ def drop(name: str, yes: bool) -> None:
     """Remove a tag altogether. It asks first if you put it on photos yourself."""
     with open_library() as library:
         if not yes and (count := library.tags.said(name)):
-            warning = f"You put {name!r} on {counted(count, 'photo')}."
-            try:
-                yes = click.confirm(f"{printable(warning)} Drop it? This cannot be undone", err=True)
-            except click.Abort:
-                if sys.stdin.isatty():
-                    raise
-                say("")
-                raise PhotosearchError(f"{warning} No answer came, so it is kept. Add --yes to drop it.") from None
-            if not yes:
-                raise PhotosearchError("The tag is kept. Answer y, or add --yes, to drop it.")
+            confirm(f"You put {name!r} on {counted(count, 'photo')}.", "Drop it?")
         library.tags.drop(name)
         say(f"Dropped {name!r}.")
         _mention_saved(library.saved(), name)
@@ -137,11 +126,11 @@ def drop(name: str, yes: bool) -> None:
 
 @tags.command("export-xmp", cls=QueryCommand)
 @click.argument("query", nargs=-1)
-@click.option("--auto", is_flag=True, help="Write the automatic tags too, marked as such.")
+@click.option("--auto", is_flag=True, help="Write the automatic tags and recognised people too, marked as such.")
 @click.option("--dry-run", is_flag=True, help="List the sidecars that would change, and write nothing.")
 @examples("tags export-xmp --dry-run", "tags export-xmp date:2024 -type:screenshot --auto")
 def export_xmp(query: tuple[str, ...], auto: bool, dry_run: bool) -> None:
-    """Merge your tags into XMP sidecars, for Lightroom, darktable and digiKam."""
+    """Merge your tags and names into XMP sidecars, for Lightroom, darktable and digiKam."""
     with open_library() as library:
         done = library.tags.export_xmp(join_arguments(query), auto=auto, dry_run=dry_run)
     show(*map(link, done.written))
@@ -152,7 +141,7 @@ def export_xmp(query: tuple[str, ...], auto: bool, dry_run: bool) -> None:
         say(f"{verb} {counted(len(done.written), 'sidecar')}; {done.unchanged:,} up to date.")
     elif not done.problems and not done.offline:
         hint = "" if auto else " --auto includes the automatic ones."
-        say(f"No {'matching ' if query else ''}photo has tags to export.{hint}")
+        say(f"No {'matching ' if query else ''}photo has tags or names to export.{hint}")
     if done.offline:
         say(f"Left out {counted(done.offline, 'offline photo')}. A file changed since the last scan is offline too.")
     if done.problems and not done.written and not done.unchanged:

@@ -1,4 +1,4 @@
-"""Carries the user's tags from a picture to its edited versions, and never to another picture.
+"""Carries the user's tags and names from a picture to its edited versions, and never to another picture.
 
 An edit has other bytes, so to the catalog it is a new photo. Two things make a tagged photo a suspect for being its
 earlier version: the new one lies where the tagged one has lain, or the tagged one is gone and the new one was saved
@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import time
 from itertools import product
 
-from photosearch.catalog import photos, tag_rules, tagged_files, tags, versions
+from photosearch.catalog import people_words, photos, tag_rules, tagged_files, tags, versions
 from photosearch.catalog.database import Database
 from photosearch.catalog.versions import Version
 from photosearch.errors import MediaError
@@ -95,11 +95,12 @@ def versions_on_disk(db: Database, photo: Photo, decode: Decoder) -> list[int]:
 
 
 def _inherit(db: Database, old: Version, new_id: int, file_id: int, saved_at: int | None = None) -> None:
-    """Copies the old version's tags. With `saved_at`, only those that were given before the edit was saved."""
+    """Copies the old version's tags and names. With `saved_at`, only those given before the edit was saved."""
     stack = {new_id, *photos.stack_members(db, [new_id])}
     for member in stack:
         for tag_id in tags.copy_user_tags(db, [old.id], member, saved_at):
             tag_rules.make_due(db, tag_id)
+        people_words.copy(db, old.id, member, saved_at)
     tagged_files.follow_edit(db, old.id, new_id, file_id)
     versions.remember_places(db, stack)
     if not old.has_files:

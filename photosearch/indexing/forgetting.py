@@ -21,7 +21,6 @@ from photosearch.records import Reporter
 
 GRACE_DAYS = 30
 _MOST_NAMED = 3
-_PATIENCE = 30  # seconds to wait for other programs that use the database
 
 
 def forget(db: Database, paths: Sequence[Path], purge: bool, reporter: Reporter) -> int:
@@ -178,11 +177,8 @@ def enforce(db: Database, paths: Sequence[Path] = ()) -> None:
 
 def finish(db: Database, reporter: Reporter) -> None:
     """Removes the traces of what was erased from the library's files."""
-    if not erasure.finish(db, _PATIENCE):
-        reporter.note(
-            "Traces of it are still in the library's files, since the disk is full or another program is reading "
-            "them. The next photosearch command removes them."
-        )
+    if not erasure.finish(db, erasure.PATIENCE):
+        reporter.note(erasure.TRACES_LEFT)
     snapshot.save_if_stale(db)
     damaged = [path for name in (DATABASE, USER_COPY) for path in db.home.glob(f"{name}.damaged-*")]
     if damaged:

@@ -133,13 +133,24 @@ class Indexer:
         db, context = self._db, self._context
         context.stop, context.skip, context.only = stop, skip, only
         for stage in STAGES:
-            if stage.is_enabled(self._settings) and not (stage.is_slow and (not slow or stop())):
+            if stage.is_enabled(self._db, self._settings) and not (stage.is_slow and (not slow or stop())):
                 try:
                     stage.run(context)
                 except BrokenInstall as error:
                     self._reporter.note(f"{stage.label} is put off: {error}.")
                     with db.writing(durable=False):
                         stage_runs.postpone(db, stage.name, stage.due(db), None)
+
+    def run_stage(self, name: str) -> None:
+        """Just one, on the photos that the library has. It waits for its turn."""
+        with self.turn():
+            self.retry()
+            for stage in STAGES:
+                if stage.name == name:
+                    try:
+                        stage.run(self._context)
+                    except BrokenInstall as error:
+                        raise PhotosearchError(f"{stage.label} is put off: {error}.") from None
 
     def finish(self) -> IndexReport:
         """Tidies up, and reports what happened since the last call."""
@@ -161,6 +172,6 @@ class Indexer:
 
     def _after_write(self) -> None:
         for stage in STAGES:
-            if stage.is_enabled(self._settings):
+            if stage.is_enabled(self._db, self._settings):
                 stage.follow_write(self._context)
         snapshot.save_if_stale(self._db)

@@ -26,7 +26,7 @@ class Stage:
     tables: ClassVar[tuple[str, ...]] = ()  # where it keeps rows by `photo_id`
     is_slow: ClassVar[bool] = True  # the daemon runs it only when no new file is waiting
 
-    def is_enabled(self, settings: Settings) -> bool:
+    def is_enabled(self, db: Database, settings: Settings) -> bool:
         return True
 
     def due(self, db: Database) -> list[int]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +15,7 @@ from PIL import Image
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
+_ignores_profiles = ContextVar("ignores_profiles", default=False)
 _PQ, _HLG = 16, 18
 _WHITE_NITS = 203  # diffuse white in an HDR picture (ITU-R BT.2408)
 _KNEE = 0.5  # linear light above this is compressed, so that highlights keep their detail
@@ -28,9 +32,21 @@ class CodePoints(NamedTuple):
     transfer: int
 
 
+@contextmanager
+def ignoring_profiles() -> Iterator[None]:
+    """For work on large pictures that needs no exact colours. Converting them can cost more than decoding them."""
+    token = _ignores_profiles.set(True)
+    try:
+        yield
+    finally:
+        _ignores_profiles.reset(token)
+
+
 def to_srgb(image: Image.Image, profile: object = None, codes: CodePoints | None = None) -> Image.Image:
     """An RGB, L or CMYK picture as RGB. A profile that is broken, or meant for another mode, is passed over."""
     hdr = codes is not None and codes.transfer in (_PQ, _HLG)
+    if _ignores_profiles.get() and image.mode == "RGB" and not hdr:
+        return image
     if profile and isinstance(profile, bytes) and not hdr:
         if transform := _transform(profile, image.mode):
             return transform.apply(image)

@@ -55,6 +55,7 @@ def describe(
         title=both.title,
         keywords=both.keywords,
         people=both.people,
+        regions=both.regions,
         albums=both.albums,
         favourite=both.favourite or (both.rating or 0) >= _FAVOURITE_STARS,
         screenshot=both.screenshot or is_screenshot_name(name),

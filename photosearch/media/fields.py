@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from datetime import UTC, datetime, timedelta, timezone
 
-from photosearch.records import Metadata
+from photosearch.records import Metadata, Region
 
 MOST_KEYWORDS = 1000
 LISTS = ("keywords", "people", "albums")  # the fields of `Metadata` that hold several names
@@ -67,6 +67,13 @@ def keywords(values: Iterable[object]) -> tuple[str, ...]:
 
 def people(values: Iterable[object]) -> tuple[str, ...]:
     return tuple(name for name in keywords(values) if not _NOBODY.fullmatch(name))
+
+
+def region(name: object, x: float, y: float, w: float, h: float) -> tuple[Region, ...]:
+    """One region, or none if it has no name or does not lie in the picture."""
+    is_sound = 0 < w <= 1.5 and 0 < h <= 1.5 and 0 <= x + w / 2 <= 1 and 0 <= y + h / 2 <= 1
+    box = round(x, 5), round(y, 5), round(w, 5), round(h, 5)
+    return tuple(Region(each, box) for each in people([name]) if is_sound)
 
 
 def camera(make: object, model: object) -> str | None:
@@ -146,6 +153,7 @@ def merge(*sources: Metadata) -> Metadata:
         )
     for name in LISTS:
         values[name] = keywords(word for source in sources for word in getattr(source, name))
+    values["regions"] = tuple(dict.fromkeys(each for source in sources for each in source.regions))[:MOST_KEYWORDS]
     for flag in ("favourite", "screenshot", "trashed", "exported"):
         values[flag] = any(getattr(source, flag) for source in sources)
     return Metadata(**values)  # type: ignore[arg-type]

@@ -40,6 +40,7 @@ class Decoded:
     duration: float | None
     metadata: Metadata
     warning: str | None = None  # why the file was read only in part
+    orientation: int = 1  # how the stored picture was turned to make it upright, as EXIF numbers that
 
 
 def turned(size: Size, orientation: int | None) -> Size:

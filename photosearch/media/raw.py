@@ -74,7 +74,7 @@ def _decode(raw: Any, data: bytes, side: int, settings: Settings) -> Decoded:
                 raise
             image = finish(preview, side, orientation_of(preview) or flip)
             warning = "its sensor data cannot be read, so only its preview was used"
-    return Decoded((Frame(image),), "raw", *size, None, metadata, warning)
+    return Decoded((Frame(image),), "raw", *size, None, metadata, warning, flip or 1)
 
 
 def _visible_size(sizes: Any) -> Size:

@@ -40,6 +40,7 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     if not side and form != "PNG":  # a PNG's metadata may follow its pixels
         return Decoded((), "photo", *turned(size, orientation_of(image)), None, read_embedded(image))
     side = side or 1
+    turned_by_decoder = orientation_of(image) if form == "TIFF" else image.info.get("original_orientation")
     items = Items(data) if form in ("HEIF", "AVIF") else None
     pixels: Image.Image | None = None
     if form == "JPEG":
@@ -66,7 +67,9 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     if form == "PNG" and not metadata.camera and is_screen_size(width, height):
         metadata = replace(metadata, screenshot=True)
     picture = finish(pixels, side, orientation, items.code_points() if items else None)
-    return Decoded((Frame(picture),), "photo", width, height, None, metadata)
+    return Decoded(
+        (Frame(picture),), "photo", width, height, None, metadata, None, turned_by_decoder or orientation or 1
+    )
 
 
 def _open(data: bytes, form: str, settings: Settings) -> Image.Image:

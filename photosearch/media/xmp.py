@@ -8,7 +8,7 @@ from lxml import etree
 
 from photosearch.errors import MediaError
 from photosearch.media import fields
-from photosearch.records import Metadata
+from photosearch.records import Metadata, Region
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 DC = "http://purl.org/dc/elements/1.1/"
@@ -23,10 +23,14 @@ DIGIKAM = "http://www.digikam.org/ns/1.0/"
 IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
 MWG_REGIONS = "http://www.metadataworkinggroup.com/schemas/regions/"
 MICROSOFT_REGION = "http://ns.microsoft.com/photo/1.2/t/Region#"
+AREA = "http://ns.adobe.com/xmp/sType/Area#"
+DIMENSIONS = "http://ns.adobe.com/xap/1.0/sType/Dimensions#"
 PHOTOSEARCH = "urn:photosearch:xmp:1/"
-# Bags in our own namespace that list the keywords which an export added.
+# Bags in our own namespace that list the keywords and the people which an export added.
 USER_TAGS = "UserTags"
 AUTO_TAGS = "AutoTags"
+USER_PEOPLE = "UserPeople"
+AUTO_PEOPLE = "AutoPeople"
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:/[1-9]\d*)?")
@@ -77,8 +81,9 @@ class Packet:
             rating=fields.rating(self.first(XMP, "Rating")),
             caption=fields.caption(*self.all(DC, "description"), *self.all(DC, "title")),
             title=fields.title(*self.all(DC, "title"), self.first(PHOTOSHOP, "Headline")),
-            keywords=fields.keywords([*self._keywords(), *self._regions("pet")]),
+            keywords=fields.keywords([*self._keywords(), *(name for name, _ in regions_of(self._root, "pet"))]),
             people=self._people(),
+            regions=tuple(self._regions()),
             screenshot=fields.says_screenshot(*self.all(EXIF, "UserComment"), *self.all(DC, "description")),
             exported=bool(self.all(PHOTOSEARCH, USER_TAGS) or self.all(PHOTOSEARCH, AUTO_TAGS)),
         )
@@ -94,13 +99,21 @@ class Packet:
 
     def _people(self) -> tuple[str, ...]:
         nested = (*_nested(self._root, MICROSOFT_REGION, "PersonDisplayName"), *_nested(self._root, IPTC, "PersonName"))
-        return fields.people([*self._regions("face"), *self.all(IPTC, "PersonInImage"), *nested])
+        names = [*(name for name, _ in regions_of(self._root, "face")), *self.all(IPTC, "PersonInImage"), *nested]
+        guessed = fields.people(self.all(PHOTOSEARCH, AUTO_PEOPLE))  # they must not come back as facts
+        return tuple(name for name in fields.people(names) if name not in guessed)
 
-    def _regions(self, kind: str) -> Iterator[str]:
-        """The names of the regions of this kind. One that states no kind is a face."""
-        for region in self._root.iterfind(f".//{{{MWG_REGIONS}}}RegionList/*/{{{RDF}}}li"):
-            if next(_nested(region, MWG_REGIONS, "Type"), "face").strip().lower() == kind:
-                yield from _nested(region, MWG_REGIONS, "Name")
+    def _regions(self) -> Iterator[Region]:
+        """MWG gives a face's centre, and Microsoft its corner."""
+        for name, region in regions_of(self._root, "face"):
+            with suppress(ValueError):
+                x, y, w, h = (float(next(_nested(region, AREA, key), "").replace(",", ".")) for key in "xywh")
+                yield from fields.region(name, x - w / 2, y - h / 2, w, h)
+        for region in self._root.iterfind(f".//{{*}}Regions/*/{{{RDF}}}li"):
+            name, box = (next(_nested(region, MICROSOFT_REGION, key), "") for key in ("PersonDisplayName", "Rectangle"))
+            with suppress(ValueError):
+                x, y, w, h = map(float, box.split(","))
+                yield from fields.region(name, x, y, w, h)
 
     def _keywords(self) -> tuple[str, ...]:
         flat = self.all(DC, "subject")
@@ -114,6 +127,16 @@ class Packet:
         )
         words = fields.keywords([*(word for word in flat if word not in internal), *leaves])
         return tuple(word for word in words if word.casefold() in user or word.casefold() not in auto)
+
+
+def regions_of(root: etree._Element, kind: str) -> list[tuple[str, etree._Element]]:
+    """The named MWG regions of this kind. One that states no kind is a face."""
+    return [
+        (name, region)
+        for region in root.iterfind(f".//{{{MWG_REGIONS}}}RegionList/*/{{{RDF}}}li")
+        if next(_nested(region, MWG_REGIONS, "Type"), "face").strip().lower() == kind
+        for name in _nested(region, MWG_REGIONS, "Name")
+    ]
 
 
 def _items(element: etree._Element) -> list[str]:

@@ -3,7 +3,8 @@
 import errno
 import logging
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from tqdm import tqdm
 
 from photosearch.errors import ModelError
 from photosearch.model.checkpoint import CONFIG, PROCESSOR, VOCABULARY, WEIGHTS, Checkpoint, sha256
+from photosearch.model.face_files import FaceFile
 from photosearch.records import Reporter
 from photosearch.settings import DEFAULT_MODEL
 
@@ -19,15 +21,43 @@ _TOKENIZER_EXTRAS = ("merges.txt", "tokenizer_config.json", "special_tokens_map.
 
 
 def download_checkpoint(name: str, revision: str | None, reporter: Reporter) -> Checkpoint:
+    unknown = (
+        f"there is no such folder, and {constants.ENDPOINT} has no transformers model of that name. "
+        f"Check the spelling (the default is {DEFAULT_MODEL}); for a private model, set HF_TOKEN."
+    )
+    with _explained(f"the model {name}", unknown):
+        return _download(name, revision, reporter)
+
+
+def download_face_files(files: Sequence[FaceFile], reporter: Reporter) -> None:
+    total, names = sum(file.size for file in files), " and ".join(file.repository for file in files)
+    reporter.note(f"Downloading {names} ({total / 1e6:,.1f} MB) from {constants.ENDPOINT}. This happens once.")
+    for file in files:
+        unknown = f"{constants.ENDPOINT} does not give it out. Get {file.name} elsewhere, and give --model its folder."
+        with _explained(f"the face model {file.repository}", unknown):
+            get_hf_file_metadata(
+                hf_hub_url(file.repository, file.name, revision=file.revision)
+            )  # fails at once offline
+            for _ in range(2):  # the first may be a damaged file in the hub's cache
+                if file.is_at(path := _fetch(file.repository, file.revision, file.name)):
+                    break
+                path.resolve().unlink()
+            else:
+                raise ModelError(f"{file.name} arrived damaged. Run the command again, or give --model its folder.")
+
+
+@contextmanager
+def _explained(what: str, unknown: str) -> Iterator[None]:
+    """`unknown` is what to say if the hub does not have it."""
     logger = logging.getLogger("huggingface_hub")
     level = logger.level
     logger.setLevel(logging.ERROR)  # its warnings about retries would garble our progress line
     try:
-        return _download(name, revision, reporter)
+        yield
     except ModelError:
         raise
     except Exception as error:  # the errors of the hub, its HTTP client and the system have no other common base
-        raise ModelError(f"Cannot download the model {name}: {_explain(error)}") from error
+        raise ModelError(f"Cannot download {what}: {_explain(error, unknown)}") from error
     finally:
         logger.setLevel(level)
 
@@ -54,7 +84,7 @@ def _download(name: str, revision: str | None, reporter: Reporter) -> Checkpoint
         raise OSError(errno.ENOSPC, f"{total / 1e6:,.0f} MB of free space are needed")
     reporter.note(
         f"Downloading the model {name} ({total / 1e6:,.0f} MB) from {constants.ENDPOINT}. "
-        "This happens once; nothing else uses the network."
+        "This happens once; nothing uses the network unless you ask for a model."
     )
 
     def report(count: int) -> None:
@@ -102,16 +132,13 @@ def _is_not_found(error: Exception) -> bool:
     return isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404)
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, unknown: str) -> str:
     if isinstance(error, errors.OfflineModeIsEnabled):
         return "HF_HUB_OFFLINE is set. Unset it for one run, or give --model a folder that holds the model."
     if isinstance(error, errors.GatedRepoError):
         return "it is gated. Accept its terms on its Hugging Face page, and set HF_TOKEN."
     if isinstance(error, errors.HFValidationError) or _is_not_found(error):
-        return (
-            f"there is no such folder, and {constants.ENDPOINT} has no transformers model of that name. "
-            f"Check the spelling (the default is {DEFAULT_MODEL}); for a private model, set HF_TOKEN."
-        )
+        return unknown
     if isinstance(error, OSError) and error.errno:
         return f"{error.strerror} in {constants.HF_HUB_CACHE}. Make room there, or set HF_HOME to another folder."
     cause = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -14,8 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from photosearch.catalog import files, full_text, names, tagged_files, tags, texts
-from photosearch.catalog.groups import ALBUMS, PEOPLE
+from photosearch.catalog import albums, files, full_text, names, people, tagged_files, tags, texts
 from photosearch.errors import QueryError
 from photosearch.records import KINDS
 from photosearch.user_text import fold
@@ -232,6 +231,13 @@ def _is_person(text: str, context: Context) -> bool:
 
 def _read_person(text: str, context: Context) -> tuple[str, ...]:
     lexicon, remedy = context.lexicon, "`photosearch people` lists those who are named in your photos."
+    if (
+        text.isdecimal()
+        and len(text) < 20
+        and not people.find(lexicon.db, text)
+        and people.exists(lexicon.db, int(text))
+    ):
+        return (people.name_of(lexicon.db, int(text)) or text,)
     return tuple(lexicon.people(text)) or _known_name("person", text, lexicon.known.people.names, "person", remedy)
 
 
@@ -325,14 +331,19 @@ def _with_words(column: Literal["name", "title"]) -> Callable[[Photos, Sequence[
     return mask
 
 
+def _with_person(photos: Photos, name: str) -> ndarray:
+    id = people.find(photos.db, name) or (int(name) if name.isdecimal() else 0)
+    return photos.among(people.photos(photos.db, id))
+
+
 def _in_albums(photos: Photos, text: str) -> ndarray:
-    albums = [name for name in photos.lexicon.known.albums.names if fold(text) in fold(name)]
-    return photos.among([id for name in albums for id in ALBUMS.photos(photos.db, name)])
+    named = [name for name in photos.lexicon.known.albums.names if fold(text) in fold(name)]
+    return photos.among([id for name in named for id in albums.photos(photos.db, name)])
 
 
 _HAS: dict[str, Callable[[Photos], ndarray]] = {
     "place": lambda photos: photos.columns["traits"] & 1 << list(names.TRAITS).index("located") != 0,
-    "people": lambda photos: photos.among(PEOPLE.photos_in_any(photos.db)),
+    "people": lambda photos: photos.among(people.photos_with_anyone(photos.db)),
     "text": lambda photos: photos.results_of(texts.photos_with_text(photos.db)),
 }
 _IS = [trait for trait in names.TRAITS if trait != "located"]
@@ -351,10 +362,9 @@ _TABLE = (
         read_whole=_read_place, unquoted=_unquoted_place, choices=lambda lexicon: names.place_names(lexicon.db),
     ),
     FilterKind(
-        "person", "Emma", "someone who is named in the photo",
-        lambda photos, name: photos.among(PEOPLE.photos(photos.db, name)),
+        "person", "Emma", "a person, or the id of a group of faces", _with_person,
         read=_read_person, shows_values=True, unquoted=_longest(_is_person),
-        choices=lambda lexicon: (person.name for person in PEOPLE.counts(lexicon.db)),
+        choices=lambda lexicon: (person.name or "" for person in people.named(lexicon.db)),
     ),
     FilterKind(
         "camera", "iphone", "part of the camera's name",
@@ -437,7 +447,7 @@ _UNTYPED = (
         "directories", "", "", lambda photos, ids: photos.results_of(files.photos_in_directories(photos.db, ids)),
         file_test=lambda lexicon, ids: lambda file: file.directory_id in ids,
     ),
-    FilterKind("whole album", "", "", lambda photos, name: photos.among(ALBUMS.photos(photos.db, name))),
+    FilterKind("whole album", "", "", lambda photos, name: photos.among(albums.photos(photos.db, name))),
     FilterKind("name words", "", "", _with_words("name"), file_test=_has_words),
     FilterKind("title words", "", "", _with_words("title")),
     FilterKind("caption", "", "", lambda photos, text: photos.results_of(full_text.captioned(photos.db, text))),

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from photosearch.catalog import files, folders, names, tags
+from photosearch.catalog import albums, files, folders, names, people, tags
 from photosearch.catalog.database import Database
-from photosearch.catalog.groups import ALBUMS, PEOPLE
 from photosearch.query.name_keys import key, plain, spellings, subjects
 from photosearch.user_text import fold
 
@@ -79,7 +78,7 @@ class KnownNames:
 
     @cached_property
     def people(self) -> NameList:
-        return NameList("person", PEOPLE.names(self._db))
+        return NameList("person", people.names(self._db))
 
     @cached_property
     def tags(self) -> NameList:
@@ -87,7 +86,7 @@ class KnownNames:
 
     @cached_property
     def albums(self) -> NameList:
-        return NameList("album", ALBUMS.names(self._db))
+        return NameList("album", albums.names(self._db))
 
     @cached_property
     def towns(self) -> NameList:

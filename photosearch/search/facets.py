@@ -7,9 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from photosearch.catalog import files, folders, names, tags
+from photosearch.catalog import files, folders, names, people, tags
 from photosearch.catalog.database import Database
-from photosearch.catalog.groups import PEOPLE
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.records import Count, Facets
 
@@ -26,7 +25,7 @@ def count_facets(db: Database, snapshot: Snapshot, photo_ids: Sequence[int]) -> 
         if place_id in labels:
             towns[labels[place_id].partition(", ")[0]] += count
     return Facets(
-        [Count(person.name, person.count) for person in PEOPLE.counts(db, ids.tolist())],
+        [Count(person.name or "", person.count) for person in people.named(db, ids.tolist())],
         _count_folders(db, ids, snapshot.photos["files"][ids] > 1),
         tags.counts(db, ids.tolist()),
         [Count(str(year), count) for year, count in reversed(_counted(years))],

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,14 +12,12 @@ from photosearch.catalog.database import Database
 from photosearch.catalog.results import Location
 from photosearch.errors import PhotosearchError
 from photosearch.records import Count, Exported, Photo, Reporter, Undo
-from photosearch.user_text import first_and_more, fold
+from photosearch.user_text import checked_name, first_and_more, fold
 
 if TYPE_CHECKING:
     from photosearch.tagging.tagger import Tagger
 
-MAX_NAME = 200  # characters
 AnyPhoto = Photo | str | os.PathLike[str]
-_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Tags:
@@ -57,8 +53,10 @@ class Tags:
 
     def define(self, *names: str, prompts: Sequence[str] = ()) -> int:
         """Makes or redefines zero-shot tags. `{}` in a prompt stands for the name. Returns how many photos have one."""
-        names = tuple(map(_checked, names or [""]))
-        prompts = [_checked(prompt, "prompt", 1000) for prompt in ([prompts] if isinstance(prompts, str) else prompts)]
+        names = tuple(map(checked_name, names or [""]))
+        prompts = [
+            checked_name(prompt, "prompt", 1000) for prompt in ([prompts] if isinstance(prompts, str) else prompts)
+        ]
         if len(names) > 1 and prompts and not any("{}" in prompt for prompt in prompts):
             raise PhotosearchError(
                 "With these prompts all the names would mean the same. Define one at a time, put a name of several "
@@ -73,7 +71,7 @@ class Tags:
 
     def teach(self, name: str, examples: Iterable[AnyPhoto], counter_examples: Iterable[AnyPhoto] = ()) -> int:
         """Learns a tag from these and its earlier examples, whatever its name. Returns how many photos have it."""
-        db, name = self._db, _checked(name)
+        db, name = self._db, checked_name(name)
         yes, no = (self._ids(self._photos(side)) for side in (examples, counter_examples))
         with db.writing():
             if both := set(self._stacks(yes)).intersection(no):
@@ -93,7 +91,7 @@ class Tags:
 
     def add(self, name: str, photos: Iterable[AnyPhoto], *, files_only: bool = False) -> Undo:
         """The tag holds for each photo's copies, twins and clips too, unless `files_only`."""
-        db, name, found = self._db, _checked(name), self._photos(photos)
+        db, name, found = self._db, checked_name(name), self._photos(photos)
         with db.writing():
             token = tags.remember(db, name, self._stacks(self._ids(found)))
             tag_id = tags.find_or_add(db, name)
@@ -139,7 +137,7 @@ class Tags:
         """Take it before a `define`, or a `teach` with these photos, to be able to undo that."""
         ids = self._ids(self._photos(photos))
         with self._db.reading():
-            return tags.remember(self._db, _checked(name), self._stacks(ids), with_rule=True)
+            return tags.remember(self._db, checked_name(name), self._stacks(ids), with_rule=True)
 
     def undo(self, token: Undo) -> None:
         """Takes back an `add` or a `remove`, or goes back to a `checkpoint`. A tag that was new leaves no trace."""
@@ -159,7 +157,7 @@ class Tags:
 
     def rename(self, old: str, new: str) -> None:
         """Onto a name that exists, it merges the two."""
-        new = _checked(new)
+        new = checked_name(new)
         with self._db.writing():
             tag_rules.make_due(self._db, tags.rename(self._db, self._existing(old), new))
         self.apply_to_others()
@@ -202,7 +200,7 @@ class Tags:
 
         if tags.find(self._db, name):
             return name
-        folded = fold(_checked(name))
+        folded = fold(checked_name(name))
         return next((recipe.tag for recipe in recipes(self._db) if fold(recipe.tag) == folded), None)
 
     def _photos(self, photos: Iterable[AnyPhoto]) -> list[Photo]:
@@ -231,14 +229,3 @@ class Tags:
 
     def _stacks(self, ids: list[int]) -> list[int]:
         return sorted({*ids, *catalog_photos.stack_members(self._db, ids)})
-
-
-def _checked(text: str, what: str = "tag's name", most: int = MAX_NAME) -> str:
-    text = unicodedata.normalize("NFC", " ".join(text.split()))
-    if _NOT_TEXT.search(text):
-        raise PhotosearchError(f"The {what} {text!r} holds a control code or a byte that is not text. Type it again.")
-    if not fold(text):
-        raise PhotosearchError(f"The {what} is empty. Give a word or a few.")
-    if len(text) > most:
-        raise PhotosearchError(f"The {what} has {len(text):,} characters. Keep it to {most:,}.")
-    return text

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from photosearch.catalog import full_text, photos, tagged_files, tags, versions
+from photosearch.catalog import albums, full_text, people, people_words, photos, tagged_files, tags, versions
 from photosearch.catalog.database import Database
-from photosearch.catalog.groups import ALBUMS, PEOPLE
 from photosearch.catalog.photos import Content, Copy
 from photosearch.media.describe import describe
 from photosearch.media.fields import LISTS
@@ -66,6 +65,7 @@ def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
     for stack in _stacks(members):
         _store(db, sorted(stack, key=lambda member: member.precedence))
     if tagged := tags.said_of(db, copies):
+        people_words.share_in_stacks(db, tagged)
         versions.remember_places(db, tagged)
         tagged_files.relink(db, tagged)
 
@@ -92,6 +92,7 @@ def _merged(descriptions: Sequence[Description]) -> Description:
     }
     known |= {name: tuple(dict.fromkeys(each for about in ranked for each in getattr(about, name))) for name in LISTS}
     known |= {flag: any(getattr(about, flag) for about in ranked) for flag in ("favourite", "screenshot")}
+    known["regions"] = tuple(dict.fromkeys(each for about in descriptions for each in about.regions))
     return replace(ranked[0], **known)
 
 
@@ -145,8 +146,8 @@ def _store(db: Database, stack: list[_Member]) -> None:
         place = None if about.lat is None or about.lon is None else locate(about.lat, about.lon)
         is_live = member is lead and member.kind != "video" and any(each.kind == "video" for each in stack)
         photos.describe(db, member.id, lead.id, member.kind, kinds, file_count, is_live, about, place)
-        PEOPLE.set(db, member.id, about.people)
-        ALBUMS.set(db, member.id, about.albums)
+        people.store_from_files(db, member.id, about.people, about.regions)
+        albums.store(db, member.id, about.albums)
         tags.set_keywords(db, member.id, about.keywords)
         full_text.store(db, member.id, "name", sorted({copy.name for copy in member.copies}))
         full_text.store(db, member.id, "caption", list(dict.fromkeys([about.title or "", about.caption or ""])))

@@ -24,7 +24,7 @@ class TextStage(Stage):
     name, version, label = "text", 1, "Reading text"
     tables = ("texts",)
 
-    def is_enabled(self, settings: Settings) -> bool:
+    def is_enabled(self, db: Database, settings: Settings) -> bool:
         return settings.ocr
 
     def run(self, context: Context) -> None:

@@ -13,6 +13,7 @@ from PIL import ImageDraw
 from photosearch.catalog.texts import Box
 from photosearch.errors import BrokenInstall
 from photosearch.indexing.jobs import Source
+from photosearch.media.colour import ignoring_profiles
 from photosearch.model.preprocess import Preprocess
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ def _reader() -> Reader:
 
 def transcribe(source: Source, width: int, height: int) -> tuple[list[str], list[Box]]:
     side = min(_SIDE, round(sqrt(_PIXELS * min(width, height) / max(width, height))))
-    lines = _reader().read(source.picture(side))
+    with ignoring_profiles():
+        lines = _reader().read(source.picture(side))
     return [line.text for line in lines], [line.box for line in lines]
 
 

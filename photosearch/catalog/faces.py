@@ -1,0 +1,231 @@
+"""The faces that were found in photos, their groups, and the names that are tied to them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from photosearch.catalog.database import IDS, Database, id_list, now
+from photosearch.records import Box
+
+if TYPE_CHECKING:
+    import numpy as np
+
+# Of the stage that finds faces. Raise it when the models change, or anything else that changes a face's vector.
+VERSION = 1
+_STEPS = 256  # a vector is stored as int8, in so many steps from 0 to 1
+_DIM = 128
+_OF = "(person_id = :id or person_id is null and group_id = :id and :id != 0)"
+
+
+@dataclass(frozen=True)
+class NewFace:
+    box: Box
+    at: float | None
+    vector: np.ndarray
+    picture: bytes
+
+
+class StoredFace(NamedTuple):
+    id: int
+    photo_id: int
+    person_id: int | None
+    box: Box
+    at: float | None
+    vector: bytes
+
+
+class Naming(NamedTuple):
+    """A name on a photo. `present` and `is_checked` are None if it comes from a file."""
+
+    person_id: int
+    present: bool | None
+    is_checked: bool | None
+    box: Box | None
+    at: float | None
+
+
+@dataclass(frozen=True)
+class FaceTable:
+    """Parallel arrays, in the order of `ids`."""
+
+    ids: np.ndarray
+    photos: np.ndarray
+    clusters: np.ndarray  # -1: not grouped yet; 0: alone
+    groups: np.ndarray  # 0: none
+    people: np.ndarray  # 0: nobody
+    vectors: np.ndarray
+
+
+def are_enabled(db: Database) -> bool:
+    return (db.get("faces") or 0) > 0
+
+
+def set_enabled(db: Database, is_enabled: bool) -> None:
+    """The value is the time of the choice, so that a restore can tell the later of two. It is negative for off."""
+    db.set("faces", now() if is_enabled else -now())
+
+
+def store(db: Database, photo_id: int, orientation: int, found: Sequence[NewFace]) -> None:
+    erase(db, [photo_id])
+    db.run("update photos set orientation = ? where id = ?", [orientation, photo_id])
+    for face in found:
+        packed = (face.vector * _STEPS).round().clip(-127, 127).astype("i1").tobytes()
+        id = db.value(
+            """insert into faces (photo_id, version, x, y, w, h, at, vector) values (?, ?, ?, ?, ?, ?, ?, ?)
+            returning id""",
+            [photo_id, VERSION, *face.box, face.at, packed],
+        )
+        db.run("insert into face_pictures values (?, ?)", [id, face.picture])
+    db.run_many("insert into unclaimed values (?)", [[photo_id]] * bool(found))
+
+
+def erase(db: Database, photo_ids: Iterable[int]) -> None:
+    if db.run(f"delete from faces where photo_id in {IDS}", [id_list(photo_ids)]):
+        db.set("recognition_due", 1)
+
+
+def erase_all(db: Database) -> int:
+    return sum(db.run(f"delete from {table}") for table in ("face_claims", "face_pictures", "faces", "unclaimed"))
+
+
+def unpack(blobs: Iterable[bytes]) -> np.ndarray:
+    import numpy as np
+
+    return np.multiply(np.frombuffer(b"".join(blobs), np.int8).reshape(-1, _DIM), np.float32(1 / _STEPS))
+
+
+def table(db: Database, of: int | None = None) -> FaceTable:
+    """All faces that can be compared, or those of one person or group."""
+    import numpy as np
+
+    rows = f"from faces where +version = {VERSION}" + ("" if of is None else f" and {_OF}")
+    with db.reading():
+        # As text, the numbers reach numpy several times as fast as they do as Python's objects.
+        columns = "id", "photo_id", "ifnull(cluster, -1)", "group_id", "ifnull(person_id, 0)"
+        (texts,) = db.rows(f"select {', '.join(f'group_concat({each})' for each in columns)} {rows}", {"id": of})
+        vectors = unpack(
+            b"".join(row[0] for row in chunk) for chunk in db.chunks(f"select vector {rows} order by id", {"id": of})
+        )
+    numbers = np.array([np.fromstring(text or "", np.int64, sep=",") for text in texts])
+    ids, photos, clusters, groups, people = numbers[:, np.argsort(numbers[0], kind="stable")]
+    return FaceTable(ids, photos, clusters, groups, people, vectors)
+
+
+def has_ungrouped(db: Database) -> bool:
+    return bool(db.value("select 1 from faces where cluster is null and version = ? limit 1", [VERSION]))
+
+
+def store_groups(db: Database, rows: Iterable[Sequence[int]]) -> None:
+    """Each row has a cluster, a group and a face."""
+    db.run_many("update faces set cluster = ?, group_id = ? where id = ?", rows)
+
+
+def store_people(db: Database, person_id: int, face_ids: Iterable[int]) -> None:
+    db.run(f"update faces set person_id = nullif(?, 0) where id in {IDS}", [person_id, id_list(face_ids)])
+
+
+def groups_with_a_persons_id(db: Database) -> list[int]:
+    """They gave their id to the person whom they were named as, but now hold faces that are nobody's."""
+    return db.column(
+        "select id from people where exists (select 1 from faces where person_id is null and group_id = people.id)"
+    )
+
+
+def renumber(db: Database, old: int, new: int) -> None:
+    db.run(
+        """update faces set cluster = iif(cluster = :old, :new, cluster),
+        group_id = iif(group_id = :old, :new, group_id) where :old in (cluster, group_id)""",
+        {"old": old, "new": new},
+    )
+
+
+def of_photos(db: Database, photo_ids: Iterable[int]) -> dict[int, list[StoredFace]]:
+    """From left to right."""
+    found = defaultdict(list)
+    for id, photo_id, person_id, x, y, w, h, at, vector in db.rows(
+        f"select id, photo_id, person_id, x, y, w, h, at, vector from faces where photo_id in {IDS} order by id",
+        [id_list(photo_ids)],
+    ):
+        found[photo_id].append(StoredFace(id, photo_id, person_id, (x, y, w, h), at, vector))
+    return found
+
+
+def places(db: Database, id: int) -> list[tuple[int, int]]:
+    """The photos of a person or a group, each with its face."""
+    return db.rows(f"select photo_id, min(id) from faces where {_OF} group by photo_id", {"id": id})
+
+
+def shown_among(db: Database, photo_ids: Iterable[int]) -> list[int]:
+    return db.column(f"select id from photos where id in {IDS} and shown", [id_list(photo_ids)])
+
+
+def picture(db: Database, face_id: int) -> bytes | None:
+    return db.value("select image from face_pictures where face_id = ?", [face_id])
+
+
+def orientations(db: Database, photo_ids: Iterable[int]) -> dict[int, int | None]:
+    return dict(db.rows(f"select id, orientation from photos where id in {IDS}", [id_list(photo_ids)]))
+
+
+def unclaimed(db: Database, limit: int = -1) -> list[int]:
+    return db.column("select distinct photo_id from unclaimed limit ?", [limit])
+
+
+def namings(db: Database, photo_ids: Iterable[int]) -> dict[int, list[Naming]]:
+    """The user's, the latest first, and then the files'."""
+    found, ids = defaultdict(list), id_list(photo_ids)
+    for photo_id, person_id, present, is_checked, x, y, w, h, at, _ in db.rows(
+        f"""select * from user_people where photo_id in {IDS} union all
+        select photo_id, person_id, null, null, x, y, w, h, null, -1 from file_people where photo_id in {IDS}
+        order by said_at desc""",
+        [ids, ids],
+    ):
+        found[photo_id].append(Naming(person_id, present, is_checked, None if x is None else (x, y, w, h), at))
+    return found
+
+
+def clear_claims(db: Database, photo_ids: Iterable[int]) -> None:
+    ids = [id_list(photo_ids)]
+    db.run(f"delete from face_claims where face_id in (select id from faces where photo_id in {IDS})", ids)
+
+
+def add_claims(db: Database, claims: Iterable[tuple[int, int, int]]) -> None:
+    """Each has a face, a person and a `Claim`."""
+    db.run_many("insert or ignore into face_claims values (?, ?, ?)", claims)
+
+
+def mark_claimed(db: Database) -> None:
+    db.run("delete from unclaimed")
+    db.set("recognition_due", 1)
+
+
+def claims(db: Database, person_id: int | None = None) -> np.ndarray:
+    """All, or one person's. Each row has a face, a person and a `Claim`."""
+    import numpy as np
+
+    rows = "from face_claims" + " where person_id = :id" * (person_id is not None)
+    text = db.value(f"select group_concat(face_id || ',' || person_id || ',' || kind) {rows}", {"id": person_id})
+    return np.fromstring(text or "", np.int64, sep=",").reshape(-1, 3)
+
+
+def claimed_vectors(db: Database, person_id: int, kinds: Iterable[int], most: int) -> np.ndarray:
+    """Those of the strongest kind first, and of them the newest."""
+    return unpack(
+        db.column(
+            f"""select vector from face_claims c cross join faces on id = face_id
+            where c.person_id = ? and kind in {IDS} and version = ? order by kind desc, face_id desc limit ?""",
+            [person_id, id_list(kinds), VERSION, most],
+        )
+    )
+
+
+def claimants(db: Database, face_ids: Iterable[int]) -> list[tuple[int, int, int]]:
+    """Those whom the user or a file has named these faces as. Each row has the person, the photo and the face."""
+    return db.rows(
+        f"""select c.person_id, photo_id, id from face_claims c join faces on id = face_id
+        where id in {IDS} and kind > 0""",
+        [id_list(face_ids)],
+    )

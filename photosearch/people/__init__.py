@@ -1,0 +1,1 @@
+"""Who is in a photo: groups of faces, names, and corrections."""
