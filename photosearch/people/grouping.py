@@ -14,8 +14,8 @@ from photosearch.catalog.faces import FaceTable
 from photosearch.model.vectors import unit
 
 # `benchmarks/faces.py fit` shows how the three cosines were chosen.
-LINK = 0.42  # the mean cosine from which two large clusters join
-CAUTION = 0.1  # how much more two single faces need; it shrinks with the root of the number of pairs
+LINK = 0.4  # the mean cosine from which two large clusters join
+CAUTION = 0.12  # how much more two single faces need; it shrinks with the root of the number of pairs
 NEAR = 0.5  # the cosine with a centre from which a loose face belongs to it
 SOLID = 3  # a smaller cluster has no centre that can be trusted
 _TOGETHER = 0.1  # two clusters are two people, however alike, if this share of the smaller one's photos shows both

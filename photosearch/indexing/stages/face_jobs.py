@@ -16,7 +16,7 @@ from photosearch.model.faces import MOST_FACES, FaceModels, FoundFace, square
 from photosearch.people.grouping import LINK
 
 _SIDE, _VIDEO_SIDE = 1200, 480  # a 12 MP photo is decoded at half its size
-_PICTURE, _PICTURE_SPAN = 112, 1.5  # the stored picture of a face: its side in pixels, and in faces
+_PICTURE, _PICTURE_SPAN = 112, 1.35  # the stored picture of a face: its side in pixels, and in faces
 
 
 @cache
@@ -44,6 +44,6 @@ def find_faces(source: Source, paths: tuple[Path, Path]) -> tuple[int, list[NewF
 
 def _to_store(face: FoundFace, image: Image, at: float | None) -> NewFace:
     x, y, w, h = (face.box / (image.size * 2)).round(5).tolist()
-    side = min(round(_PICTURE_SPAN * face.box[2:].mean()), *image.size)
-    corner = np.clip(np.rint(face.box[:2] + face.box[2:] / 2 - side / 2), 0, np.subtract(image.size, side)).astype(int)
+    side = round(_PICTURE_SPAN * face.box[2:].mean())
+    corner = np.rint(face.box[:2] + face.box[2:] / 2 - side / 2).astype(int)
     return NewFace((x, y, w, h), at, face.vector, make_thumbnail(square(image, corner, side, min(side, _PICTURE))))
