@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from photosearch.catalog.database import IDS, Database, id_list, now
 from photosearch.records import Box
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Of the stage that finds faces. Raise it when the models change, or anything else that changes a face's vector.
 VERSION = 1
-_STEPS = 256  # a vector is stored as int8, in so many steps from 0 to 1
+_STEPS, _ZERO = 256, 128  # each number of a vector is stored as a byte: 128 + 256 x, from 1 to 255
 _DIM = 128
 _OF = "(person_id = :id or person_id is null and group_id = :id and :id != 0)"
 
@@ -47,6 +47,19 @@ class Naming(NamedTuple):
     at: float | None
 
 
+class Packed:
+    """Vectors as they are stored, in a quarter of the memory. Indexing it gives them as floats."""
+
+    def __init__(self, codes: np.ndarray) -> None:
+        self._codes = codes
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        vectors = self._codes[rows].astype("f4")
+        vectors -= _ZERO
+        vectors *= 1 / _STEPS
+        return vectors
+
+
 @dataclass(frozen=True)
 class FaceTable:
     """Parallel arrays, in the order of `ids`."""
@@ -56,7 +69,7 @@ class FaceTable:
     clusters: np.ndarray  # -1: not grouped yet; 0: alone
     groups: np.ndarray  # 0: none
     people: np.ndarray  # 0: nobody
-    vectors: np.ndarray
+    vectors: Packed
 
 
 def are_enabled(db: Database) -> bool:
@@ -72,11 +85,11 @@ def store(db: Database, photo_id: int, orientation: int, found: Sequence[NewFace
     erase(db, [photo_id])
     db.run("update photos set orientation = ? where id = ?", [orientation, photo_id])
     for face in found:
-        packed = (face.vector * _STEPS).round().clip(-127, 127).astype("i1").tobytes()
+        packed = (face.vector * _STEPS).round().clip(-127, 127) + _ZERO
         id = db.value(
             """insert into faces (photo_id, version, x, y, w, h, at, vector) values (?, ?, ?, ?, ?, ?, ?, ?)
             returning id""",
-            [photo_id, VERSION, *face.box, face.at, packed],
+            [photo_id, VERSION, *face.box, face.at, packed.astype("u1").tobytes()],
         )
         db.run("insert into face_pictures values (?, ?)", [id, face.picture])
     db.run_many("insert into unclaimed values (?)", [[photo_id]] * bool(found))
@@ -94,24 +107,26 @@ def erase_all(db: Database) -> int:
 def unpack(blobs: Iterable[bytes]) -> np.ndarray:
     import numpy as np
 
-    return np.multiply(np.frombuffer(b"".join(blobs), np.int8).reshape(-1, _DIM), np.float32(1 / _STEPS))
+    return Packed(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, _DIM))[:]
 
 
 def table(db: Database, of: int | None = None) -> FaceTable:
     """All faces that can be compared, or those of one person or group."""
     import numpy as np
 
-    rows = f"from faces where +version = {VERSION}" + ("" if of is None else f" and {_OF}")
-    with db.reading():
-        # As text, the numbers reach numpy several times as fast as they do as Python's objects.
-        columns = "id", "photo_id", "ifnull(cluster, -1)", "group_id", "ifnull(person_id, 0)"
-        (texts,) = db.rows(f"select {', '.join(f'group_concat({each})' for each in columns)} {rows}", {"id": of})
-        vectors = unpack(
-            b"".join(row[0] for row in chunk) for chunk in db.chunks(f"select vector {rows} order by id", {"id": of})
-        )
-    numbers = np.array([np.fromstring(text or "", np.int64, sep=",") for text in texts])
-    ids, photos, clusters, groups, people = numbers[:, np.argsort(numbers[0], kind="stable")]
-    return FaceTable(ids, photos, clusters, groups, people, vectors)
+    # Joined into one text each, the columns reach numpy several times as fast as they do row by row.
+    # That is why a vector has no zero byte, which could end a text.
+    ((joined, *texts),) = db.rows(
+        f"""select cast(group_concat(vector, '') as blob), group_concat(id), group_concat(photo_id),
+        group_concat(ifnull(cluster, -1)), group_concat(group_id), group_concat(ifnull(person_id, 0))
+        from faces where +version = :version and {1 if of is None else _OF}""",
+        {"id": of, "version": VERSION},
+    )
+    columns = [np.fromstring(text or "", np.int64, sep=",") for text in texts]
+    codes = np.frombuffer(joined or b"", np.uint8).reshape(-1, _DIM)
+    order = np.argsort(columns[0]) if (np.diff(columns[0]) < 0).any() else slice(None)
+    ids, photos, clusters, groups, people = (column[order] for column in columns)
+    return FaceTable(ids, photos, clusters, groups, people, Packed(codes[order]))
 
 
 def has_ungrouped(db: Database) -> bool:

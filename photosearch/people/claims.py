@@ -67,6 +67,8 @@ def _claims(found: Sequence[StoredFace], namings: Sequence[Naming], turn: int | 
 
 
 def _face_at(box: Box, found: Sequence[StoredFace]) -> StoredFace | None:
+    if same := [face for face in found if face.box == box]:  # as it is for a name that was given here
+        return same[0]
     best = max(found, key=lambda face: overlap(face.box, box), default=None)
     return best if best and overlap(best.box, box) >= _SAME_FACE else None
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from photosearch.catalog.faces import FaceTable
+from photosearch.catalog.faces import FaceTable, Packed
 from photosearch.model.vectors import unit
 
 # `benchmarks/faces.py fit` shows how the three cosines were chosen.
@@ -31,7 +31,7 @@ def members_of(labels: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         yield label, rows[start:end]
 
 
-def nearest(vectors: np.ndarray, rows: np.ndarray, others: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+def nearest(vectors: Packed, rows: np.ndarray, others: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
     """Those of `rows` whose vectors have a cosine of `least` with any of `others`, and the position of the best."""
     best, step = np.full(len(rows), -1), max(1, _BATCH * _TILE // max(len(others), _TILE // 2))
     for start in range(0, len(rows) if len(others) else 0, step):
@@ -46,7 +46,13 @@ class Grouping:
 
     def __init__(self, faces: FaceTable) -> None:
         self._faces, count = faces, len(faces.ids)
-        self._means, self._roots = faces.vectors.copy(), np.arange(count)
+        self._roots = np.arange(count)
+        # A single face is its own mean. A larger cluster has a slot in `_means`, whose unused part takes no memory.
+        self._slots, self._means, self._used = (
+            np.full(count, -1),
+            np.empty((count, faces.vectors[:0].shape[1]), "f4"),
+            0,
+        )
         self._sizes = (faces.clusters >= 0).astype(np.int64)  # 0 if it is no root, or has not arrived yet
         self._ids, self._is_changed = np.zeros(count, np.int64), np.zeros(count, bool)
         self._members: dict[int, np.ndarray] = {}
@@ -54,11 +60,8 @@ class Grouping:
         for id, rows in members_of(faces.clusters):
             root = int(rows[0])
             self._members[root], self._roots[rows], self._sizes[rows] = rows, root, 0
-            self._ids[root], self._sizes[root], self._means[root] = (
-                id,
-                len(rows),
-                faces.vectors[rows].sum(0) / len(rows),
-            )
+            self._ids[root], self._sizes[root] = id, len(rows)
+            self._set_mean(root, faces.vectors[rows].sum(axis=0) / len(rows))
         self._seniority = self._sizes * (self._ids > 0)  # when two groups join, the one that was larger keeps its id
 
     def run(self, progress: Callable[[int, int], object] = lambda done, total: None) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +89,7 @@ class Grouping:
         ):
             if (one := self._root(one)) == (other := self._root(other)):
                 continue
-            now = float(self._means[one] @ self._means[other])
+            now = float(self._mean(one) @ self._mean(other))
             is_close = now >= LINK + CAUTION / int(self._sizes[one] * self._sizes[other]) ** 0.5
             if now < cosine - 0.05 or (
                 not is_close and abs(now - cosine) > 0.001
@@ -101,19 +104,32 @@ class Grouping:
 
     def _partners(self, todo: np.ndarray, apart: dict[int, set[int]]) -> tuple[np.ndarray, np.ndarray]:
         """The nearest other cluster for each of these, and their mean cosine."""
-        roots, wanted = np.flatnonzero(self._sizes), self._means[todo]
+        roots, wanted = np.flatnonzero(self._sizes), self._means_of(todo)
         pairs = [(at, other) for at, one in enumerate(todo.tolist()) for other in (one, *apart.get(one, ()))]
         living = np.array([pair for pair in pairs if self._sizes[pair[1]]])
         barred_rows, barred = living[:, 0], np.searchsorted(roots, living[:, 1])
         partners, best, each = np.zeros(len(todo), np.int64), np.full(len(todo), -1, np.float32), np.arange(len(todo))
         for start in range(0, len(roots), _TILE):
-            cosines = wanted @ self._means[roots[start : start + _TILE]].T
+            cosines = wanted @ self._means_of(roots[start : start + _TILE]).T
             is_here = (barred >= start) & (barred < start + _TILE)
             cosines[barred_rows[is_here], barred[is_here] - start] = -1
             at = cosines.argmax(axis=1)
             is_better = (found := cosines[each, at]) > best
             partners[is_better], best[is_better] = roots[start + at[is_better]], found[is_better]
         return partners, best
+
+    def _mean(self, root: int) -> np.ndarray:
+        return self._means[slot] if (slot := self._slots[root]) >= 0 else self._faces.vectors[root]
+
+    def _means_of(self, roots: np.ndarray) -> np.ndarray:
+        means, slots = self._faces.vectors[roots], self._slots[roots]
+        means[slots >= 0] = self._means[slots[slots >= 0]]
+        return means
+
+    def _set_mean(self, root: int, mean: np.ndarray) -> None:
+        if self._slots[root] < 0:
+            self._slots[root], self._used = self._used, self._used + 1
+        self._means[self._slots[root]] = mean
 
     def _root(self, row: int) -> int:
         while (above := int(self._roots[row])) != row:
@@ -132,7 +148,7 @@ class Grouping:
     def _join(self, *pair: int) -> int:
         small, large = sorted(pair, key=self._sizes.__getitem__)
         share = int(self._sizes[small]) / int(self._sizes[small] + self._sizes[large])
-        self._means[large] += share * (self._means[small] - self._means[large])
+        self._set_mean(large, share * self._mean(small) + (1 - share) * self._mean(large))
         self._sizes[large], self._sizes[small] = self._sizes[large] + self._sizes[small], 0
         self._roots[small], self._is_changed[large] = large, True
         self._photos[large] |= self._photos.pop(small)
@@ -143,7 +159,7 @@ class Grouping:
     def _groups(self) -> np.ndarray:
         """Loose faces are shown with the nearest centre. Only those that a change may concern are compared again."""
         faces, solid = self._faces, np.flatnonzero(self._sizes >= SOLID)
-        centres, is_changed = unit(self._means[solid]), self._is_changed[solid]
+        centres, is_changed = unit(self._means_of(solid)), self._is_changed[solid]
         groups, loose = self._ids[self._roots], np.flatnonzero(self._sizes[self._roots] < SOLID)
         is_settled = np.isin(faces.groups[loose], self._ids[solid[~is_changed]])
         groups[loose[is_settled]] = faces.groups[loose[is_settled]]
