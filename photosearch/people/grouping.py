@@ -18,7 +18,9 @@ LINK = 0.4  # the mean cosine from which two large clusters join
 CAUTION = 0.12  # how much more two single faces need; it shrinks with the root of the number of pairs
 NEAR = 0.5  # the cosine with a centre from which a loose face belongs to it
 SOLID = 3  # a smaller cluster has no centre that can be trusted
-_TOGETHER = 0.1  # two clusters are two people, however alike, if this share of the smaller one's photos shows both
+# Two clusters are two people if this share of the smaller one's photos shows both. If they are as alike as one
+# person's faces, it takes a larger share, since a mirror or a collage also shows someone twice.
+_TOGETHER, _ALIKE, _TOGETHER_IF_ALIKE = 0.1, 0.56, 0.4
 _BATCH, _TILE = 2048, 2048  # faces that arrive at once, and clusters that they are compared with at once
 
 
@@ -95,7 +97,7 @@ class Grouping:
                 not is_close and abs(now - cosine) > 0.001
             ):  # one of the two has grown meanwhile
                 again.add(one)
-            elif is_close and self._are_seen_together(one, other):
+            elif is_close and self._are_seen_together(one, other, now):
                 apart[one].add(other)
                 again.add(one)
             elif is_close:
@@ -141,9 +143,10 @@ class Grouping:
             self._photos[root] = set(self._faces.photos[self._members.pop(root, [root])].tolist())
         return self._photos[root]
 
-    def _are_seen_together(self, one: int, other: int) -> bool:
+    def _are_seen_together(self, one: int, other: int, cosine: float) -> bool:
         ones, others = self._photos_of(one), self._photos_of(other)
-        return len(ones & others) >= _TOGETHER * min(len(ones), len(others))
+        share = _TOGETHER if cosine < _ALIKE else _TOGETHER_IF_ALIKE
+        return len(ones & others) >= share * min(len(ones), len(others))
 
     def _join(self, *pair: int) -> int:
         small, large = sorted(pair, key=self._sizes.__getitem__)
