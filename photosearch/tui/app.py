@@ -18,8 +18,9 @@ from photosearch.tui.browser.screen import BrowserScreen
 from photosearch.tui.drawing.canvas import Canvas
 from photosearch.tui.drawing.pictures import Overlay
 from photosearch.tui.grid.widget import PhotoGrid
+from photosearch.tui.job_screen import JobScreen, SearchFor
 from photosearch.tui.palette.screen import PaletteScreen
-from photosearch.tui.photo_screen import PhotoScreen, SearchFor
+from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
 from photosearch.tui.textual_internals import run_key_binding, write_to_terminal
 from photosearch.tui.widgets.base import described_bindings
@@ -91,11 +92,14 @@ class PhotosearchApp(App[None]):
         while self._poll_again:
             self._poll_again = False
             with suppress(*EXPECTED_ERRORS):  # the next search will report it
-                self.browser.catch_up(await in_thread(library.revision))
+                revision = await in_thread(library.revision)
+                for screen in self.screen_stack:
+                    if isinstance(screen, JobScreen):
+                        screen.catch_up(revision)
                 session.pending = await in_thread(library.pending)
                 session.daemon_runs = await in_thread(client.status, library.home) is not None
         self._is_polling = False
-        if isinstance(self.screen, PhotoScreen):
+        if isinstance(self.screen, JobScreen):
             self.screen.status.poll()
 
     def pop_screen(self) -> AwaitComplete:
@@ -129,6 +133,8 @@ class PhotosearchApp(App[None]):
         elif isinstance(self.focused, CompletingInput) and event.is_printable:
             await self.focused.type_text(event.character or "")
         else:
+            if isinstance(self.screen, JobScreen):
+                await self.screen.before_key(event.key)
             await run_key_binding(self, event.key)
 
     def post_display_hook(self) -> None:
@@ -158,7 +164,7 @@ class PhotosearchApp(App[None]):
     def get_key_display(self, binding: Binding) -> str:
         if binding.action == "quit" and binding.key == "ctrl+q" and not isinstance(self.focused, CompletingInput):
             return "q" if self.screen is self.browser else "^q"
-        is_spelled_out = binding.key in ("enter", "backspace", "ctrl+t", "ctrl+p")
+        is_spelled_out = binding.key in ("enter", "backspace", "ctrl+t", "ctrl+p", "ctrl+e", "ctrl+x", "ctrl+z")
         return binding.key if is_spelled_out else super().get_key_display(binding)
 
     def action_toggle_theme(self) -> None:

@@ -16,7 +16,7 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.widgets import Static
 
-from photosearch.records import Photo, Tag
+from photosearch.records import Person, Photo, Tag
 from photosearch.tui.drawing.canvas import Canvas, Frame
 from photosearch.tui.drawing.pictures import Picture, paint
 from photosearch.tui.formatting import MUTED, bar, fit_width, format_date, format_duration, join_with_dots, short_path
@@ -170,7 +170,7 @@ def describe(photo: Photo, width: int) -> Content:
             _line(photo.camera),
             _line(photo.lens, MUTED),
         ),
-        _titled("People", *(_line(person.name) for person in photo.people)),
+        _titled("People", *(_person(person, width) for person in photo.people)),
         _titled("Albums", *map(_line, photo.albums)),
         _titled("Tags", *(_tag(tag, width) for tag in photo.tags)),
         _titled("Text", *map(_line, (photo.text or "").splitlines())),
@@ -197,9 +197,16 @@ def _titled(title: str, *lines: Content) -> list[Content]:
     return [Content.styled(title, "bold $text-primary"), *lines] if any(lines) else []
 
 
+def _person(person: Person, width: int) -> Content:
+    return _with_source(person, Content.styled("recognised", MUTED), width)
+
+
 def _tag(tag: Tag, width: int) -> Content:
-    if tag.source == "auto":
-        after = bar(round(tag.confidence * _BAR), _BAR, "$primary") + Content.styled(f"{tag.confidence:5.0%}", MUTED)
-    else:
-        after = Content.styled("yours" if tag.source == "user" else "in the file", "$text-success")
-    return Content(fit_width(printable(tag.name), max(width - after.cell_length - 1, 8)) + " ") + after
+    confidence = bar(round(tag.confidence * _BAR), _BAR, "$primary") + Content.styled(f"{tag.confidence:5.0%}", MUTED)
+    return _with_source(tag, confidence, width)
+
+
+def _with_source(named: Person | Tag, if_auto: Content, width: int) -> Content:
+    given = Content.styled("yours" if named.source == "user" else "in the file", "$text-success")
+    after = if_auto if named.source == "auto" else given
+    return Content(fit_width(printable(named.name), max(width - after.cell_length - 1, 8)) + " ") + after

@@ -13,6 +13,10 @@ from textual.widgets import Static
 from photosearch.query.filters import FILTERS
 from photosearch.tui.browser.screen import BrowserScreen
 from photosearch.tui.grid.widget import PhotoGrid
+from photosearch.tui.people.naming import NamingPrompt
+from photosearch.tui.people.review import ReviewScreen
+from photosearch.tui.people.screen import PeopleScreen
+from photosearch.tui.people.wall import FaceWall
 from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.widgets.base import BaseScreen, described_bindings
 from photosearch.tui.widgets.bottom_bars import KeyBar
@@ -32,6 +36,7 @@ _BOX = (
     ("esc", "Clear the search"),
 )
 _MOVES = (("←↓↑→", "Move; so do h j k l"), ("pgup", "A page up; pgdn a page down"), ("g G", "The first or last photo"))
+_NAMING = (("enter", "Name this group, and go to the next"), ("tab", "Complete a name, or take the suggested one"))
 _MARKS = (
     ("▶ at 1:05", "a video, and its best moment"),
     ("+2", "more files: copies, RAW, Live Photo"),
@@ -55,6 +60,9 @@ class HelpScreen(BaseScreen):
             yield _table("In the grid", [*_MOVES, *self._keys(PhotoGrid)])
             yield _table("With a photo or a selection", self._keys(PhotoScreen))
             yield _table("The library", self._keys(BrowserScreen, type(self.app)))
+            yield _table("On the People screen", self._keys(FaceWall, PeopleScreen))
+            yield _table("While naming groups", [*_NAMING, *self._keys(NamingPrompt)])
+            yield _table("While reviewing a person", self._keys(ReviewScreen))
             yield _table("Marks and the mouse", [*_MARKS, *_MOUSE])
         yield KeyBar()
 

@@ -1,14 +1,12 @@
 """The base of the screens that show photos, with the actions on a photo or a selection: open, copy, tag and so on."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.message import Message
 
 from photosearch.errors import PhotosearchError
 from photosearch.query.filters import quote
@@ -16,27 +14,18 @@ from photosearch.records import Photo
 from photosearch.tui import desktop
 from photosearch.tui.formatting import short_path
 from photosearch.tui.grid.widget import PhotoGrid
-from photosearch.tui.session import EXPECTED_ERRORS, Progress, Session, in_thread
-from photosearch.tui.widgets.base import BaseScreen
-from photosearch.tui.widgets.bottom_bars import KeyBar, StatusLine
-from photosearch.tui.widgets.text_input import Prompt, complete_folder, complete_name
+from photosearch.tui.job_screen import JobScreen, SearchFor
+from photosearch.tui.session import Session, in_thread
+from photosearch.tui.widgets.text_input import complete_folder, complete_name
 from photosearch.user_text import counted
 
 _MOST_AT_ONCE = 12  # the limit on viewer windows opened by one key, and on examples in one query
 _NEED_A_PHOTO = {"view", "like", "open", "reveal", "copy_path", "copy_files", "add_tag", "remove_tag", "teach"}
+_NEED_A_PHOTO |= {"name_person", "remove_person"}
 Targets = Callable[[], list[Photo]]
 
 
-@dataclass
-class SearchFor(Message):
-    query: str
-
-
-class LibraryChanged(Message):
-    """Posted when a job ends, so that the app checks for changes at once."""
-
-
-class PhotoScreen(BaseScreen):
+class PhotoScreen(JobScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("m", "like", "Similar", tooltip="Find more photos like this"),
         Binding("o", "open", "Open", tooltip="Open in the system viewer"),
@@ -47,14 +36,14 @@ class PhotoScreen(BaseScreen):
         Binding("x", "remove_tag", "Untag", show=False, tooltip="Remove a tag, or reject an auto tag"),
         Binding("e", "teach", "Teach a tag", show=False, tooltip="Teach a tag from these examples"),
         Binding("n", "define", "New tag", show=False, tooltip="Define a new tag by its name"),
-        Binding("u", "undo", "Undo", show=False, tooltip="Undo the last change of tags"),
+        Binding("N", "name_person", "Name", show=False, tooltip="Name a person in the photo"),
+        Binding("X", "remove_person", "Not them", show=False, tooltip="Take a person's name off the photo"),
+        Binding("u", "undo", "Undo", show=False, tooltip="Undo the last change of tags or people"),
     ]
 
     def __init__(self, session: Session, grid: PhotoGrid) -> None:
-        super().__init__()
-        self.session, self.library, self.grid = session, session.library, grid
-        self.prompt, self.status = Prompt(), StatusLine(session)
-        self.bottom_widgets = self.prompt, self.status, KeyBar()
+        super().__init__(session)
+        self.grid = grid
 
     def on_mount(self) -> None:
         self.grid.changes.subscribe(self, lambda _: self.grid_changed())
@@ -88,37 +77,6 @@ class PhotoScreen(BaseScreen):
 
         noun = "file" if listing.is_of_files else "photo"
         return fetch, current.path.name if current and indexes == [self.grid.cursor] else counted(len(indexes), noun)
-
-    def run_task(self, work: Callable[..., Awaitable[None]], *args: object) -> None:
-        """Runs `work` as a worker of the app, so that it survives this screen. An error goes to the status line."""
-        app = self.app
-
-        async def run() -> None:
-            try:
-                await work(*args)
-            except EXPECTED_ERRORS as error:
-                self.session.activity.fail(str(error))
-            finally:
-                self.session.activity.current = None
-            app.post_message(LibraryChanged())
-
-        app.run_worker(run, group="jobs")  # type: ignore[arg-type]
-
-    def run_job(self, work: Callable[[], str], doing: str = "") -> None:
-        """Runs `work` in a thread, after earlier jobs, and shows the message that it returns."""
-        activity = self.session.activity
-
-        def run() -> None:
-            activity.current = Progress(doing) if doing else None
-            activity.note(work())
-
-        # Submitted here and not in the worker, so that a tag is saved even if the next key quits.
-        done = self.session.jobs.submit(run)
-        self.run_task(in_thread, done.result)
-
-    def as_job(self, work: Callable[[str], str], doing: str = "") -> Callable[[str], None]:
-        """A callback for `Prompt.ask`, which runs `work(answer)` as a job."""
-        return lambda answer: self.run_job(partial(work, answer), doing)
 
     async def action_view(self) -> None:
         from photosearch.tui.detail_screen import DetailScreen
@@ -182,10 +140,6 @@ class PhotoScreen(BaseScreen):
     def all_tags(self) -> list[str]:
         return [count.name for count in self.library.tags.counts()]
 
-    def _undoable(self, done: str, undo: Callable[[], object]) -> str:
-        self.session.undo.append((done, undo))
-        return f"{done}. Press u to undo."
-
     def action_add_tag(self) -> None:
         (targets, what), tags, files_only = self.targets(), self.library.tags, self.grid.listing.is_of_files
 
@@ -194,7 +148,7 @@ class PhotoScreen(BaseScreen):
             token = tags.add(name, photos, files_only=files_only)
             others = 0 if files_only else sum(len(photo.also) for photo in photos)
             also = f", including {counted(others, 'other file')} of the same picture" * bool(others)
-            return self._undoable(f"Tagged {what} as “{name}”{also}", partial(tags.undo, token))
+            return self.undoable(f"Tagged {what} as “{name}”{also}", partial(tags.undo, token))
 
         hint = "Only these files get it, and not their copies." if files_only else "Any name will do."
         self.prompt.ask(f"Tag {what} as", self.as_job(add, "Tagging"), hint, complete=complete_name(self.all_tags))
@@ -208,7 +162,7 @@ class PhotoScreen(BaseScreen):
 
         def remove(name: str) -> str:
             token = tags.remove(name, targets(), files_only=listing.is_of_files)
-            return self._undoable(f"Took “{name}” off {what}", partial(tags.undo, token))
+            return self.undoable(f"Took “{name}” off {what}", partial(tags.undo, token))
 
         hint, default = "An auto tag that you take off stays off.", searched[0] if searched else ""
         job = self.as_job(remove, "Tagging")
@@ -227,14 +181,14 @@ class PhotoScreen(BaseScreen):
     def _make_tag(self, verb: str, targets: Targets, make: Callable[[str, list[Photo]], int], name: str) -> str:
         tags, photos = self.library.tags, targets()
         revert = partial(tags.undo, tags.checkpoint(name, photos))
-        return self._undoable(f"{verb} “{name}”: {counted(make(name, photos), 'photo')}", revert)
+        return self.undoable(f"{verb} “{name}”: {counted(make(name, photos), 'photo')}", revert)
 
-    def action_undo(self) -> None:
-        def undo() -> str:
-            if not self.session.undo:
-                return "Nothing to undo."
-            done, revert = self.session.undo.pop()
-            revert()
-            return f"Undone: {done[0].lower()}{done[1:]}."
+    async def action_name_person(self) -> None:
+        from photosearch.tui.people.in_photos import name_person
 
-        self.run_job(undo)
+        await name_person(self)
+
+    def action_remove_person(self) -> None:
+        from photosearch.tui.people.in_photos import remove_person
+
+        remove_person(self)

@@ -53,6 +53,7 @@ class BrowserScreen(PhotoScreen):
         Binding("s", "sort", "Sort", tooltip="Sort by relevance or by date"),
         Binding("b", "sidebar", "Sidebar", tooltip="Show or hide the sidebar"),
         Binding("w", "save", "Save the search", show=False, tooltip="Save the search under a name"),
+        Binding("p", "people", "People", tooltip="Show the people, and name them"),
         Binding("d", "duplicates", "Duplicates", show=False, tooltip="Show duplicates, side by side"),
         Binding("i", "index", "Index a folder", show=False, tooltip="Index a folder, new or known"),
         Binding("escape", "escape", show=False),
@@ -75,6 +76,7 @@ class BrowserScreen(PhotoScreen):
         self.is_searching = True
         self._is_sidebar_chosen = self._has_answered = self._has_folders = False
         self._revision = -1
+        self._may_offer_people, self._offers_people = True, False
 
     def compose(self) -> ComposeResult:
         yield self.box
@@ -132,6 +134,15 @@ class BrowserScreen(PhotoScreen):
         if not self._has_answered:
             self._has_answered = True
             self._finish_starting()
+        if self._may_offer_people and self.grid.listing and not (self.grid.shows_cursor or self.session.is_indexing):
+            self._may_offer_people = False
+            self.run_worker(self._offer_people, group="offer")  # type: ignore[arg-type]
+
+    async def _offer_people(self) -> None:
+        """The offer stays until the user goes to the photos. A message would be gone at the first key."""
+        with suppress(*EXPECTED_ERRORS):
+            self._offers_people = await in_thread(lambda: self.library.people.should_offer("tui"))
+            self.grid_changed()
 
     def _answer(self, query: str, sort: Sort) -> tuple[Listing | None, str, int, bool]:
         revision, has_folders = self._revision, True
@@ -211,6 +222,9 @@ class BrowserScreen(PhotoScreen):
         order = is_ranked and ("best first" if self.sort == "score" else "newest first")
         remarks = join_with_dots(order, f"{listing.seconds * 1000:,.0f} ms")
         summary = Content.assemble(self.selection_label(), (count, "bold"), (f" · {remarks}", MUTED))
+        self._offers_people &= not self.grid.shows_cursor
+        if self._offers_people:
+            summary += Content.styled("   Find people by face: enter, then p", "$text-accent")
         detail = photo and join_with_dots(format_date(photo.taken_at), photo.place, short_path(photo.path))
         self.status.show(summary, detail if detail and self.grid.shows_cursor else "")
 
@@ -261,6 +275,11 @@ class BrowserScreen(PhotoScreen):
         self._is_sidebar_chosen, self.sidebar.display = True, not self.sidebar.display
         self.sidebar.follow(self.grid.listing)
         self.set_focus(self.sidebar if self.sidebar.display else self.grid)
+
+    async def action_people(self) -> None:
+        from photosearch.tui.people.screen import PeopleScreen
+
+        await self.app.push_screen(PeopleScreen(self.session))
 
     async def action_duplicates(self) -> None:
         from photosearch.tui.duplicates_screen import DuplicatesScreen

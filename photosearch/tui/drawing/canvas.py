@@ -15,6 +15,7 @@ from textual.widget import Widget
 from photosearch.tui.drawing.pictures import Picture, Placement
 from photosearch.tui.formatting import fit_width
 from photosearch.tui.textual_internals import EscapeCodeStrip
+from photosearch.user_text import printable
 
 Notice = list[tuple[str, str]]  # paragraphs, each with the name of its style
 _STYLES = ["text", "muted", "faint", "title", "warning", "blank", "mark"]  # see photosearch.tcss
@@ -73,6 +74,14 @@ class Canvas(Widget):
 
     def space(self, width: int) -> str:
         return self.styled(" " * width)
+
+    def title_line(self, title: str, remark: str, width: int, style: str = "title") -> str:
+        """A title, a remark, and a rule that fills the line."""
+        title, remark = f" {printable(title)}", f"  {remark} " if remark else " "
+        rest = width - cell_len(title + remark)
+        if rest < 1:
+            return self.styled(fit_width(title + remark, width), style)
+        return self.styled(title, style) + self.styled(remark, "muted") + self.styled("─" * (rest - 1) + " ", "faint")
 
     def picture_lines(self, picture: Picture, box: Region, frame: Frame, fill: str = "text") -> list[str]:
         """Centres the picture in `box`, on the style `fill`. A Sixel or Kitty picture is added to `frame` too."""

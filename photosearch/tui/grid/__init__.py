@@ -1,1 +1,1 @@
-"""The grid of thumbnails, which the browser and the duplicates screen share."""
+"""The grid of thumbnails, which the browser, the duplicates screen and the wall of faces share."""

@@ -9,7 +9,6 @@ from photosearch.tui.grid.listing import Listing, Section
 NARROWEST = 12  # cells for a tile with its frame
 _FLATTEST, _FEWEST_ROWS = 0.77, 7  # a picture may shrink to this share of its height, and to this many lines
 _TITLE = 2  # lines for a section's title and the gap above it
-_SHAPE = 0.375  # lines for each column of a 4:3 picture, since a cell is twice as high as wide
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Layout:
         self._sections = listing.sections
         self.columns = max(1, min(round(width / tile_width), width // NARROWEST))
         self.pitch = max(3, width // self.columns)  # a tile's width, with one cell of frame on each side
-        rows, around = max(1, round((self.pitch - 2) * _SHAPE)), 1 + listing.caption_lines
+        rows, around = max(1, round((self.pitch - 2) * listing.shape)), 1 + listing.caption_lines
         count = max(1, -(-(height - 1) // (rows + around)))
         if (flatter := (height - 1) // count - around) >= max(rows * _FLATTEST, _FEWEST_ROWS) or count == 1:
             rows = max(1, flatter)  # slightly flatter tiles, so that the last row in view is not cut off

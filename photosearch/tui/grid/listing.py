@@ -37,6 +37,7 @@ class Listing:
     query: str = ""
     seconds: float = 0
     caption_lines = 1
+    shape = 0.375  # lines for each column of a 4:3 picture, since a cell is twice as high as wide
     is_of_files = False  # whether a tile stands for one file, and not for a photo with all its files
 
     def __len__(self) -> int:

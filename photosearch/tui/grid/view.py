@@ -10,12 +10,15 @@ from photosearch.records import Photo
 from photosearch.tui.drawing.canvas import Canvas, Frame, Notice
 from photosearch.tui.formatting import fit_width
 from photosearch.tui.grid.layout import Layout, Row
-from photosearch.tui.grid.listing import Listing, Section, Tile, TileLoader
+from photosearch.tui.grid.listing import Listing, Tile, TileLoader
 from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
 from photosearch.user_text import printable
 
 
 class GridView(Canvas):
+    caption_style = "muted"
+    dims_cursor = True  # while the focus is elsewhere
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -27,7 +30,7 @@ class GridView(Canvas):
         self.shows_cursor = False  # false until the user enters or scrolls the results of a search
         self.empty_notice: Callable[[], Notice] = list
         self.changes: Signal[None] = Signal(self, "changes")  # of the cursor, the selection or the tiles in view
-        self._loader = TileLoader(session)
+        self.load_tiles = TileLoader(session).tiles  # runs in a thread
         self._tiles: dict[int, Tile] = {}
         self._window, self._full_height = Size(), 0
         self.is_loading = False
@@ -45,15 +48,19 @@ class GridView(Canvas):
         # Load the visible tiles before switching, so that no empty page flashes. Sixel is too slow to wait for.
         if listing and (in_place or self.session.terminal.graphics != "sixel"):
             top = self._position_in(listing, plan)[1] if in_place else 0
-            tiles = await in_thread(self._loader.tiles, listing, self._in_view(plan, top), plan.box)
-        fetched, plan = plan, self._plan_for(listing)
+            tiles = await in_thread(self.load_tiles, listing, self._in_view(plan, top), plan.box)
+        self.switch_to(listing, tiles, plan.box, in_place=in_place)
+
+    def switch_to(self, listing: Listing, tiles: dict[int, Tile], box: tuple[int, int], *, in_place: bool) -> None:
+        """Shows the listing at once. `tiles` are those that are loaded already, for pictures of the size `box`."""
+        plan = self._plan_for(listing)
         if in_place:
             self.cursor, self.top = self._position_in(listing, plan)
             chosen = {self.listing.ranking.ids[index] for index in self.selected}
             self.selected = {index for index, id in enumerate(listing.ranking.ids) if id in chosen} if chosen else set()
         else:
             self.cursor, self.top, self.selected, self.shows_cursor = 0, 0, set(), self.has_focus
-        self.listing, self.plan, self._tiles = listing, plan, tiles if fetched.box == plan.box else {}
+        self.listing, self.plan, self._tiles = listing, plan, tiles if box == plan.box else {}
         self.changed()
 
     def _position_in(self, listing: Listing, plan: Layout) -> tuple[int, int]:
@@ -70,10 +77,12 @@ class GridView(Canvas):
 
     def _plan_for(self, listing: Listing) -> Layout:
         width = max(self.size.width - 1, 3)
-        # Half-blocks need more cells than real pixels do before a photo can be made out.
+        return Layout(listing, width, self.tile_width or self.usual_tile_width(width), self._full_height)
+
+    def usual_tile_width(self, width: int) -> int:
+        """Half-blocks need more cells than real pixels do before a photo can be made out."""
         is_coarse = self.session.terminal.graphics == "blocks"
-        usual = max(26, min(width // 5, 36)) if is_coarse else max(20, min(width // 4, 25), min(width // 7, 30))
-        return Layout(listing, width, self.tile_width or usual, self._full_height)
+        return max(26, min(width // 5, 36)) if is_coarse else max(20, min(width // 4, 25), min(width // 7, 30))
 
     def rearrange(self) -> None:
         old, self.plan = self.plan, self._plan_for(self.listing)
@@ -125,7 +134,7 @@ class GridView(Canvas):
         try:
             while wanted := self._next_to_load():
                 tiles = self._tiles
-                tiles |= await in_thread(self._loader.tiles, self.listing, wanted, self.plan.box)
+                tiles |= await in_thread(self.load_tiles, self.listing, wanted, self.plan.box)
                 for index in tiles.keys() - self._near():
                     del tiles[index]
                 if wanted[0] in self._in_view(self.plan, self.top):
@@ -147,7 +156,7 @@ class GridView(Canvas):
         for y, row in self.plan.page(self.top, height):
             if y > len(frame.lines):
                 frame.lines += [self.space(width - 1)] * (y - 1 - len(frame.lines))
-                frame.lines.append(self._title(row.section, width - 1))
+                frame.lines.append(self.title_line(row.section.title, row.section.remark, width - 1, row.section.style))
             frame.lines += self._row(row, y, frame)
         frame.lines += [self.space(width - 1)] * (height - len(frame.lines))
         # The last column is the scroll bar.
@@ -157,14 +166,6 @@ class GridView(Canvas):
             is_thumb = self.last_top and start <= y < start + length
             frame.lines[y] += self.styled("▐", "idle-frame") if is_thumb else self.space(1)
         return frame
-
-    def _title(self, section: Section, width: int) -> str:
-        title, remark = f" {section.title}", f"  {section.remark} "
-        rest = width - cell_len(title + remark)
-        if rest < 1:
-            return self.styled(fit_width(title + remark, width), section.style)
-        rule = self.styled("─" * (rest - 1) + " ", "faint")
-        return self.styled(title, section.style) + self.styled(remark, "muted") + rule
 
     def _row(self, row: Row, y: int, frame: Frame) -> list[str]:
         pitch = self.plan.pitch
@@ -179,21 +180,23 @@ class GridView(Canvas):
             lines = self.picture_lines(tile.picture, box, frame, "blank")
         else:
             lines = [self.styled(" " * box.width, "blank")] * box.height
-        if tile and tile.photo:
-            caption = self.listing.caption(tile.photo, index, box.width)
-        else:
-            caption = [("gone" if tile else "", "")] + [("", "")] * (self.listing.caption_lines - 1)
+        caption = self.caption(index, tile, box.width)
         caption[0] = "✓ " * is_chosen + caption[0][0], caption[0][1]
         style = "chosen" if is_chosen else ""
         if index == self.cursor and self.shows_cursor:
-            style = "cursor" if self.has_focus else style or "idle"
-        lines += [self._caption(text, marks, box.width, style) for text, marks in caption]
+            style = "cursor" if self.has_focus or not self.dims_cursor else style or "idle"
+        lines += [self._caption_line(text, marks, box.width, style) for text, marks in caption]
         if not style:
             return [self.space(box.width + 2)] + [self.space(1) + line + self.space(1) for line in lines]
         left, right = self.styled("▐", f"{style}-frame"), self.styled("▌", f"{style}-frame")
         return [self.styled("▗" + "▄" * box.width + "▖", f"{style}-frame")] + [left + line + right for line in lines]
 
-    def _caption(self, text: str, marks: str, width: int, style: str) -> str:
+    def caption(self, index: int, tile: Tile | None, width: int) -> list[tuple[str, str]]:
+        if tile and tile.photo:
+            return self.listing.caption(tile.photo, index, width)
+        return [("gone" if tile else "", "")] + [("", "")] * (self.listing.caption_lines - 1)
+
+    def _caption_line(self, text: str, marks: str, width: int, style: str) -> str:
         marks = marks and fit_width(f" {marks}", min(cell_len(marks) + 1, width))
         name = fit_width(printable(text), width - cell_len(marks))
-        return self.styled(name, style or "muted") + self.styled(marks, style or "mark")
+        return self.styled(name, style or self.caption_style) + self.styled(marks, style or "mark")

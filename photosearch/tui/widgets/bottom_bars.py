@@ -16,7 +16,18 @@ _ERROR_SECONDS = 20
 _BAR = 10
 _FIRST = ("app.pop_screen", "submit", "screen.view")  # the actions whose keys are shown first
 _LAST = ("help", "quit")
-_DROP_ORDER = ("sort", "copy_files", "sidebar", "toggle_details", "open", "select", "like")
+_DROP_ORDER = (
+    "sort",
+    "copy_files",
+    "sidebar",
+    "toggle_details",
+    "open",
+    "merge",
+    "show_hidden",
+    "select",
+    "like",
+    "complete(1)",
+)
 
 
 class StatusLine(Static):

@@ -207,6 +207,7 @@ class Prompt(VerticalGroup):
         self._field, self._below = CompletingInput(self._submit), Static()
         self._then: Callable[[str], object] = str
         self._hint = self._default = ""
+        self._allow_empty = False
         self._came_from: Widget | None = None
         self.display = False
 
@@ -223,10 +224,14 @@ class Prompt(VerticalGroup):
         value: str = "",
         default: str = "",
         complete: Completer = lambda text: [],
+        allow_empty: bool = False,
     ) -> None:
-        """Calls `then` with the answer, unless the user cancels. An empty answer means `default`, or else cancels."""
+        """Calls `then` with the answer, unless the user cancels. An empty answer means `default`, or else cancels.
+
+        With `allow_empty`, an empty answer is passed on like any other.
+        """
         self._came_from = self._came_from if self.display else self.screen.focused
-        self._then, self._hint, self.display = then, hint, True
+        self._then, self._hint, self._allow_empty, self.display = then, hint, allow_empty, True
         self._default, self._field.placeholder = default, printable(default)
         self.border_title = Content(printable(question))
         self._field.complete, self._field.choices, self._field.text = complete, [], value
@@ -235,12 +240,15 @@ class Prompt(VerticalGroup):
 
     def on_completing_input_choices_changed(self, event: CompletingInput.ChoicesChanged) -> None:
         event.stop()
-        line = self._field.choice_line(self.screen.size.width - 4)
-        self._below.update(line or Content(self._hint), layout=False)
+        choices = self._field.choice_line(self.screen.size.width - 4)
+        self._below.update(self.line_below(self._field.text, choices), layout=False)
+
+    def line_below(self, typed: str, choices: Content) -> Content:
+        return choices or Content(self._hint)
 
     def _submit(self) -> None:
         self.action_cancel()
-        if answer := self._field.text.strip() or self._default:
+        if (answer := self._field.text.strip() or self._default) or self._allow_empty:
             self._then(answer)
 
     def on_descendant_blur(self) -> None:
