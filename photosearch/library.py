@@ -153,19 +153,23 @@ class Library:
         return Indexer(self._db, settings, self._spaces, self._tagger, self._reporter, jobs)
 
     def forget(self, path: AnyPath, *more: AnyPath, purge: bool = False, offline: bool = False) -> int:
-        """Erases folders or files from the library, and keeps scans out of them. The user's tags stay unless `purge`.
+        """Erases folders or files from the library, and keeps scans out of them. Tags and names stay unless `purge`.
 
         With `offline`, it erases only what lies there on drives that are absent, and keeps nothing out.
         """
         from photosearch.indexing.forgetting import forget, forget_offline
 
         paths = list(dict.fromkeys(known_as(self._db, each) for each in (path, *more)))
-        return (forget_offline if offline else forget)(self._db, paths, purge, self._reporter)
+        count = (forget_offline if offline else forget)(self._db, paths, purge, self._reporter)
+        self.people.recognise()  # examples may have gone
+        return count
 
     def forget_missing(self, *, purge: bool = False) -> int:
         from photosearch.indexing.forgetting import forget_missing
 
-        return forget_missing(self._db, purge, self._reporter)
+        count = forget_missing(self._db, purge, self._reporter)
+        self.people.recognise()
+        return count
 
     def relocate(self, old: AnyPath, new: AnyPath) -> int:
         """Returns how many files were not found at the new place. They stay at the old one."""

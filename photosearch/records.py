@@ -17,6 +17,7 @@ TagSource = Literal["auto", "user", "file"]
 Sort = Literal["score", "date", "match"]  # match: by score, but with all good matches before the weak ones
 Decoder = Callable[[Path, int], Any]  # a file as a Pillow image, with sides of at least that length
 Box = tuple[float, float, float, float]  # left, top, width and height, as shares of a picture
+NOWHERE: Box = (0, 0, 0, 0)  # the region of a person who is in the picture, but whose face is not known to be
 KINDS: tuple[Kind, ...] = ("photo", "video", "raw", "screenshot")
 
 
@@ -70,7 +71,7 @@ class Metadata:
     content_id: str | None = None  # shared by the two halves of a Live Photo
     screenshot: bool = False
     trashed: bool = False  # it lay in the bin of the service that it was exported from
-    exported: bool = False  # the sidecar holds tags that photosearch wrote
+    exported: bool = False  # the sidecar holds tags or names that photosearch wrote
 
 
 @dataclass(frozen=True)

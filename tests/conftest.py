@@ -99,6 +99,18 @@ def face_models():
 
 
 @pytest.fixture
+def no_face_models(tmp_path, monkeypatch):
+    """Caches without the face models, for this test and its processes. Returns the folder where they would be."""
+    (WORK / "cache" / "models").mkdir(parents=True, exist_ok=True)
+    (cache := tmp_path / "cache").mkdir()
+    (cache / "models").symlink_to(WORK / "cache" / "models")
+    monkeypatch.setenv("PHOTOSEARCH_CACHE", str(cache))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    return cache / "faces"
+
+
+@pytest.fixture
 def mounts(monkeypatch):
     """The mount table, for a test to change: each mount point with its type of file system and its device."""
     table = {"/": ("ext4", "/dev/root")}

@@ -5,6 +5,7 @@ model: about 0.64 between two looks of one person, 0.47 between the two sisters,
 """
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -78,3 +79,11 @@ def install(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), os.pathsep)
     monkeypatch.setattr("photosearch.indexing.stages.face_jobs.find_faces", find_faces)
     monkeypatch.setattr("photosearch.model.face_files.find", lambda folder: [Path("detector"), Path("embedder")])
+
+
+def find_faces_anew(source, paths):
+    """Like a later model: its vectors have nothing in common with the earlier ones, and its boxes differ a little."""
+    orientation, faces = find_faces(source, paths)
+    return orientation, [
+        replace(face, box=(face.box[0] + 0.01, *face.box[1:]), vector=np.roll(face.vector, 1)) for face in faces
+    ]

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Protocol
 
 from photosearch.catalog import faces, people_words, photos, stage_runs, tag_rules, tags, user_copy, vectors
-from photosearch.catalog.database import IDS, USER_COPY, Database, id_list
+from photosearch.catalog.database import DATABASE, IDS, USER_COPY, Database, id_list
 from photosearch.catalog.tables import ERASURE, FULL_TEXT, WORDS_ON_PHOTOS
 from photosearch.errors import PhotosearchError
+from photosearch.records import Reporter
 
-PATIENCE = 30  # seconds to wait for other programs that use the database, when the user has asked for an erasure
-TRACES_LEFT = (
+_PATIENCE = 30  # seconds to wait for other programs that use the database, when the user has asked for an erasure
+_TRACES_LEFT = (
     "Traces of it are still in the library's files, since the disk is full or another program is reading them. "
     "The next photosearch command removes them."
 )
@@ -80,6 +81,16 @@ def finish(db: Database, patience: float) -> bool:
         if erasure := db.get("erasure_due"):
             _scrub(db, erasure, patience)
     return not db.get("erasure_due")
+
+
+def finish_and_tell(db: Database, reporter: Reporter) -> None:
+    """For an erasure that the user asked for. It says where traces may be left."""
+    if not finish(db, _PATIENCE):
+        reporter.note(_TRACES_LEFT)
+    if damaged := [path for name in (DATABASE, USER_COPY) for path in db.home.glob(f"{name}.damaged-*")]:
+        reporter.note(
+            f"{min(damaged)}, which `restore` set aside, may still hold it. Delete that file to be rid of it."
+        )
 
 
 def _scrub(db: Database, erasure: int, patience: float) -> None:

@@ -38,33 +38,47 @@ class PeopleMerge:
     def _person(self, their_id: int, said_at: int) -> int:
         """This library's person for a statement about one of the backup's, who may have been renamed here since."""
         db, (name, folded) = self._db, self._people[their_id]
-        for person_id, renamed_at in db.rows(
-            "select person_id, said_at from person_aliases where folded = ?", [folded]
-        ):
-            if renamed_at > said_at and renamed_at not in self._their_renames:
-                return person_id
-        return db.value("select id from people where folded = ?", [folded]) or db.value(
-            "insert into people (name, folded) values (?, ?) returning id", [name, folded]
+        return (
+            self._renamed_here(folded, said_at)
+            or db.value("select id from people where folded = ?", [folded])
+            or db.value("insert into people (name, folded) values (?, ?) returning id", [name, folded])
         )
 
+    def _renamed_here(self, folded: str, after: int) -> int | None:
+        """Who had this name at that time, if they have been renamed since and the backup does not know it."""
+        renames = self._db.rows(
+            """select person_id, said_at from person_aliases where folded between :name and :name || char(10)
+            and said_at > :after order by said_at""",
+            {"name": folded, "after": after},
+        )
+        return next((person_id for person_id, said_at in renames if said_at not in self._their_renames), None)
+
     def _aliases(self) -> None:
-        db = self._db
-        for folded, their_id, said_at in self._backup.execute("select * from person_aliases order by said_at"):
-            ours = db.value("select said_at from person_aliases where folded = ?", [folded]) or -1
-            if said_at in self._retracted or said_at <= ours or their_id not in self._people:
-                continue
+        """All who were renamed give up their names before any gets a new one, since two may have swapped theirs."""
+        db, ours = self._db, dict(self._db.rows("select folded, said_at from person_aliases"))
+        renames = [
+            (folded, their_id, said_at, self._take_name(folded.partition("\t")[0], their_id, said_at))
+            for folded, their_id, said_at in self._backup.execute("select * from person_aliases order by said_at")
+            if said_at not in self._retracted and said_at > ours.get(folded, -1) and their_id in self._people
+        ]
+        for folded, their_id, said_at, former in renames:
             person_id, (name, its_key) = self._person(their_id, said_at), self._people[their_id]
             db.run("update people set name = ? where id = ? and folded = ?", [name, person_id, its_key])
-            # Someone who was given the old name after that rename is another person.
-            former = db.value(
-                """select id from people where folded = ? and id != ? and not exists (
-                    select 1 from user_people where person_id = id group by person_id having min(said_at) > ?
-                )""",
-                [folded, person_id, said_at],
-            )
             if former:
                 people_words.merge(db, former, person_id)
             db.run("insert or replace into person_aliases values (?, ?, ?)", [folded, person_id, said_at])
+
+    def _take_name(self, folded: str, their_id: int, said_at: int) -> int | None:
+        """Frees the old name of a rename, and returns who had it. Someone who was given it later is another person."""
+        its_key = self._people[their_id][1]
+        if folded == its_key:
+            return None
+        return self._db.value(
+            """update people set folded = folded || ' ' where folded = ? and id is not ? and not exists (
+                select 1 from user_people where person_id = id group by person_id having min(said_at) > ?
+            ) returning id""",
+            [folded, self._renamed_here(its_key, said_at), said_at],
+        )
 
     def _user_people(self) -> None:
         """A name that was copied to an edit keeps its `said_at`, so a statement is known by that and its photo."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from photosearch.catalog.database import IDS, Database, as_text, id_list
-from photosearch.records import Group, Person, Region
+from photosearch.records import NOWHERE, Box, Group, Person, Region
 from photosearch.user_text import fold
 
 _SHOWN = "(select id from photos where shown)"
@@ -58,7 +58,8 @@ def meaning(db: Database, photo_id: int, name: str) -> int | None:
 
 def store_from_files(db: Database, photo_id: int, names: Iterable[str], regions: Sequence[Region] = ()) -> None:
     """It writes only a change, since that makes the photo's faces due for another look."""
-    boxes, wanted = {fold(each.name): each.box for each in reversed(regions)}, dict[int, tuple]()
+    best_first = sorted(regions, key=lambda each: each.box == NOWHERE)
+    boxes, wanted = {fold(each.name): each.box for each in reversed(best_first)}, dict[int, tuple]()
     for name in filter(fold, names):
         person_id = meaning(db, photo_id, name) or find_or_add(db, name)
         if person_id not in wanted or fold(name) in boxes:
@@ -120,6 +121,17 @@ def unnamed(db: Database) -> list[Group]:
         group by group_id having photos >= {_SMALLEST_GROUP} order by photos desc, group_id"""
     )
     return [Group(*row) for row in rows]
+
+
+def boxes(db: Database, photo_id: int) -> dict[int, Box]:
+    """Where each person's face is in the upright picture, by the user's word or else by recognition."""
+    rows = db.rows(
+        """select person_id, x, y, w, h from faces where photo_id = :id and person_id is not null
+        and person_id not in (select person_id from user_people where photo_id = :id) union all
+        select person_id, x, y, w, h from user_people where photo_id = :id and present and x is not null""",
+        {"id": photo_id},
+    )
+    return {id: (x, y, w, h) for id, x, y, w, h in rows}
 
 
 def of(db: Database, photo_ids: Sequence[int]) -> dict[int, list[Person]]:

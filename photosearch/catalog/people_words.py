@@ -90,10 +90,14 @@ def add_for_group(db: Database, group_id: int, name: str) -> int:
 
 def rename(db: Database, person_id: int, name: str) -> int:
     """Returns the person who has the name afterwards: another one, if the two were merged."""
+    # If the old name stands for someone else in files, it still does. The alias then gets a tab and the time added,
+    # so that it matches no name, and only tells a restore of this rename.
     db.run(
-        "insert or replace into person_aliases select folded, id, ? from people where id = ? and not exists "
-        "(select 1 from person_aliases where folded = people.folded and person_id != people.id)",
-        [now(), person_id],
+        """insert or replace into person_aliases select iif(
+            exists (select 1 from person_aliases where folded = people.folded and person_id != people.id),
+            folded || char(9) || :now, folded
+        ), id, :now from people where id = :id""",
+        {"now": now(), "id": person_id},
     )
     if people.name_of(db, person_id) == "":
         set_hidden(db, person_id, False)
@@ -163,8 +167,11 @@ def can_undo(db: Database, token: PeopleUndo) -> bool:
     is_in_the_way = any(old[2] == row[2] or old[0] == row[0] for old in token.removed["people"] for row in kept)
     if is_in_the_way or not added["people"] <= everyone or not needed <= restored | {row[0] for row in everyone}:
         return False
-    named = id_list(row[0] for row in added["user_people"] if row[2] and row[-1] < (db.get("exported_at") or 0))
-    return not db.value(f"select 1 from exported where photo_id in {IDS}", [named])
+    exported_at = db.get("exported_at") or 0
+    named = [row[0] for row in added["user_people"] if row[2] and row[-1] < exported_at]
+    for person_id in {row[1] for row in added["person_aliases"] if row[-1] < exported_at}:
+        named += people.photos(db, person_id)
+    return not db.value(f"select 1 from exported where photo_id in {IDS}", [id_list(named)])
 
 
 def undo(db: Database, token: PeopleUndo) -> None:

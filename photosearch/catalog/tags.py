@@ -109,8 +109,8 @@ def _scope(table: str) -> str:
 
 
 def to_export(db: Database, *, auto: bool) -> set[int]:
-    """The results whose sidecars may have to change: those with tags to write, and those written before."""
-    tables = ["user_tags", "exported", *["auto_tags"] * auto]
+    """The results whose sidecars may have to change: those with tags or names to write, and those written before."""
+    tables = ["user_tags", "user_people", "exported", *["auto_tags", "faces where person_id is not null"] * auto]
     photos = " union ".join(f"select photo_id from {table}" for table in tables)
     return set(db.column(f"select lead_id from photos where id in ({photos})"))
 

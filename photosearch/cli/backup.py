@@ -13,7 +13,7 @@ _FILE = click.Path(readable=False)
 @click.argument("file", type=_FILE)
 @examples("backup /mnt/nas/photosearch.backup")
 def backup(file: str) -> None:
-    """Write your folders, tags, examples and saved searches to one small file.
+    """Write your folders, tags, examples, people's names and saved searches to one small file.
 
     Everything else comes back from the photos themselves. It replaces an earlier backup, but no other file.
     """

@@ -107,7 +107,8 @@ class Context:
                         error = this_one
             raise error
 
-        todo, running = takewhile(lambda _: not self.stop(), photo_ids), dict[Future[Any], int]()
+        todo = takewhile(lambda _: not self.stop() and stage.is_enabled(self.db, self.settings), photo_ids)
+        running = dict[Future[Any], int]()
         pool = ThreadPoolExecutor(threads, stage.name)
         try:
             while True:
@@ -136,8 +137,8 @@ class Context:
             return  # the next scan says what became of the file
         problem = f"{stage.label.lower()} failed: {getattr(error, 'strerror', None) or error}"
         with db.writing(durable=False):
-            if not stage_runs.is_due(db, stage.name, stage.version, photo_id):
-                return  # it was forgotten meanwhile
+            if not (stage_runs.is_due(db, stage.name, stage.version, photo_id) and stage.is_enabled(db, self.settings)):
+                return  # it was forgotten meanwhile, or the stage was switched off
             if isinstance(error, MachineError | OSError):
                 stage_runs.postpone(db, stage.name, [photo_id], problem)
             elif isinstance(error, MediaError):

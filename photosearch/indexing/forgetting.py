@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from photosearch.catalog import erasure, files, folders, forgotten, photos, snapshot, tags, versions
-from photosearch.catalog.database import DATABASE, USER_COPY, Database
+from photosearch.catalog.database import Database
 from photosearch.catalog.files import File
 from photosearch.catalog.forgotten import Mark
 from photosearch.errors import PhotosearchError
@@ -177,11 +177,5 @@ def enforce(db: Database, paths: Sequence[Path] = ()) -> None:
 
 def finish(db: Database, reporter: Reporter) -> None:
     """Removes the traces of what was erased from the library's files."""
-    if not erasure.finish(db, erasure.PATIENCE):
-        reporter.note(erasure.TRACES_LEFT)
+    erasure.finish_and_tell(db, reporter)
     snapshot.save_if_stale(db)
-    damaged = [path for name in (DATABASE, USER_COPY) for path in db.home.glob(f"{name}.damaged-*")]
-    if damaged:
-        reporter.note(
-            f"{min(damaged)}, which `restore` set aside, may still hold it. Delete that file to be rid of it."
-        )

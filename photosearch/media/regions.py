@@ -11,6 +11,12 @@ def overlap(one: Box, other: Box) -> float:
     return shared and shared / (one[2] * one[3] + other[2] * other[3] - shared)
 
 
+def clipped(box: Box) -> Box:
+    """The part that lies in the picture. A face at the edge reaches beyond it."""
+    x, y = max(box[0], 0), max(box[1], 0)
+    return x, y, min(box[0] + box[2], 1) - x, min(box[1] + box[3], 1) - y
+
+
 def upright(box: Box, orientation: int) -> Box:
     """From the picture as it is stored to the picture as it is shown, for one of EXIF's eight orientations."""
     x, y, w, h = box

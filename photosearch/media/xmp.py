@@ -8,7 +8,7 @@ from lxml import etree
 
 from photosearch.errors import MediaError
 from photosearch.media import fields
-from photosearch.records import Metadata, Region
+from photosearch.records import NOWHERE, Box, Metadata, Region
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 DC = "http://purl.org/dc/elements/1.1/"
@@ -74,6 +74,8 @@ class Packet:
         return Metadata(clock=fields.time(self.first(XMP, "CreateDate")))
 
     def metadata(self) -> Metadata:
+        guessed = fields.people(self.all(PHOTOSEARCH, AUTO_PEOPLE))  # they must not come back as facts
+        people = fields.people([*names_in_structures(self._root), *self.all(IPTC, "PersonInImage")])
         stated = Metadata(
             clock=fields.time(self.first(EXIF, "DateTimeOriginal")),
             camera=fields.camera(self.first(TIFF, "Make"), self.first(TIFF, "Model")),
@@ -82,10 +84,10 @@ class Packet:
             caption=fields.caption(*self.all(DC, "description"), *self.all(DC, "title")),
             title=fields.title(*self.all(DC, "title"), self.first(PHOTOSHOP, "Headline")),
             keywords=fields.keywords([*self._keywords(), *(name for name, _ in regions_of(self._root, "pet"))]),
-            people=self._people(),
-            regions=tuple(self._regions()),
+            people=tuple(name for name in people if name not in guessed),
+            regions=tuple(region for region in self._regions() if region.name not in guessed),
             screenshot=fields.says_screenshot(*self.all(EXIF, "UserComment"), *self.all(DC, "description")),
-            exported=bool(self.all(PHOTOSEARCH, USER_TAGS) or self.all(PHOTOSEARCH, AUTO_TAGS)),
+            exported=any(self.all(PHOTOSEARCH, bag) for bag in (USER_TAGS, AUTO_TAGS, USER_PEOPLE, AUTO_PEOPLE)),
         )
         created = Metadata(clock=fields.time(self.first(PHOTOSHOP, "DateCreated")))
         return fields.merge(stated, created, fields.position(self._degrees("Latitude"), self._degrees("Longitude")))
@@ -97,23 +99,20 @@ class Packet:
         parts = [float(top) / float(bottom or 1) for top, _, bottom in fractions] or [float("nan")]
         return fields.degrees(parts, value[-1] if value[-1:].isalpha() else self.first(EXIF, f"GPS{axis}Ref"))
 
-    def _people(self) -> tuple[str, ...]:
-        nested = (*_nested(self._root, MICROSOFT_REGION, "PersonDisplayName"), *_nested(self._root, IPTC, "PersonName"))
-        names = [*(name for name, _ in regions_of(self._root, "face")), *self.all(IPTC, "PersonInImage"), *nested]
-        guessed = fields.people(self.all(PHOTOSEARCH, AUTO_PEOPLE))  # they must not come back as facts
-        return tuple(name for name in fields.people(names) if name not in guessed)
-
     def _regions(self) -> Iterator[Region]:
         """MWG gives a face's centre, and Microsoft its corner."""
         for name, region in regions_of(self._root, "face"):
-            with suppress(ValueError):
-                x, y, w, h = (float(next(_nested(region, AREA, key), "").replace(",", ".")) for key in "xywh")
-                yield from fields.region(name, x - w / 2, y - h / 2, w, h)
+            if area := area_of(region):
+                yield from fields.region(name, *area)
         for region in self._root.iterfind(f".//{{*}}Regions/*/{{{RDF}}}li"):
             name, box = (next(_nested(region, MICROSOFT_REGION, key), "") for key in ("PersonDisplayName", "Rectangle"))
             with suppress(ValueError):
                 x, y, w, h = map(float, box.split(","))
                 yield from fields.region(name, x, y, w, h)
+        # An export gives a region to each face that it knows. So the only face in the picture may be someone else's.
+        placed = fields.people(name for name, _ in regions_of(self._root, "face"))
+        exported = fields.people(self.all(PHOTOSEARCH, USER_PEOPLE))
+        yield from (Region(name, NOWHERE) for name in exported if name not in placed)
 
     def _keywords(self) -> tuple[str, ...]:
         flat = self.all(DC, "subject")
@@ -137,6 +136,20 @@ def regions_of(root: etree._Element, kind: str) -> list[tuple[str, etree._Elemen
         if next(_nested(region, MWG_REGIONS, "Type"), "face").strip().lower() == kind
         for name in _nested(region, MWG_REGIONS, "Name")
     ]
+
+
+def area_of(region: etree._Element) -> Box | None:
+    """Of an MWG region."""
+    with suppress(ValueError):
+        x, y, w, h = (float(next(_nested(region, AREA, key), "").replace(",", ".")) for key in "xywh")
+        return x - w / 2, y - h / 2, w, h
+    return None
+
+
+def names_in_structures(root: etree._Element) -> list[str]:
+    """The people in MWG's and Microsoft's regions, and in IPTC's details of a person."""
+    others = (*_nested(root, MICROSOFT_REGION, "PersonDisplayName"), *_nested(root, IPTC, "PersonName"))
+    return [*(name for name, _ in regions_of(root, "face")), *others]
 
 
 def _items(element: etree._Element) -> list[str]:

@@ -80,8 +80,7 @@ class People:
         with self._db.writing():
             faces.set_enabled(self._db, False)
             erasure.erase_faces(self._db)
-        if not erasure.finish(self._db, erasure.PATIENCE):
-            self._reporter.note(erasure.TRACES_LEFT)
+        erasure.finish_and_tell(self._db, self._reporter)
 
     # Looking at faces
 
@@ -90,6 +89,12 @@ class People:
         from photosearch.people.browsing import faces_of
 
         return faces_of(self._db, self._id(who), limit, doubtful)
+
+    def faces_in(self, photo: Photo | AnyPath) -> list[tuple[Face, str | None]]:
+        """From left to right, each with its name if it has one."""
+        from photosearch.people.browsing import faces_in
+
+        return faces_in(self._db, *self._photos([photo]))
 
     def picture(self, face: Face) -> Image | None:
         """A small square, which is there for offline photos too."""

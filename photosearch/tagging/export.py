@@ -1,4 +1,4 @@
-"""Writes tags into XMP sidecars: the only writing that photosearch does inside a photo folder."""
+"""Writes tags and names into XMP sidecars: the only writing that photosearch does inside a photo folder."""
 
 import os
 import re
@@ -21,6 +21,7 @@ from photosearch.media.formats import kind_of
 from photosearch.media.sidecars import MAX_SIDECAR_MB, match_sidecars
 from photosearch.media.xmp import PHOTOSEARCH
 from photosearch.records import Exported, Photo, Problem
+from photosearch.tagging.people_export import export_people
 from photosearch.tagging.sidecar import EMPTY, Sidecar
 from photosearch.user_text import fold
 
@@ -90,20 +91,21 @@ class Export:
         for photo, files in matches:
             # A sidecar describes the photo, so a tag that is on just one of its files is not exported.
             photo = replace(photo, tags=[tag for tag in photo.tags if tag.name not in files[0].tags])
-            has_tags = any(tag.source == "user" or (self._auto and tag.source == "auto") for tag in photo.tags)
-            paths = [file.path for file in files if photo.online and self._holds_it(file)]
-            if not paths:
-                offline += has_tags
+            sources = {tag.source for tag in photo.tags} | {person.source for person in photo.people}
+            has_words = "user" in sources or (self._auto and "auto" in sources)
+            at_hand = [file for file in files if photo.online and self._holds_it(file)]
+            if not at_hand:
+                offline += has_words
                 continue
-            path = paths[0]
+            path = at_hand[0].path
             try:
-                for number, path in enumerate(self._sidecars(photo, paths)):
+                for number, (path, file) in enumerate(self._sidecars(photo, at_hand)):
                     is_first = number == 0
-                    if self._merge(photo, path, has_tags and is_first):
+                    if self._merge(photo, file, path, has_words and is_first):
                         written.append(path)
                         changed.append(photo.id)
                     else:
-                        unchanged += has_tags and is_first
+                        unchanged += has_words and is_first
             except MediaError as error:
                 problems.append(Problem(path, f"{error}; mend or remove it"))
             except OSError as error:
@@ -129,24 +131,26 @@ class Export:
                 draft.unlink()
         return directory
 
-    def _sidecars(self, photo: Photo, paths: list[Path]) -> list[Path]:
-        """The sidecar to write tags to, and then the stack's others, which may hold tags from an earlier export."""
-        stack = {photo.path, *photo.also}
+    def _sidecars(self, photo: Photo, files: list[Location]) -> list[tuple[Path, Location]]:
+        """The sidecar to write to, and then the stack's others, which may hold an earlier export. Each has its file."""
+        stack, found = {photo.path, *photo.also}, dict[Path, Location]()
         # The RAW file is the one that photo editors work on.
-        paths = sorted(paths, key=lambda path: kind_of(path.name) != "raw")
-        found = dict.fromkeys(
-            each for path in paths for each in self._directory(path.parent).existing(path.name, stack)
-        )
+        files = sorted(files, key=lambda file: kind_of(file.path.name) != "raw")
+        for file in files:
+            for each in self._directory(file.path.parent).existing(file.path.name, stack):
+                found.setdefault(each, file)
         if len(found) > 1:
-            return sorted(found, key=lambda path: _MARK not in (_read(path) or b""))
-        return list(found) or [self._directory(paths[0].parent).new(paths[0].name, stack)]
+            return sorted(found.items(), key=lambda each: _MARK not in (_read(each[0]) or b""))
+        first = files[0]
+        return list(found.items()) or [(self._directory(first.path.parent).new(first.path.name, stack), first)]
 
-    def _merge(self, photo: Photo, path: Path, has_tags: bool) -> bool:
+    def _merge(self, photo: Photo, file: Location, path: Path, has_words: bool) -> bool:
         before = _read(path)
-        if not has_tags and _MARK not in (before or b""):
+        if not has_words and _MARK not in (before or b""):
             return False
         sidecar = Sidecar(EMPTY if before is None else before)
         sidecar.set_tags(*self._wanted(photo, sidecar))
+        export_people(self._db, photo, file.photo_id, sidecar, self._auto)
         if sidecar.is_changed:
             target = Path(os.path.realpath(path))
             _check_writable(target)

@@ -176,7 +176,7 @@ class Tags:
             erasure.finish(db, patience=1)
 
     def export_xmp(self, query: str = "", *, auto: bool = False, dry_run: bool = False) -> Exported:
-        """Merges the user's tags, and with `auto` the model's, into the sidecars of all photos or of the matches."""
+        """Merges the user's tags and names, and with `auto` the models', into the sidecars of the matching photos."""
         from photosearch.tagging.export import Export
 
         return Export(self._db, auto, dry_run).run(self._matches(query, tags.to_export(self._db, auto=auto)))

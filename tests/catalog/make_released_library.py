@@ -1,6 +1,10 @@
-"""Makes the library and the backup that test_released_libraries.py keeps for a format. Run it once for each."""
+"""Makes the library and the backup that test_released_libraries.py keeps for a format. Run it once for each.
+
+Its argument is a folder with the face models.
+"""
 
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -33,6 +37,9 @@ with tempfile.TemporaryDirectory() as scratch:
         library.tags.remove("cat", [photos / "mirrored.jpg"])
         library.tags.define("lift-off", prompts=["a rocket on a launch pad"])
         library.tags.teach("Mochi", [photos / "chelsea.jpg", photos / "mirrored.jpg"], [photos / "coffee.jpg"])
+        library.people.enable(sys.argv[1])
+        library.people.name("Eileen", [photos / "astronaut.jpg"])
+        library.people.rename("Eileen", "Eileen Collins")
         library.save_search("trip", "in Lisbon 2019")
         library.forget(photos / "brick.jpg")
     db = Database(home)
@@ -40,6 +47,7 @@ with tempfile.TemporaryDirectory() as scratch:
         for table in ("folders", "forgotten", "directories"):
             moved = "cast('/photos' || substr(cast(path as text), ?) as blob)"
             db.run(f"update {table} set path = {moved}", [len(str(photos)) + 1])
+        db.set("face_folder", None)
     db.run("vacuum")
     write_backup(db, Path(__file__).with_name(f"format-{SCHEMA_VERSION}.backup"))
     db.close()

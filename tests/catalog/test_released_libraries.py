@@ -35,6 +35,11 @@ def test_a_released_library_opens_whole(home, version, monkeypatch):
             assert found("tag:lift-off") == ["rocket"]
             assert "mirrored" not in found("tag:cat")
             assert found("text:sunflower") == ["note"]
+            assert library.people.names() == ["Eileen Collins"] * (version >= 4)
+            if version >= 4:
+                assert found('person:"Eileen Collins"') == found("has:people") == ["astronaut"]
+                (face,) = library.people.faces("Eileen Collins")
+                assert library.people.picture(face).width > 90
             assert library.status().forgotten == [Path("/photos/brick.jpg")]
             assert all(library.thumbnail(match).width > 100 for match in library.search(""))
 
@@ -51,6 +56,9 @@ def test_a_released_backup_is_restored_whole(home, version):
     with Library.open(home) as library:
         assert library.restore(HERE / f"format-{version}.backup") == Restored(1, 4, 1)
         assert {"to print", "Mochi", "lift-off"} <= set(library.tags.names())
+        named = library._db.rows("select name, x from user_people join people on id = person_id")
+        assert named == [("Eileen Collins", pytest.approx(0.35, abs=0.03))] * (version >= 4)
+        assert library.people.is_enabled == (version >= 4)
         assert library.status().forgotten == [Path("/photos/brick.jpg")]
 
 

@@ -267,10 +267,11 @@ def test_the_next_command_finishes_an_erasure_that_was_cut_short(library, pictur
     script = """if True:
         import os, sys
         from photosearch import Library
+        from photosearch.catalog import erasure
         from photosearch.indexing import forgetting
         if sys.argv[2] == "a kill":
             forgetting.finish = forgetting._scrub = lambda *_: os._exit(0)
-        forgetting._PATIENCE = 0.1
+        erasure._PATIENCE = 0.1
         Library.open().forget(sys.argv[1])
     """
     with closing(sqlite3.connect(home / "library.db")) as reader:

@@ -17,8 +17,11 @@ from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import constants, hf_hub_download, utils
+from samples import photo
 
+from photosearch import Library
 from photosearch.errors import ModelError
+from photosearch.model import face_files
 from photosearch.model.checkpoint import find, sha256
 from photosearch.model.store import load_model
 from photosearch.records import Reporter
@@ -31,11 +34,12 @@ class Hub(BaseHTTPRequestHandler):
         name, _, file = self.path[1:].partition("/resolve/")
         revision, _, file = file.partition("/")
         self.server.requests.append((self.command, file, revision))
-        content = self.server.files.get(file) if name == NAME else None
-        self.send_response(404 if content is None else 200)
+        commits = self.server.commits
+        content = self.server.files.get(file) if name in commits else None
+        self.send_response(self.server.refusal or (404 if content is None else 200))
         if content is None:
-            self.send_header("X-Error-Code", "EntryNotFound" if name == NAME else "RepoNotFound")
-        self.send_header("X-Repo-Commit", COMMIT)
+            self.send_header("X-Error-Code", "EntryNotFound" if name in commits else "RepoNotFound")
+        self.send_header("X-Repo-Commit", commits.get(name, COMMIT))
         self.send_header("ETag", f'"{hashlib.sha256(content or b"").hexdigest()}"')
         self.send_header("Content-Length", str(len(content or b"")))
         self.end_headers()
@@ -54,6 +58,7 @@ def hub(model, tmp_path, monkeypatch):
     server.files = {path.name: path.read_bytes() for path in Path(model.name).iterdir()}
     server.files |= {"flax_model.msgpack": b"unwanted", "pytorch_model.bin": b"unwanted"}
     server.requests, server.spoil = [], lambda content: content
+    server.commits, server.refusal = {NAME: COMMIT}, None
 
     def only_the_stand_in(host, port, *others, look_up=socket.getaddrinfo, **options):
         if (host, port) != server.server_address:
@@ -247,3 +252,68 @@ def test_no_network_is_one_message(hub, capfd):
     with pytest.raises(ModelError, match=r"cannot be reached.*Check the network"):
         load_model(NAME, download=True)
     assert capfd.readouterr().err == ""
+
+
+# The face models
+
+
+@pytest.fixture
+def face_hub(hub, face_models):
+    hub.commits |= {file.repository: file.revision for file in face_files.FILES}
+    hub.files |= {file.name: (face_models / file.name).read_bytes() for file in face_files.FILES}
+    return hub
+
+
+def test_only_enable_downloads_the_face_models_and_only_those_that_are_gone(
+    face_hub, library, pictures, listener, tmp_path
+):
+    def due(library):
+        return {stage.name: stage.due for stage in library.status().stages}["faces"]
+
+    detector, embedder = face_files.FILES
+    with Library.open(library.home, reporter=listener) as listening:
+        listening.people.enable()
+        assert "(10.8 MB) from http://127.0.0.1" in listener.notes[0]
+        gets = [request[1:] for request in face_hub.requests if request[0] == "GET"]
+        assert gets == [(file.name, file.revision) for file in (detector, embedder)]
+        face_hub.requests.clear()
+        listening.people.enable()
+        face_files.find(None)[0].write_bytes(b"damaged")
+        photo(pictures / "a.jpg")
+        assert listening.index(pictures).embedded == 1
+        assert "`photosearch people enable` fetches them again" in listener.notes[-1] and due(listening) == 1
+        listening.backup(backup := tmp_path / "backup")
+    with Library.open(tmp_path / "restored") as restored:
+        restored.restore(backup)
+        restored.index(ocr=False)
+        assert restored.people.is_enabled and due(restored) == 1
+    assert face_hub.requests == []
+    library.people.enable()
+    assert (fetched(face_hub), due(library)) == ([detector.name], 0)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "message"),
+    [
+        ("damage", r"arrived damaged\. Run the command again"),
+        ("refusal", r"does not give it out\. Get face_detection.* give --model its folder"),
+        ("no network", r"cannot be reached.*Check the network.*--model"),
+    ],
+)
+def test_a_failed_download_of_the_face_models_names_the_remedy_and_leaves_faces_off(
+    face_hub, library, capfd, trouble, message
+):
+    if trouble == "damage":
+        face_hub.spoil = lambda content: content[::-1]
+    elif trouble == "refusal":
+        face_hub.refusal = 403
+    else:
+        face_hub.shutdown()
+        face_hub.server_close()
+    with pytest.raises(ModelError, match=message):
+        library.people.enable()
+    assert (library.people.is_enabled, face_files.find(None), capfd.readouterr().err) == (False, [None, None], "")
+    if trouble != "no network":
+        face_hub.spoil, face_hub.refusal = lambda content: content, None
+        library.people.enable()
+        assert all(face_files.find(None))

@@ -13,7 +13,7 @@ from photosearch.media.describe import describe
 from photosearch.media.fields import LISTS
 from photosearch.media.sidecars import stack_stem
 from photosearch.places.lookup import locate, zone_at
-from photosearch.records import Description, Kind, Metadata
+from photosearch.records import Description, Kind, Metadata, Region
 
 _DATE_SOURCES = ("sidecar", "exif", "name", "mtime")  # the most trusted first
 _SAME_MOMENT = 4  # seconds
@@ -135,12 +135,19 @@ def _same_moment(a: Description, b: Description) -> bool | None:
     return apart <= 14 * 3600 + _SAME_MOMENT and (apart + _SAME_MOMENT) % 900 <= 2 * _SAME_MOMENT
 
 
+def _regions_for(lead: _Member, member: _Member) -> tuple[Region, ...]:
+    """An edit of another size may be cropped, so that its regions would lie on other faces of the original."""
+    is_same_size = (lead.content.width, lead.content.height) == (member.content.width, member.content.height)
+    return member.about.regions if is_same_size or not (lead.is_edit or member.is_edit) else ()
+
+
 def _store(db: Database, stack: list[_Member]) -> None:
     lead = stack[0]
     for member in stack:
         about, kinds, file_count = member.about, [member.kind], len(member.copies)
         if member is lead and len(stack) > 1:
             about, file_count = _merged([each.about for each in stack]), sum(len(each.copies) for each in stack)
+            about = replace(about, regions=tuple(region for each in stack for region in _regions_for(lead, each)))
             kinds += [each.kind for each in stack if each.kind == "raw"]
             tags.copy_user_tags(db, [each.id for each in stack[1:]], lead.id)
         place = None if about.lat is None or about.lon is None else locate(about.lat, about.lon)

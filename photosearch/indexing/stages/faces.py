@@ -60,8 +60,7 @@ class FaceStage(Stage):
             update_groups(db, context.reporter)
 
     def store(self, db: Database, photo_id: int, result: Any) -> None:
-        if faces.are_enabled(db):  # or else it was switched off while this photo was being read
-            faces.store(db, photo_id, *result)
+        faces.store(db, photo_id, *result)
 
     def erase(self, db: Database, photo_ids: Sequence[int]) -> None:
         faces.erase(db, photo_ids)
