@@ -18,6 +18,14 @@ class QueryError(PhotosearchError):
     """A part of a query makes no sense."""
 
 
+class UnclearFace(PhotosearchError):
+    """A photo that was given for a person has no face, or several. The remedy is the command line's."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
+
+
 class ModelError(PhotosearchError):
     """The model or the device cannot be used."""
 

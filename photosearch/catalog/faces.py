@@ -133,6 +133,10 @@ def has_ungrouped(db: Database) -> bool:
     return bool(db.value("select 1 from faces where cluster is null and version = ? limit 1", [VERSION]))
 
 
+def is_recognition_due(db: Database) -> bool:
+    return bool(db.get("recognition_due") or db.value("select 1 from unclaimed limit 1"))
+
+
 def store_groups(db: Database, rows: Iterable[Sequence[int]]) -> None:
     """Each row has a cluster, a group and a face."""
     db.run_many("update faces set cluster = ?, group_id = ? where id = ?", rows)
@@ -185,8 +189,8 @@ def orientations(db: Database, photo_ids: Iterable[int]) -> dict[int, int | None
     return dict(db.rows(f"select id, orientation from photos where id in {IDS}", [id_list(photo_ids)]))
 
 
-def unclaimed(db: Database, limit: int = -1) -> list[int]:
-    return db.column("select distinct photo_id from unclaimed limit ?", [limit])
+def unclaimed(db: Database) -> list[int]:
+    return db.column("select distinct photo_id from unclaimed")
 
 
 def namings(db: Database, photo_ids: Iterable[int]) -> dict[int, list[Naming]]:

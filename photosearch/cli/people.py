@@ -9,6 +9,7 @@ from photosearch.records import Group
 from photosearch.user_text import counted, fold, printable
 
 _MOST_GROUPS = 20
+_IN_THE_TUI = "To name many quickly, start `photosearch tui`, and press enter and then p."
 _FILE = click.Path(readable=False)
 _group_option = click.option(
     "--group",
@@ -43,9 +44,7 @@ def people(context: click.Context, everything: bool, hidden: bool, as_json: bool
     if hidden:
         say("`photosearch people unhide` brings one back." if listed else "Nobody is hidden.")
     elif unnamed:
-        say(
-            "See a group with `photosearch search person:ID --preview`, or name them all in `photosearch tui`: press p."
-        )
+        say(f"`photosearch search person:ID --preview` shows a group. {_IN_THE_TUI}")
     elif not is_enabled:
         known = "These names come from" if listed else "No photo names a person. Names are read from"
         say(f"{known} you and from other programs. `photosearch people enable` finds people by their faces.")
@@ -77,7 +76,7 @@ def enable(model: str | None) -> None:
     if due := next(stage.due for stage in status.stages if stage.name == "faces"):
         say(f"Not searched yet: {counted(due, 'photo')}, offline or unreadable. `photosearch index` tries again.")
     if len(listed) > named:
-        say("To name them, press p in `photosearch tui`, or see `photosearch people`.")
+        say(f"`photosearch people` lists them. {_IN_THE_TUI}")
 
 
 @people.command()

@@ -17,19 +17,28 @@ def faces_of(db: Database, id: int, limit: int, doubtful: bool) -> list[Face]:
         own, claims = faces.table(db, id), faces.claims(db, id)
         is_listed = np.isin(own.photos, faces.shown_among(db, own.photos.tolist()))
     if doubtful:
-        fit = fit_of(own.vectors, own.groups)
+        fit = fit_of(own.vectors[:], own.groups)
         is_listed &= ~np.isin(own.ids, claims[claims[:, 2] >= Claim.FILE, 0])
     else:
-        fit = own.vectors @ unit(own.vectors.sum(axis=0))
+        fit = (vectors := own.vectors[:]) @ unit(vectors.sum(axis=0))
     order = np.argsort(fit if doubtful else -fit, kind="stable")
     return [Face(int(own.ids[at]), int(own.photos[at]), float(fit[at])) for at in order[is_listed[order]][:limit]]
+
+
+def faces_in(db: Database, photo_id: int) -> list[tuple[Face, str | None]]:
+    """Their likeness is not measured, and is 0."""
+    with db.reading():
+        return [
+            (Face(face.id, photo_id, 0), people.name_of(db, face.person_id or 0) or None)
+            for face in faces.of_photos(db, [photo_id])[photo_id]
+        ]
 
 
 def likely_name(db: Database, group_id: int) -> str | None:
     """Never someone who is in the group's photos beside it, as a sister often is."""
     with db.reading():
         own, best, name = faces.table(db, group_id), NEAR, None
-        centre, photo_ids = unit(own.vectors.sum(axis=0)), set(own.photos.tolist())
+        centre, photo_ids = unit(own.vectors[:].sum(axis=0)), set(own.photos.tolist())
         for id, each in people.not_hidden(db):
             known = faces.claimed_vectors(db, id, (Claim.GROUP, Claim.FILE, Claim.USER), _SAMPLE)
             if id != group_id and (cosine := unit(known.sum(axis=0)) @ centre) > best:

@@ -8,7 +8,7 @@ import numpy as np
 from photosearch.catalog import faces, people, stage_runs
 from photosearch.catalog.database import Database
 from photosearch.catalog.faces import StoredFace
-from photosearch.errors import PhotosearchError
+from photosearch.errors import PhotosearchError, UnclearFace
 from photosearch.people.recognition import MOST_EXAMPLES
 from photosearch.people.shared_face import Candidates, are_alike, shared_faces
 from photosearch.records import Claim, Reporter
@@ -30,8 +30,8 @@ def choose_faces(
                 f"{path} has not been searched for faces yet. Connect its drive, and run `photosearch index`."
             )
         if not found[id]:
-            raise PhotosearchError(
-                f"No face was found in {path}. Leave it out, or add `--face 0` to put the name on the photo itself."
+            raise UnclearFace(
+                f"No face was found in {path}.", "Leave it out, or add `--face 0` to put the name on the photo itself."
             )
         if number is not None and not 0 < number <= len(found[id]):
             raise PhotosearchError(f"{path} has {_described(db, found[id])}. Give --face one of those numbers.")
@@ -48,18 +48,15 @@ def choose_faces(
     chosen = []
     for id, at in zip(paths, shared_faces(candidates, known), strict=True):
         if at is None:
-            raise PhotosearchError(
-                f"{paths[id]} has {_described(db, found[id])}. To say which is {name}, give it alone with `--face N`, "
-                "or add a photo of that person without the others."
+            raise UnclearFace(
+                f"{paths[id]} has {_described(db, found[id])}.",
+                f"To say which is {name}, give it alone with `--face N`, or add a photo of them without the others.",
             )
         chosen.append(found[id][at])
     if len(chosen) > 1:
         fits = are_alike(faces.unpack(face.vector for face in chosen))
         if odd := [paths[face.photo_id] for face, fit in zip(chosen, fits, strict=True) if not fit]:
-            reporter.note(
-                f"The face in {first_and_more(odd)} does not look like the others. If it is not {name}, take the name "
-                "off with `photosearch people remove`."
-            )
+            reporter.note(f"The face in {first_and_more(odd)} is unlike the others. Check that it is {name}.")
     return [(face.photo_id, face.id) for face in chosen]
 
 

@@ -209,7 +209,7 @@ class People:
 
     def recognise(self) -> None:
         """Applies the names to all faces. Each change does this by itself."""
-        if self.is_enabled:
+        if self.is_enabled and faces.is_recognition_due(self._db):
             from photosearch.people.updating import update_people
 
             with self._db.writing():

@@ -54,7 +54,7 @@ class FaceStage(Stage):
 
     def _group(self, context: Context) -> None:
         db = context.db
-        if faces.has_ungrouped(db) or faces.unclaimed(db, 1) or db.get("recognition_due"):
+        if faces.has_ungrouped(db) or faces.is_recognition_due(db):
             from photosearch.people.updating import update_groups
 
             update_groups(db, context.reporter)

@@ -1,6 +1,5 @@
 """Naming the person in photos and taking a name off them, from any screen that shows photos."""
 
-import re
 from functools import partial
 from typing import ClassVar
 
@@ -8,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from photosearch.errors import PhotosearchError
+from photosearch.errors import PhotosearchError, UnclearFace
 from photosearch.records import Face, Photo
 from photosearch.tui.grid.listing import Section
 from photosearch.tui.people.changing import ChangingScreen
@@ -20,7 +19,6 @@ from photosearch.tui.widgets.text_input import complete_name
 from photosearch.user_text import counted, printable
 
 _Faces = list[tuple[Face, str | None]]
-_COMMAND_LINE_REMEDY = re.compile(r"(To say which is|Leave it out, or add) .*--face.*")
 
 
 async def name_person(screen: PhotoScreen) -> None:
@@ -43,8 +41,8 @@ async def name_person(screen: PhotoScreen) -> None:
         earlier = activity.message
         try:
             token = people.name(name, targets(), face=0 if has_no_face or not people.is_enabled else None)
-        except PhotosearchError as error:
-            raise PhotosearchError(_COMMAND_LINE_REMEDY.sub("Press N on that photo alone.", str(error))) from None
+        except UnclearFace as error:
+            raise PhotosearchError(f"{error.cause} Press N on that photo alone.") from None
         done = screen.undoable(f"Named “{name}” in {what}", partial(people.undo, token))
         warning = activity.message  # of a face that does not look like the others
         return f"{done} {warning.text}" if warning and warning is not earlier else done
