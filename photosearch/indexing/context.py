@@ -59,8 +59,11 @@ class Context:
         self.reporter.note(f"Device: {device.name} ({device.why}).")
         return device.name
 
+    def has_encoder(self, space: Space) -> bool:
+        return self._encoder is not None and self._encoder[0] is space
+
     def encoder(self, space: Space) -> ImageEncoder:
-        if self._encoder is None or self._encoder[0] is not space:
+        if self._encoder is None or not self.has_encoder(space):
             self._encoder = None  # the old model's memory is given back first
             self._encoder = space, open_image_encoder(space.model, self.device_name, self.reporter, self.jobs)
         return self._encoder[1]

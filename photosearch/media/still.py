@@ -3,7 +3,7 @@
 import zlib
 from contextlib import suppress
 from dataclasses import replace
-from io import BytesIO
+from io import BufferedReader, BytesIO
 
 from PIL import Image
 
@@ -87,7 +87,8 @@ def _open(data: bytes, form: str, settings: Settings) -> Image.Image:
         from photosearch.media.jxl import open_jxl
 
         return open_jxl(data, settings)
-    image = Image.open(BytesIO(data), formats=[form])
+    # To learn the length of a bare BytesIO, Pillow would make it copy all of its bytes.
+    image = Image.open(BufferedReader(BytesIO(data)), formats=[form])
     if form == "JPEG":
         image.decodermaxblock = len(data)  # libjpeg is slower near the end of each block that it is fed
     return image

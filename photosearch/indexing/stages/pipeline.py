@@ -20,6 +20,7 @@ from photosearch.model.encoders import ImageEncoder
 
 _WRITE_SECONDS = 1.0
 _WRITE_FILES = 256
+_HEAD_START = 16  # files that each decoder reads while the model loads
 _PATIENCE = 0.5  # seconds that a photo waits for its batch to fill
 
 
@@ -52,9 +53,11 @@ class Pipeline:
         try:
             while True:
                 ahead = self._encoder.batch_size * (self._encoder.lanes + 1) if self._encoder else 0
+                if (needs_model := self._intake.needs_model.is_set()) and not self._context.has_encoder(self._space):
+                    ahead = _HEAD_START * self._decoders
                 room = max(0, 2 * self._decoders + ahead - len(self._reading) - len(self._decoded))
                 self._reading |= {self._read_pool.submit(self._intake.read, file) for file in islice(todo, room)}
-                if self._intake.needs_model.is_set():
+                if needs_model or self._decoded:
                     self._start_batches()
                 if not self._reading and not self._embedding:
                     break
