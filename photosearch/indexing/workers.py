@@ -32,6 +32,8 @@ SMALL_JOB = 32 << 20  # bytes; enough for a camera's JPEG, which is decoded at a
 _HUGE_JOB = 512 << 20  # after such a job the worker is replaced, since a process keeps some of what it has freed
 _LEAST_BUDGET = 2 << 30
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+# By default glibc hands each photo's buffers back to the system, and then pays for fresh pages for the next one.
+_KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(SMALL_JOB), "MALLOC_TRIM_THRESHOLD_": str(2 * SMALL_JOB)}
 _READY = b"!"
 _TICK_SECONDS = 0.25
 
@@ -138,7 +140,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=os.environ | _ONE_THREAD,
+                env=os.environ | _ONE_THREAD | _KEEP_BUFFERS,
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
