@@ -18,6 +18,7 @@ MOST_FACES = 200  # of one picture; the largest are kept
 # The detector finds faces of 10 to 300 pixels, so it sees the picture at two sizes, given here in pixels of area.
 _AREAS = (1120 * 840, 256 * 192)
 _STRIDES = (8, 16, 32)  # it answers on three grids, and the sides of its input are multiples of the last
+_ANSWERS = ("cls", "obj", "bbox", "kps")  # on each grid: two scores, a box and the landmarks
 _POSSIBLE, _CERTAIN = 0.25, 0.8  # its scores: for a closer look, and after that look
 _CLOSE_UP, _CLOSE_UP_SPAN = 96, 2.0  # that look has a side of so many pixels, and of so many faces
 _SAME_FACE = 0.3  # the overlap of two boxes, as a share of their union
@@ -74,11 +75,14 @@ class FaceModels:
         height, width = (ceil(side / _STRIDES[-1]) * _STRIDES[-1] for side in (image.height, image.width))
         planes = np.zeros((1, 3, height, width), np.float32)
         planes[0, ::-1, : image.height, : image.width] = np.asarray(image).transpose(2, 0, 1)
-        answer, rows = self._detector.infer([planes], share_inputs=True, share_outputs=True), []
+        self._detector.start_async([planes], share_inputs=True)  # `infer` takes longer to wrap its twelve answers
+        self._detector.wait()
+        rows = [np.zeros((0, 15))]
         for stride in _STRIDES:
-            kind, presence, boxes, marks = (answer[f"{name}_{stride}"][0] for name in ("cls", "obj", "bbox", "kps"))
-            scores = np.sqrt(kind[:, 0].clip(0, 1) * presence[:, 0].clip(0, 1))
-            at = np.flatnonzero(scores >= least)
+            kind, presence, boxes, marks = (self._detector.get_tensor(f"{name}_{stride}").data[0] for name in _ANSWERS)
+            scores = np.sqrt(np.maximum(kind[:, 0] * presence[:, 0], 0))
+            if not len(at := np.flatnonzero(scores >= least)):
+                continue
             cells, sizes = np.column_stack([at % (width // stride), at // (width // stride)]), np.exp(boxes[at, 2:])
             places = np.column_stack([cells + boxes[at, :2] - sizes / 2, sizes, np.tile(cells, 5) + marks[at]])
             rows.append(np.column_stack([scores[at], places * stride]))
@@ -89,6 +93,8 @@ class FaceModels:
         side = ceil(_CLOSE_UP_SPAN * candidate[3:5].mean())
         corner = np.rint(candidate[1:3] + candidate[3:5] / 2 - side / 2).astype(int)
         rows = self._detect(square(image, corner, side, _CLOSE_UP), _CERTAIN)
+        if not len(rows):
+            return rows
         rows = rows[(np.abs(rows[:, 1:3] + rows[:, 3:5] / 2 - _CLOSE_UP / 2) < _CLOSE_UP / 6).all(axis=1)]
         best = rows[np.argsort(-rows[:, 0])[:1]]
         return best * np.r_[1, np.full(14, side / _CLOSE_UP)] + np.r_[0, corner, 0, 0, np.tile(corner, 5)]
