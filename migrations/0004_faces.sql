@@ -7,7 +7,7 @@ create table user_people (
     photo_id integer not null references photos,
     person_id integer not null references people on delete cascade,
     present integer not null,
-    is_checked integer not null, -- said of this very photo, and not of a whole group
+    is_checked integer not null, -- said of this very photo; else it follows from a word on a group or another face
     x real, y real, w real, h real, -- of the face, if that is known
     at real, -- of a video: the time of the frame with that face
     said_at integer not null,
@@ -85,5 +85,6 @@ select photo_id, person_id, 'file' from file_people f
 where not exists (select 1 from user_people u where u.photo_id = f.photo_id and u.person_id = f.person_id)
 union all
 select photo_id, person_id, 'auto' from faces a where person_id is not null
-and not exists (select 1 from user_people u where u.photo_id = a.photo_id and u.person_id = a.person_id)
+and not exists (select 1 from user_people u where u.photo_id = a.photo_id and u.person_id = a.person_id
+    and (present or is_checked))
 and not exists (select 1 from file_people f where f.photo_id = a.photo_id and f.person_id = a.person_id);

@@ -44,7 +44,8 @@ class Region(NamedTuple):
 class Claim(IntEnum):
     """What ties a name to a face. A higher one is more certain. The numbers are stored."""
 
-    REFUSED = -1  # the user said that it is not this person
+    PUSHED = -2  # it lost the name through a correction of a look-alike, or by getting another name
+    REFUSED = -1  # the user said that the person is not in its photo
     GROUP = 1  # the user named its whole group
     FILE = 2
     USER = 3
@@ -222,6 +223,7 @@ class PeopleUndo(NamedTuple):
 
     removed: dict[str, set[tuple]]
     added: dict[str, set[tuple]]
+    said_at: int
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,9 @@ def box(position):
     return (40 + 150 * position) / SIZE[0], 64 / SIZE[1], SIDE / SIZE[0], SIDE / SIZE[1]
 
 
-def picture(*people, look=0):
+def picture(*people, look=0, scenery=0):
     """Up to three people from left to right. `look` is from 0 to 30, and also chooses the scenery."""
-    seed = look + 31 * sum(12**at * (WHO.index(who) + 1) for at, who in enumerate(people))
+    seed = scenery or look + 31 * sum(12**at * (WHO.index(who) + 1) for at, who in enumerate(people))
     image = scene(seed, SIZE).point(lambda value: value * 0.75)
     for position, who in enumerate(people):
         x, y = (round(share * side) for share, side in zip(box(position), SIZE, strict=False))
@@ -46,9 +46,9 @@ def picture(*people, look=0):
     return image
 
 
-def photo(path, *people, look=0, **options):
+def photo(path, *people, look=0, scenery=0, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
-    picture(*people, look=look).save(path, quality=98, subsampling=0, **options)
+    picture(*people, look=look, scenery=scenery).save(path, quality=98, subsampling=0, **options)
     return path
 
 

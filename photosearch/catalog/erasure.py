@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from photosearch.catalog import faces, people_words, photos, stage_runs, tag_rules, tags, user_copy, vectors
+from photosearch.catalog import faces, people, people_words, photos, stage_runs, tag_rules, tags, user_copy, vectors
 from photosearch.catalog.database import DATABASE, IDS, USER_COPY, Database, id_list
 from photosearch.catalog.tables import ERASURE, FULL_TEXT, WORDS_ON_PHOTOS
 from photosearch.errors import PhotosearchError
@@ -43,6 +43,7 @@ def erase(
     without_files = f"id in {IDS} and not exists (select 1 from live_files where photo_id = photos.id)"
     meant, others = (db.column(f"select id from photos where {without_files}", [id_list(s)]) for s in (photo_ids, also))
     user_copy.retract_all(db, photos.keys(db, meant).values() if purge else ())
+    purged_people = people.in_any(db, meant if purge else ())
     for table in WORDS_ON_PHOTOS if purge else ():
         db.run(f"delete from {table} where photo_id in {IDS}", [id_list(meant)])
     ids = meant + others
@@ -54,6 +55,7 @@ def erase(
     tag_rules.unlearn(db)
     for stage in stages:
         stage.erase(db, ids)
+    people_words.drop_if_in_no_photo(db, purged_people)
     for table, condition in ERASURE.items():
         if db.run(f"delete from {table} where {condition}", {"ids": these[0]}) and table in FULL_TEXT:
             db.set(f"erased_from {table}", 1)

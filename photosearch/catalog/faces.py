@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from photosearch.catalog.database import IDS, Database, id_list, now
-from photosearch.records import Box
+from photosearch.records import Box, Claim
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,6 +45,14 @@ class Naming(NamedTuple):
     is_checked: bool | None
     box: Box | None
     at: float | None
+    said_at: int
+
+
+class Claimant(NamedTuple):
+    person_id: int
+    photo_id: int
+    face_id: int
+    kind: Claim
 
 
 class Packed:
@@ -110,16 +118,17 @@ def unpack(blobs: Iterable[bytes]) -> np.ndarray:
     return Packed(np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, _DIM))[:]
 
 
-def table(db: Database, of: int | None = None) -> FaceTable:
-    """All faces that can be compared, or those of one person or group."""
+def table(db: Database, of: int | None = None, *, with_claimed: bool = False) -> FaceTable:
+    """All faces that can be compared, or those of one person or group. `with_claimed` adds those that were refused."""
     import numpy as np
 
+    claimed = " or id in (select face_id from face_claims where person_id = :id)" * with_claimed
     # Joined into one text each, the columns reach numpy several times as fast as they do row by row.
     # That is why a vector has no zero byte, which could end a text.
     ((joined, *texts),) = db.rows(
         f"""select cast(group_concat(vector, '') as blob), group_concat(id), group_concat(photo_id),
         group_concat(ifnull(cluster, -1)), group_concat(group_id), group_concat(ifnull(person_id, 0))
-        from faces where +version = :version and {1 if of is None else _OF}""",
+        from faces where +version = :version and ({1 if of is None else _OF}{claimed})""",
         {"id": of, "version": VERSION},
     )
     columns = [np.fromstring(text or "", np.int64, sep=",") for text in texts]
@@ -196,13 +205,13 @@ def unclaimed(db: Database) -> list[int]:
 def namings(db: Database, photo_ids: Iterable[int]) -> dict[int, list[Naming]]:
     """The user's, the latest first, and then the files'."""
     found, ids = defaultdict(list), id_list(photo_ids)
-    for photo_id, person_id, present, is_checked, x, y, w, h, at, _ in db.rows(
+    for photo_id, person_id, present, is_checked, x, y, w, h, at, said_at in db.rows(
         f"""select * from user_people where photo_id in {IDS} union all
         select photo_id, person_id, null, null, x, y, w, h, null, -1 from file_people where photo_id in {IDS}
         order by said_at desc""",
         [ids, ids],
     ):
-        found[photo_id].append(Naming(person_id, present, is_checked, None if x is None else (x, y, w, h), at))
+        found[photo_id].append(Naming(person_id, present, is_checked, None if x is None else (x, y, w, h), at, said_at))
     return found
 
 
@@ -230,21 +239,45 @@ def claims(db: Database, person_id: int | None = None) -> np.ndarray:
     return np.fromstring(text or "", np.int64, sep=",").reshape(-1, 3)
 
 
-def claimed_vectors(db: Database, person_id: int, kinds: Iterable[int], most: int) -> np.ndarray:
-    """Those of the strongest kind first, and of them the newest."""
+def examples(db: Database, person_id: int, most: int) -> np.ndarray:
+    """The vectors of the faces that have this name: the most certain first, and of those the newest."""
     return unpack(
         db.column(
-            f"""select vector from face_claims c cross join faces on id = face_id
-            where c.person_id = ? and kind in {IDS} and version = ? order by kind desc, face_id desc limit ?""",
-            [person_id, id_list(kinds), VERSION, most],
+            """select vector from face_claims c cross join faces on id = face_id
+            where c.person_id = ? and kind > 0 and version = ? order by kind desc, face_id desc limit ?""",
+            [person_id, VERSION, most],
         )
     )
 
 
-def claimants(db: Database, face_ids: Iterable[int]) -> list[tuple[int, int, int]]:
-    """Those whom the user or a file has named these faces as. Each row has the person, the photo and the face."""
-    return db.rows(
-        f"""select c.person_id, photo_id, id from face_claims c join faces on id = face_id
+def by_statement(db: Database, person_id: int) -> dict[int, bytes]:
+    """The vector of the face that each of the user's words on this person is about, by the word's `said_at`."""
+    return dict(
+        db.rows(
+            """select said_at, vector from face_claims c cross join faces f on id = face_id
+            cross join user_people u on u.photo_id = f.photo_id and u.person_id = c.person_id
+            where c.person_id = ? and version = ?""",
+            [person_id, VERSION],
+        )
+    )
+
+
+def claimants(db: Database, face_ids: Iterable[int]) -> list[Claimant]:
+    """Those whom the user or a file has named these faces as."""
+    rows = db.rows(
+        f"""select c.person_id, photo_id, id, kind from face_claims c join faces on id = face_id
         where id in {IDS} and kind > 0""",
         [id_list(face_ids)],
     )
+    return [Claimant(*row) for row in rows]
+
+
+def taken_for(db: Database, person_id: int, photo_ids: Iterable[int]) -> dict[int, int]:
+    """In each of these photos, the face that is taken for this person, or else the one that was."""
+    rows = db.rows(
+        f"""select photo_id, id from faces f where photo_id in {IDS} and (
+            +person_id = ? or exists (select 1 from face_claims where face_id = f.id and person_id = ?)
+        ) order by person_id is ?""",
+        [id_list(photo_ids), *[person_id] * 3],
+    )
+    return dict(rows)

@@ -46,6 +46,7 @@ class PeopleMerge:
 
     def _renamed_here(self, folded: str, after: int) -> int | None:
         """Who had this name at that time, if they have been renamed since and the backup does not know it."""
+        # The range takes in the aliases that have a tab, character 9, and a time after the name.
         renames = self._db.rows(
             """select person_id, said_at from person_aliases where folded between :name and :name || char(10)
             and said_at > :after order by said_at""",
@@ -73,6 +74,7 @@ class PeopleMerge:
         its_key = self._people[their_id][1]
         if folded == its_key:
             return None
+        # No folded name ends in a space, so this one is out of the way until `_aliases` merges its owner.
         return self._db.value(
             """update people set folded = folded || ' ' where folded = ? and id is not ? and not exists (
                 select 1 from user_people where person_id = id group by person_id having min(said_at) > ?

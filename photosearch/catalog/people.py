@@ -91,6 +91,30 @@ def photos_refused(db: Database, id: int) -> list[int]:
     return db.column("select photo_id from user_people where person_id = ? and present = 0", [id])
 
 
+def refusals(db: Database) -> list[tuple[int, int]]:
+    """Each photo with a person who the user said is not in it."""
+    query = "select photo_id, id from people cross join user_people on person_id = id and present = 0 where is_checked"
+    return db.rows(query)
+
+
+def refused_in(db: Database, photo_id: int) -> list[int]:
+    return db.column("select person_id from user_people where photo_id = ? and not present", [photo_id])
+
+
+def photos_named_elsewhere(db: Database, id: int) -> list[int]:
+    """Those whose files name this person, and not through an export of ours."""
+    query = "select photo_id from file_people where person_id = ? and photo_id not in (select photo_id from exported)"
+    return db.column(query, [id])
+
+
+def in_any(db: Database, photo_ids: Iterable[int]) -> list[int]:
+    """The people whom the user or a file has said anything of in these photos."""
+    query = " union ".join(
+        f"select person_id from {of} where photo_id in {IDS}" for of in ("user_people", "file_people")
+    )
+    return db.column(query, [id_list(photo_ids)] * 2)
+
+
 def count(db: Database, id: int) -> int:
     return db.value(f"select count(*) from photos where id in {IDS} and shown", [id_list(photos(db, id))])
 

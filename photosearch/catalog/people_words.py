@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from photosearch.catalog import people
+from photosearch.catalog import people, photos
 from photosearch.catalog.database import IDS, Database, as_text, id_list, now
 from photosearch.catalog.tables import ERASURE
 from photosearch.records import PeopleUndo
 from photosearch.user_text import fold
 
+# An alias with a tab and the time added matches no name in a file. It only tells a restore of the rename.
+_RETIRED = "folded || char(9) || :now"
 _WITHOUT_BOX = "person_id, present, is_checked, null, null, null, null, null, said_at"
 _LATER_WINS = """on conflict do update set present = excluded.present, is_checked = excluded.is_checked,
     x = coalesce(excluded.x, x), y = coalesce(excluded.y, y), w = coalesce(excluded.w, w), h = coalesce(excluded.h, h),
@@ -73,13 +75,28 @@ def store_box(db: Database, photo_id: int, person_id: int, face_id: int) -> None
     )
 
 
-def refusals(db: Database) -> list[tuple[int, int]]:
-    """Each photo with a person who is not in it."""
-    return db.rows("select photo_id, id from people cross join user_people on person_id = id and present = 0")
+def take_off_faces(db: Database, person_id: int, places: Sequence[tuple[int, int]]) -> None:
+    """These faces are getting another name. The person may still be another face in the same photo."""
+    photo_ids = id_list(photos.stack_members(db, [photo_id for photo_id, _ in places]))
+    db.run(f"delete from user_people where person_id = ? and photo_id in {IDS}", [person_id, photo_ids])
+    say(db, person_id, places, present=False, is_checked=False)
 
 
-def rejected(db: Database, photo_id: int) -> list[int]:
-    return db.column("select person_id from user_people where photo_id = ? and not present", [photo_id])
+def free_name(db: Database, name: str) -> None:
+    """For a name that a new person is about to get. It stays an alias of its former owner only if files use it."""
+    former = db.value("select person_id from person_aliases where folded = ?", [fold(name)])
+    if not former or people.find(db, name):
+        return
+    theirs = "photo_id in (select photo_id from photo_people where person_id = :id)"
+    in_files = db.column(
+        f"""select value from (
+            select metadata, id as photo_id from photos union all select sidecar_metadata, photo_id from files
+        ), json_each(metadata, '$.people') where {theirs} union select :name from exported where {theirs}""",
+        {"id": former, "name": fold(name)},
+    )
+    if fold(name) not in map(fold, in_files):
+        retire = f"update person_aliases set folded = {_RETIRED}, said_at = :now where folded = :name"
+        db.run(retire, {"name": fold(name), "now": now()})
 
 
 def add_for_group(db: Database, group_id: int, name: str) -> int:
@@ -90,12 +107,11 @@ def add_for_group(db: Database, group_id: int, name: str) -> int:
 
 def rename(db: Database, person_id: int, name: str) -> int:
     """Returns the person who has the name afterwards: another one, if the two were merged."""
-    # If the old name stands for someone else in files, it still does. The alias then gets a tab and the time added,
-    # so that it matches no name, and only tells a restore of this rename.
+    # If the old name stands for someone else in files, it still does.
     db.run(
-        """insert or replace into person_aliases select iif(
+        f"""insert or replace into person_aliases select iif(
             exists (select 1 from person_aliases where folded = people.folded and person_id != people.id),
-            folded || char(9) || :now, folded
+            {_RETIRED}, folded
         ), id, :now from people where id = :id""",
         {"now": now(), "id": person_id},
     )
@@ -113,8 +129,14 @@ def respell(db: Database, person_id: int, name: str) -> None:
 
 
 def merge(db: Database, person_id: int, into: int) -> None:
-    """Where one of the two is in a photo and the other is not, the merged person is: they were one all along."""
+    """Of two words on one photo, a checked one wins. Otherwise the person is in it: the two were one all along."""
     both = {"old": person_id, "new": into}
+    db.run(
+        """delete from user_people where person_id in (:old, :new) and not is_checked and photo_id in (
+            select photo_id from user_people where person_id in (:old, :new) and is_checked
+        )""",
+        both,
+    )
     has_the_other = """exists (select 1 from photo_people p where p.photo_id = user_people.photo_id
         and p.person_id = :{} and source != 'auto')"""
     for one, other in (("old", "new"), ("new", "old")):
@@ -137,6 +159,15 @@ def drop_unnamed(db: Database, person_id: int | None = None) -> int:
     return db.run("delete from people where name = '' and id = coalesce(?, id)", [person_id])
 
 
+def drop_if_in_no_photo(db: Database, person_ids: Iterable[int]) -> None:
+    """With their former names, for a purge."""
+    db.run(
+        f"""delete from people where id in {IDS} and not exists (select 1 from user_people where person_id = id)
+        and not exists (select 1 from file_people where person_id = id)""",
+        [id_list(person_ids)],
+    )
+
+
 def delete_unused(db: Database) -> None:
     db.run(f"delete from people where {ERASURE['people']}")
 
@@ -144,7 +175,7 @@ def delete_unused(db: Database) -> None:
 @contextmanager
 def remembering(db: Database, person_ids: Iterable[int]) -> Iterator[PeopleUndo]:
     """Notes, in the token, how the block changes these people and new ones. Call it in a write transaction."""
-    token, ids = PeopleUndo({}, {}), id_list(person_ids)
+    token, ids = PeopleUndo({}, {}, now()), id_list(person_ids)
     last = db.value("select seq from sqlite_sequence where name = 'people'") or 0
 
     def rows() -> dict[str, set[tuple]]:
@@ -167,9 +198,10 @@ def can_undo(db: Database, token: PeopleUndo) -> bool:
     is_in_the_way = any(old[2] == row[2] or old[0] == row[0] for old in token.removed["people"] for row in kept)
     if is_in_the_way or not added["people"] <= everyone or not needed <= restored | {row[0] for row in everyone}:
         return False
-    exported_at = db.get("exported_at") or 0
-    named = [row[0] for row in added["user_people"] if row[2] and row[-1] < exported_at]
-    for person_id in {row[1] for row in added["person_aliases"] if row[-1] < exported_at}:
+    if token.said_at > (db.get("exported_at") or 0):
+        return True
+    named = [row[0] for row in added["user_people"] if row[2]]
+    for person_id in {row[1] for row in added["person_aliases"]}:
         named += people.photos(db, person_id)
     return not db.value(f"select 1 from exported where photo_id in {IDS}", [id_list(named)])
 

@@ -40,7 +40,7 @@ def likely_name(db: Database, group_id: int) -> str | None:
         own, best, name = faces.table(db, group_id), NEAR, None
         centre, photo_ids = unit(own.vectors[:].sum(axis=0)), set(own.photos.tolist())
         for id, each in people.not_hidden(db):
-            known = faces.claimed_vectors(db, id, (Claim.GROUP, Claim.FILE, Claim.USER), _SAMPLE)
+            known = faces.examples(db, id, _SAMPLE)
             if id != group_id and (cosine := unit(known.sum(axis=0)) @ centre) > best:
                 beside = [photo_id for photo_id, _ in faces.places(db, id)] + people.photos_refused(db, id)
                 if photo_ids.isdisjoint(beside):

@@ -11,7 +11,7 @@ from photosearch.catalog.faces import StoredFace
 from photosearch.errors import PhotosearchError, UnclearFace
 from photosearch.people.recognition import MOST_EXAMPLES
 from photosearch.people.shared_face import Candidates, are_alike, shared_faces
-from photosearch.records import Claim, Reporter
+from photosearch.records import Reporter
 from photosearch.user_text import counted, first_and_more
 
 _MOST_DESCRIBED = 12
@@ -44,7 +44,7 @@ def choose_faces(
         )
         for id in paths
     ]
-    known = faces.claimed_vectors(db, person_id, (Claim.GROUP, Claim.FILE, Claim.USER), MOST_EXAMPLES)
+    known = faces.examples(db, person_id, MOST_EXAMPLES)
     chosen = []
     for id, at in zip(paths, shared_faces(candidates, known), strict=True):
         if at is None:

@@ -5,19 +5,16 @@ model, or `people disable`.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-
-import numpy as np
+from functools import cache, partial
 
 from photosearch.catalog import faces, people_words
 from photosearch.catalog.database import Database
 from photosearch.catalog.faces import Naming, StoredFace
 from photosearch.media.regions import overlap, upright
-from photosearch.people.grouping import NEAR
-from photosearch.people.recognition import MOST_EXAMPLES
 from photosearch.records import Box, Claim
 
 _SAME_FACE = 0.2  # the overlap of two boxes; other programs draw theirs round the whole head
+_SAME_SHOT = 0.7  # a face keeps this cosine with itself through an edit, and hardly a sister has it
 _PAGE = 2000
 
 
@@ -36,21 +33,21 @@ def update_claims(db: Database) -> None:
     faces.mark_claimed(db)
 
 
-def _kind(naming: Naming) -> Claim | None:
+def _kind(naming: Naming) -> Claim:
     if naming.is_checked:
         return Claim.USER if naming.present else Claim.REFUSED
-    return Claim.GROUP if naming.present else None
+    return Claim.GROUP if naming.present else Claim.PUSHED
 
 
 def _claims(found: Sequence[StoredFace], namings: Sequence[Naming], turn: int | None) -> Iterator[tuple[int, int, int]]:
     """A face gets at most one name, and the user's word comes before the file's."""
     taken, by_files = set(), [each for each in namings if each.present is None]
     for naming in namings:
-        if naming.box and (kind := _kind(naming)):
+        if naming.box and naming.present is not None:
             face = _face_at(naming.box, [each for each in found if each.at == naming.at])
             if face and not (naming.present and face.id in taken):
                 taken |= {face.id} if naming.present else set()
-                yield face.id, naming.person_id, kind
+                yield face.id, naming.person_id, _kind(naming)
     if not by_files or found[0].at is not None:  # a video names people whom the sampled frames do not show
         return
     regions = {each.person_id: each.box for each in by_files if each.box}
@@ -74,21 +71,14 @@ def _face_at(box: Box, found: Sequence[StoredFace]) -> StoredFace | None:
 
 
 def _claim_by_likeness(db: Database, boxless: Sequence[tuple[int, Naming]]) -> None:
-    """For names that came from an earlier version of a photo. An edit may have cut the person out."""
-
-    @cache
-    def examples(person_id: int, present: bool) -> np.ndarray:
-        kinds = (Claim.GROUP, Claim.FILE, Claim.USER) if present else (Claim.REFUSED,)
-        return faces.claimed_vectors(db, person_id, kinds, MOST_EXAMPLES)
-
+    """For words that were copied from another version of a photo, where their face is known. It may be cut off here."""
+    originals = cache(partial(faces.by_statement, db))
     for photo_id, naming in boxless:
-        found, kind = faces.of_photos(db, [photo_id])[photo_id], _kind(naming)
-        taken = {id for _, _, id in faces.claimants(db, [face.id for face in found]) if naming.present}
-        free = [face for face in found if face.id not in taken]
-        known = examples(naming.person_id, bool(naming.present))
-        if kind and free and len(known):
-            cosines = (faces.unpack(face.vector for face in free) @ known.T).max(axis=1)
-            if cosines.max() >= NEAR:
-                face = free[int(cosines.argmax())]
-                faces.add_claims(db, [(face.id, naming.person_id, kind)])
-                people_words.store_box(db, photo_id, naming.person_id, face.id)
+        if not (original := originals(naming.person_id).get(naming.said_at)):
+            continue
+        found = faces.of_photos(db, [photo_id])[photo_id]
+        taken = {each.face_id for each in faces.claimants(db, [face.id for face in found]) if naming.present}
+        cosines = faces.unpack(face.vector for face in found) @ faces.unpack([original])[0]
+        if cosines.max() >= _SAME_SHOT and (face := found[int(cosines.argmax())]).id not in taken:
+            faces.add_claims(db, [(face.id, naming.person_id, _kind(naming))])
+            people_words.store_box(db, photo_id, naming.person_id, face.id)

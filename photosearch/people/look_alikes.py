@@ -10,17 +10,25 @@ _GAP = 0.2  # those within the halves exceed that between them by this, over the
 _LEAST_GAP = 0.09  # but at least by this, since one person's faces can also be cut in two, by light or by pose
 _UNTYPICAL = 0.09  # and the refused faces are at most this much less like their half than its faces are like each other
 _ROUNDS = 10
+_MOST_PEOPLE = 20  # of the others who were taken for this person, those that were refused most often are looked for
+_ROWS = 256
 
 
 def look_alikes(vectors: np.ndarray, fit: np.ndarray, is_certain: np.ndarray, refused: np.ndarray) -> np.ndarray:
     """A mask over `vectors`, which do not include the refused ones. `fit` is each one's cosine with the person."""
     if not len(vectors) or not len(refused):
         return np.zeros(len(vectors), bool)
-    goes = (vectors @ refused.T).max(axis=1) >= np.maximum(fit + _CLOSER, NEAR)
-    while len(refused):
-        is_alike = refused @ refused[0] >= LINK
-        # A single refusal may only mean a poor picture of the right person.
-        if is_alike.sum() > 1:
+    goes, kin = np.zeros(len(vectors), bool), np.zeros(len(refused), np.int64)
+    for start in range(0, len(refused), _ROWS):
+        some = refused[start : start + _ROWS]
+        goes |= (some @ vectors.T).max(axis=0) >= np.maximum(fit + _CLOSER, NEAR)
+        kin[start : start + _ROWS] = (some @ refused.T >= LINK).sum(axis=1)
+    refused = refused[np.argsort(-kin, kind="stable")]
+    # A single refusal may only mean a poor picture of the right person, so it takes two alike.
+    for _ in range(_MOST_PEOPLE):
+        if not len(refused):
+            break
+        if (is_alike := refused @ refused[0] >= LINK).sum() > 1:
             rows = _other_person(vectors, is_certain, refused[is_alike])
             goes[rows] |= 2 * is_certain[rows].sum() < is_alike.sum()
         refused = refused[1:][~is_alike[1:]]

@@ -17,6 +17,8 @@ from photosearch.user_text import checked_name, fold
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from photosearch.people.correcting import Corrections
+
 AnyPath = str | os.PathLike[str]
 _STAGE = "faces"
 
@@ -126,18 +128,28 @@ class People:
         return self._name(_checked(name), [(face.photo_id, face.id)])
 
     def _name(self, name: str, places: Sequence[tuple[int, int | None]]) -> PeopleUndo:
-        from photosearch.people.correcting import refuse
-
         db = self._db
         with db.writing():
-            former = [
-                row for row in faces.claimants(db, [id for _, id in places if id]) if row[0] != people.find(db, name)
-            ]
-            with self._changing([people.find(db, name), *(row[0] for row in former)], places) as token:
-                for other in dict.fromkeys(row[0] for row in former):
-                    refuse(db, other, [row[1:] for row in former if row[0] == other])
-                people_words.say(db, people.find_or_add(db, name), places, present=True)
+            self.recognise()
+            known = people.find(db, name)
+            former = [each for each in faces.claimants(db, [id for _, id in places if id]) if each.person_id != known]
+            is_overruling = known and not {id for id, _ in places}.isdisjoint(people.photos_refused(db, known))
+            with self._changing([known, *(each.person_id for each in former)], places) as token:
+                losing = {id: [each for each in former if each.person_id == id] for id, *_ in former}
+                for other, lost in losing.items():
+                    people_words.take_off_faces(db, other, [(each.photo_id, each.face_id) for each in lost])
+                people_words.free_name(db, name)
+                people_words.say(db, person_id := people.find_or_add(db, name), places, present=True)
+                for other, lost in losing.items():
+                    self._corrections(other).push_away(each.face_id for each in lost)
+                if is_overruling:
+                    self._corrections(person_id).take_back()
         return token
+
+    def _corrections(self, person_id: int) -> Corrections:
+        from photosearch.people.correcting import Corrections
+
+        return Corrections(self._db, person_id)
 
     def name_groups(self, name: str, groups: Iterable[int]) -> PeopleUndo:
         """Names these groups, and merges any of them that are named people."""
@@ -146,12 +158,15 @@ class People:
             ids = [self._id(each) for each in dict.fromkeys(groups)]
             places = {id: faces.places(db, id) for id in ids if not people.name_of(db, id)}
             with self._changing([people.find(db, name), *ids], [p for each in places.values() for p in each]) as token:
+                people_words.free_name(db, name)
                 for id in ids:
                     if people.name_of(db, id) is None:
                         person_id = people.find(db, name) or people_words.add_for_group(db, id, name)
                     else:
                         person_id = people_words.rename(db, id, name)
                     people_words.say(db, person_id, places.get(id, ()), present=True, is_checked=False)
+                    if id not in places and id != person_id:
+                        self._corrections(person_id).take_back()
         return token
 
     def remove(self, name: str, photos: Iterable[Photo | AnyPath]) -> PeopleUndo:
@@ -163,14 +178,12 @@ class People:
         return self._remove(name, [face.photo_id])
 
     def _remove(self, name: str, photo_ids: Sequence[int]) -> PeopleUndo:
-        from photosearch.people.correcting import refuse
-
         db = self._db
         with db.writing():
-            person_id, found = self._id(name), faces.of_photos(db, photo_ids)
-            places = [(id, next((f.id for f in found[id] if f.person_id == person_id), None)) for id in photo_ids]
-            with self._changing([person_id], places) as token:
-                refuse(db, person_id, places)
+            found = faces.taken_for(db, person_id := self._id(name), photo_ids)
+            with self._changing([person_id], places := [(id, found.get(id)) for id in photo_ids]) as token:
+                people_words.say(db, person_id, places, present=False)
+                self._corrections(person_id).push_away(found.values())
         return token
 
     def rename(self, old: str, new: str) -> PeopleUndo:

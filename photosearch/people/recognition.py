@@ -37,12 +37,14 @@ def recognise(faces: FaceTable, claims: np.ndarray, refusals: list[tuple[int, in
     named[rows[is_example]], kinds[rows[is_example]] = claims[is_example, 1:].T
     if not named.any():
         return named
-    refused = {id: rows[at] for id, at in members_of(claims[:, 1] * ~is_example)}
+    refused = {id: rows[at] for id, at in members_of(claims[:, 1] * (claims[:, 2] == Claim.REFUSED))}
     people = _by_group(faces, named, kinds, refused)
     _add_loose(faces, people, named)
     for id, own in list(members_of(people)):
         _correct(faces, people, named, kinds, id, own, refused.get(id, own[:0]))
     people = np.where(named > 0, named, people)
+    is_pushed = claims[:, 2] == Claim.PUSHED
+    people[rows[is_pushed][people[rows[is_pushed]] == claims[is_pushed, 1]]] = 0
     pairs = faces.photos << 32 | people
     people[np.isin(pairs, [photo_id << 32 | id for photo_id, id in refusals])] = 0
     _once_a_photo(faces, people, named)
@@ -85,18 +87,17 @@ def _correct(
     refused: np.ndarray,
 ) -> None:
     """Takes faces from this person, and gives them to whoever else is named among them, or to nobody."""
-    rivals = defaultdict(list)
+    rivals = defaultdict[int, list[int]](list)
     others = own[(named[own] > 0) & (named[own] != id)]
     for row in others[np.argsort(-kinds[others], kind="stable")].tolist():
-        rivals[int(named[row])].append(row)
+        if len(examples := rivals[int(named[row])]) < MOST_EXAMPLES:
+            examples.append(row)
     if len(refused):
-        rivals[0] = refused[::-1].tolist()
+        rivals[0] = refused.tolist()
     for rival, examples in rivals.items():
         own = own[(people[own] == id) & ~np.isin(own, [*examples, *others])]
         vectors, is_certain = faces.vectors[own], kinds[own] >= Claim.FILE
-        goes = look_alikes(
-            vectors, fit_of(vectors, faces.groups[own]), is_certain, faces.vectors[examples[:MOST_EXAMPLES]]
-        )
+        goes = look_alikes(vectors, fit_of(vectors, faces.groups[own]), is_certain, faces.vectors[examples])
         people[own[goes]] = rival
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from photosearch.catalog import faces, people, people_words
+from photosearch.catalog import faces, people
 from photosearch.catalog.database import Database
 from photosearch.catalog.faces import FaceTable
 from photosearch.people.claims import update_claims
@@ -22,9 +22,12 @@ def update_groups(db: Database, reporter: Reporter) -> None:
     with db.writing(durable=False):
         first = people.new_ids(db, -int(clusters.min(initial=0))).start
         clusters, groups = (np.where(ids < 0, first - 1 - ids, ids) for ids in (clusters, groups))
-        is_changed = (clusters != table.clusters) | (groups != table.groups)
-        faces.store_groups(db, np.column_stack([clusters, groups, table.ids])[is_changed].tolist())
+        # If another program has written, it may have given a group a new id. That is taken back, and done again below.
         is_current = db.revision() == revision + 1
+        stored = table if is_current else faces.table(db)
+        _, ours, theirs = np.intersect1d(table.ids, stored.ids, assume_unique=True, return_indices=True)
+        changed = ours[(clusters[ours] != stored.clusters[theirs]) | (groups[ours] != stored.groups[theirs])]
+        faces.store_groups(db, np.column_stack([clusters[changed], groups[changed], table.ids[changed]]).tolist())
         update_people(db, replace(table, clusters=clusters, groups=groups) if is_current else None)
 
 
@@ -32,9 +35,11 @@ def update_people(db: Database, table: FaceTable | None = None) -> None:
     """Call it in a write transaction. `table` spares reading the faces again."""
     update_claims(db)
     table = table or faces.table(db)
-    found = recognise(table, faces.claims(db), people_words.refusals(db))
-    for person_id, rows in members_of((found + 1) * (found != table.people)):  # nobody, 0, counts too
-        faces.store_people(db, person_id - 1, table.ids[rows].tolist())
+    found = recognise(table, faces.claims(db), people.refusals(db))
+    is_changed = found != table.people
+    faces.store_people(db, 0, table.ids[is_changed & (found == 0)].tolist())
+    for person_id, rows in members_of(found * is_changed):
+        faces.store_people(db, person_id, table.ids[rows].tolist())
     for id in faces.groups_with_a_persons_id(db):
         faces.renumber(db, id, people.new_ids(db, 1).start)
     db.set("recognition_due", None)

@@ -2,7 +2,7 @@
 
 from math import isclose
 
-from photosearch.catalog import faces, people, people_words, photos
+from photosearch.catalog import faces, people, photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.photos import Content
 from photosearch.media.regions import as_stored, clipped
@@ -29,7 +29,7 @@ def export_people(db: Database, photo: Photo, member_id: int, sidecar: Sidecar, 
         person_id = people.meaning(db, photo.id, name)
         return (person_id and people.name_of(db, person_id)) or name
 
-    rejected = {fold(people.name_of(db, id) or "") for id in people_words.rejected(db, photo.id)}
+    rejected = {fold(people.name_of(db, id) or "") for id in people.refused_in(db, photo.id)}
     left_out = rejected | {fold(meant(name)) for name in sidecar.other_people}
     boxes, size = _boxes(db, photo.id, member_id, contents)
 

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
@@ -68,6 +68,10 @@ class Session:
     # A single thread runs jobs in order, so an undo never overtakes the change that it undoes.
     jobs: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     undo: list[tuple[str, Callable[[], object]]] = field(default_factory=list)  # a description, and what undoes it
+
+    def after_jobs(self) -> Future[None]:
+        """It is done once all jobs that are in the queue now are."""
+        return self.jobs.submit(lambda: None)
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

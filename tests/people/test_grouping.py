@@ -76,6 +76,15 @@ def test_a_stranger_in_a_group_is_named_alone():
     assert recognise(table([*emma, stranger], [1] * 21), claims, []).tolist() == [1] * 20 + [2]
 
 
+def test_old_corrections_hold_after_many_others():
+    sisters = [vector(who, look) for who in ("anna", "bea") for look in range(60)]
+    vectors = [*sisters, *unit(np.random.default_rng(0).normal(size=(600, 128)))]
+    refused = [*range(60, 65), *range(120, 720)]
+    claims = [(face, 1, Claim.USER) for face in range(3)] + [(face, 1, Claim.REFUSED) for face in refused]
+    found = recognise(table(vectors, [1] * 120 + [0] * 600), np.array(claims), [(face, 1) for face in refused])
+    assert np.flatnonzero(found).tolist() == list(range(60))
+
+
 @settings(max_examples=40)
 @given(st.data())
 def test_whatever_is_said_a_decided_face_never_moves_and_nobody_is_in_a_photo_twice(data):
@@ -83,7 +92,7 @@ def test_whatever_is_said_a_decided_face_never_moves_and_nobody_is_in_a_photo_tw
     photos = data.draw(st.lists(st.integers(0, 15), min_size=24, max_size=24))
     said = data.draw(st.dictionaries(st.integers(0, 23), st.tuples(st.integers(1, 3), st.sampled_from(Claim))))
     claims = list({(photos[face], person): (face, person, kind) for face, (person, kind) in said.items()}.values())
-    refusals = [(photos[face], person) for face, person, kind in claims if kind < 0]
+    refusals = [(photos[face], person) for face, person, kind in claims if kind == Claim.REFUSED]
     known = table([vector(*face) for face in faces], [1] * 16 + [2] * 8, photos=photos)
     found = recognise(known, np.array(claims, int).reshape(-1, 3), refusals)
     assert all((found[face] == person) == (kind > 0) for face, person, kind in claims)

@@ -48,7 +48,7 @@ class ReviewScreen(ChangingScreen[tuple[list[Face], list[Face]]]):
         yield from self.bottom_widgets
 
     def read(self) -> tuple[list[Face], list[Face]]:
-        self.session.jobs.submit(str).result()  # the name may have been given just now
+        self.session.after_jobs().result()  # the name may have been given just now
         return self.people.faces(self._person, _ALL, doubtful=True), self.people.faces(self._person, _TYPICAL)
 
     def show(self, found: tuple[list[Face], list[Face]]) -> None:

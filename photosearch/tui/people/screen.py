@@ -199,7 +199,7 @@ class PeopleScreen(ChangingScreen[_Found]):
         self._make_room_for_naming()
 
     async def _suggest(self, card: Card) -> None:
-        await asyncio.wrap_future(self.session.jobs.submit(str))  # waits for the names that were just given
+        await asyncio.wrap_future(self.session.after_jobs())  # waits for the names that were just given
         with suppress(*EXPECTED_ERRORS):
             name = await in_thread(self.people.suggest, card.id)
             if self._asker.cards == [card]:
