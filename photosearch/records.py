@@ -335,6 +335,7 @@ class Restored:
     folders: int
     tagged_photos: int
     saved_searches: int
+    named_photos: int = 0
 
 
 @dataclass(frozen=True)

@@ -181,6 +181,18 @@ def of_photos(db: Database, photo_ids: Iterable[int]) -> dict[int, list[StoredFa
     return found
 
 
+def groups_of(db: Database, face_ids: Iterable[int], least: int) -> dict[int, int]:
+    """The group of each of these faces, if that has at least so many."""
+    return dict(
+        db.rows(
+            f"""select id, group_id from faces where id in {IDS} and group_id in (
+                select group_id from faces where group_id > 0 group by 1 having count(*) >= ?
+            )""",
+            [id_list(face_ids), least],
+        )
+    )
+
+
 def places(db: Database, id: int) -> list[tuple[int, int]]:
     """The photos of a person or a group, each with its face."""
     return db.rows(f"select photo_id, min(id) from faces where {_OF} group by photo_id", {"id": id})

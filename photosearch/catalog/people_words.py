@@ -99,6 +99,12 @@ def free_name(db: Database, name: str) -> None:
         db.run(retire, {"name": fold(name), "now": now()})
 
 
+def count_named(db: Database) -> int:
+    return db.value(
+        "select count(distinct photo_id) from user_people join people on id = person_id where present and name != ''"
+    )
+
+
 def add_for_group(db: Database, group_id: int, name: str) -> int:
     """A new person, who keeps the group's id. With no name, its key starts with a space, as no folded name does."""
     db.run("insert into people values (?, ?, ?)", [group_id, as_text(name), fold(name) or f" {now()}"])

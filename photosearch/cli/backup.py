@@ -36,7 +36,13 @@ def restore(file: str | None) -> None:
     if file is not None:
         Library.check_backup(file)  # before a damaged database is touched
     with open_library(repair=True) as library:
-        now = library.restore(file)
+        had_faces, now = library.people.is_enabled, library.restore(file)
+        has_faces = library.people.is_enabled
     held = f"{counted(now.folders, 'folder')}, {counted(now.tagged_photos, 'tagged photo')}"
     searches = counted(now.saved_searches, "saved search", "saved searches")
     say(f"The library has {held} and {searches}. `photosearch index` brings back the rest.")
+    if now.named_photos:
+        say(f"It has your names for the people in {counted(now.named_photos, 'photo')}.")
+    if has_faces != had_faces:
+        state, command = ("on", "disable") if has_faces else ("off and erased", "enable")
+        say(f"Faces are {state}, as they were at the time of the backup. `photosearch people {command}` changes that.")

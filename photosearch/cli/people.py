@@ -1,9 +1,12 @@
 """`people`."""
 
+import os
+
 import click
 
 from photosearch.cli.output import confirm, examples, json_option, say, show, show_json, style
 from photosearch.cli.progress import open_library
+from photosearch.media.formats import kind_of
 from photosearch.query.filters import quote
 from photosearch.records import Group
 from photosearch.user_text import counted, fold, printable
@@ -103,6 +106,8 @@ def name_(name: str, files: tuple[str, ...], groups: tuple[int, ...], face: int 
     """Name the face that these photos share, or a group. The person is then found in all photos."""
     if bool(files) == bool(groups) or (groups and face is not None):
         raise click.UsageError("Give either some photos of the person, or --group ID.")
+    if kind_of(name) and os.path.isfile(name):
+        raise click.UsageError(f"{name} is a file. Give the person's name first, and then the photos.")
     with open_library() as library:
         if groups:
             library.people.name_groups(name, groups)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from photosearch.catalog import folders, names, photos, tags, user_copy, versions
+from photosearch.catalog import folders, names, people_words, photos, tags, user_copy, versions
 from photosearch.catalog.database import DATABASE, USER_COPY, Database
 from photosearch.errors import PhotosearchError
 from photosearch.records import Reporter, Restored
@@ -25,7 +25,9 @@ def restore(db: Database, file: Path | None, reporter: Reporter) -> Restored:
             f"{db.home} holds no copy of your data, so there is nothing to restore. Name a file that `photosearch "
             "backup` wrote, or run `photosearch index FOLDER`."
         )
-    return Restored(len(folders.roots(db)), tags.count_tagged(db), len(names.saved_searches(db)))
+    return Restored(
+        len(folders.roots(db)), tags.count_tagged(db), len(names.saved_searches(db)), people_words.count_named(db)
+    )
 
 
 def reconcile_copy(db: Database, reporter: Reporter) -> None:

@@ -9,6 +9,7 @@ from photosearch.catalog import faces, people, stage_runs
 from photosearch.catalog.database import Database
 from photosearch.catalog.faces import StoredFace
 from photosearch.errors import PhotosearchError, UnclearFace
+from photosearch.people.grouping import SOLID
 from photosearch.people.recognition import MOST_EXAMPLES
 from photosearch.people.shared_face import Candidates, are_alike, shared_faces
 from photosearch.records import Reporter
@@ -27,7 +28,8 @@ def choose_faces(
     for id, path in paths.items():
         if not found[id] and not stage_runs.has_run(db, "faces", id):
             raise PhotosearchError(
-                f"{path} has not been searched for faces yet. Connect its drive, and run `photosearch index`."
+                f"{path} has not been searched for faces yet. "
+                "With its drive connected, run `photosearch people enable`."
             )
         if not found[id]:
             raise UnclearFace(
@@ -54,9 +56,18 @@ def choose_faces(
             )
         chosen.append(found[id][at])
     if len(chosen) > 1:
-        fits = are_alike(faces.unpack(face.vector for face in chosen))
-        if odd := [paths[face.photo_id] for face, fit in zip(chosen, fits, strict=True) if not fit]:
-            reporter.note(f"The face in {first_and_more(odd)} is unlike the others. Check that it is {name}.")
+        fits = are_alike(faces.unpack(face.vector for face in chosen), known)
+        odd = [face for face, fit in zip(chosen, fits, strict=True) if not fit]
+        # Naming a face names its whole group, so one wrong file could join two people.
+        groups = faces.groups_of(db, [face.id for face in chosen], SOLID)
+        if len(set(groups.values())) > 1 and (apart := [face for face in odd if face.id in groups]):
+            raise UnclearFace(
+                f"The face in {paths[apart[-1].photo_id]} is unlike the others, and seems to be another person's.",
+                f"Leave it out or, if it is {name}, name it in a command of its own.",
+            )
+        if odd:
+            which = first_and_more([paths[face.photo_id] for face in odd])
+            reporter.note(f"The face in {which} is unlike the others. Check that it is {name}.")
     return [(face.photo_id, face.id) for face in chosen]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from photosearch.model.vectors import unit
 
 _PLAUSIBLE = 0.33  # one stranger in 300 has this cosine with a face
+_MOST_COMPARED = 500
 _CLEAR = 0.12  # how far the best face must be ahead of the next
 
 
@@ -27,16 +28,18 @@ def shared_faces(photos: Sequence[Candidates], known: np.ndarray) -> list[int | 
     # Each photo that is settled helps with the others.
     for _ in range(3):
         sure = [each.vectors[[at]] for each, at in zip(photos, chosen, strict=True) if at is not None]
-        examples = np.concatenate([*sure[:100], known])
+        examples = np.concatenate([*sure[:_MOST_COMPARED], known])
         chosen = [
             _choose(each.vectors, examples) if at is None else at for each, at in zip(photos, chosen, strict=True)
         ]
     return chosen
 
 
-def are_alike(vectors: np.ndarray) -> np.ndarray:
-    """Whether each of several faces could be the same person as the others."""
-    return (vectors * unit(vectors.sum(axis=0) - vectors)).sum(axis=1) >= _PLAUSIBLE / 2
+def are_alike(vectors: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Whether each of several faces could be the same person as one of the others, or as an earlier example."""
+    cosines = vectors @ np.concatenate([vectors[:_MOST_COMPARED], known]).T
+    np.fill_diagonal(cosines[:_MOST_COMPARED, :_MOST_COMPARED], -1)
+    return cosines.max(axis=1) >= _PLAUSIBLE
 
 
 def _choose(vectors: np.ndarray, examples: np.ndarray) -> int | None:

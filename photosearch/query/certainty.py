@@ -41,6 +41,8 @@ _INDEFINITE = word_set(
 _PERSONAL = re.compile(r"['’_]s\b|&")
 _ORDINAL = re.compile(r"\d(st|nd|rd|th)\b", re.IGNORECASE)
 _POSSESSIVES = word_set("my our mein meine meinem unser unsere mon ma mes nos mi mis")
+# No name describes these, as Sandy describes a beach. So the name before one of them is a person.
+_OCCASIONS = word_set("birthday bday wedding party graduation christmas xmas easter halloween selfie selfies together")
 _DESCRIPTION = 4  # with this many other words that say something, the query describes a scene
 DEVICES = word_set("camera phone dslr drone")
 _CAMERA_NOUNS = PHOTO_NOUNS | word_set("shots videos video clips footage camera")
@@ -125,6 +127,8 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
         return Certainty.SURE
     if _is_described(words, start):
         return Certainty.NONE
+    if mention.means("person") and typed and typed[0] in KIN and not _is_description(words, mention):
+        return Certainty.SURE  # whoever has named a person Grandpa means no other
     if mention.means("folder", "album") and _is_occasion(words, mention, lexicon):
         return Certainty.SURE
     has_article = words[start - 1] in DETERMINERS
@@ -141,7 +145,7 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
     is_mine = words[start - 1] in _POSSESSIVES or (words[start - 2] in _POSSESSIVES and closes)  # `my dog biscuit`
     is_mine |= words[start - 1] in ("her", "his", "their") and words[start] in KIN
     if is_someone and (opens or is_mine or not is_word):
-        if closes or not is_word:
+        if closes or not is_word or words[end] in _OCCASIONS:
             return Certainty.LIKELY
         # Before a noun the word may describe it, as in `sandy beach`.
         return Certainty.NONE if is_long else Certainty.POSSIBLE
@@ -154,6 +158,11 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
     is_point |= not has_article and any(each.source == "camera" and each.words[0] in typed for each in mention.known)
     is_the_person = has_article and all(each.source == "person" for each in mention.known)
     return Certainty.POSSIBLE if (is_phrase or is_point) and not (is_long or is_the_person) else Certainty.NONE
+
+
+def in_company(certainty: Certainty, partner: Certainty) -> Certainty:
+    """For a person who is listed with another, as Tom is in `emma and tom`."""
+    return Certainty(certainty + 1) if Certainty.POSSIBLE <= certainty < partner else certainty
 
 
 def narrows(words: Sentence, mention: Mention) -> bool:

@@ -23,7 +23,7 @@ _VAGUE = JOURNEYS | word_set(
     "including tagged appears appear folder album memories memory stuff things moments snaps snapshots shot "
     "first last little cute nice lovely good great best beautiful sweet funny lots"
 )
-_LINKS = JOINTS - {"outside", "inside"}
+_LINKS = JOINTS - {"outside", "inside", "indoors", "outdoors"}
 _COMPANY = word_set("together both only just zusammen ensemble juntos")
 
 

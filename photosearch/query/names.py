@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from photosearch.query.certainty import (
     DEVICES,
@@ -12,6 +13,7 @@ from photosearch.query.certainty import (
     as_camera,
     as_name,
     as_place,
+    in_company,
     lead_of,
     narrows,
     stands_out,
@@ -66,7 +68,20 @@ def read_names(words: Sentence, lexicon: Lexicon, *, is_dated: bool) -> list[Nam
     # In `cats from the honeymoon`, the folder `Cats` is not meant.
     if any(name.narrows for name in names):
         names = [one for one in names if one.narrows or one.certainty is not Certainty.POSSIBLE or one.filter.is_given]
-    return _with_lists_joined(words, names)
+    return _with_lists_joined(words, _with_company(words, names))
+
+
+def _with_company(words: Sentence, names: list[Name]) -> list[Name]:
+    """A name is more surely a person if it stands in a list with one who is sure."""
+    names = list(names)
+    for one, other in [*pairwise(range(len(names))), *pairwise(reversed(range(len(names))))]:
+        first, second = names[min(one, other)], names[max(one, other)]
+        is_listed = _joint(words, first, second) or (
+            first.end == second.start and words[second.start] in ("and", "with")
+        )
+        if is_listed and first.filter.field == second.filter.field == "person":
+            names[other] = replace(names[other], certainty=in_company(names[other].certainty, names[one].certainty))
+    return names
 
 
 def _joint(words: Sentence, first: Mention | Name, second: Mention | Name) -> str | None:

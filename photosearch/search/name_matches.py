@@ -50,5 +50,7 @@ def says_nothing(query: Query, calibration: Calibration) -> bool:
     """Whether the words beside a query's names are only talk, such as the `ages ago` of `rome ages ago`."""
     if not query.is_named or query.excluded or len(query.parts) != 1 or query.parts[0].like:
         return False
+    if any(one.field == "person" and one not in query.filters for _, other in query.others for one in other.filters):
+        return False  # someone's name is among them
     is_plain = all(map(is_everyday, fold(query.words).split()))
     return is_plain and calibration.phrases([query.words])[0].familiar < _VISIBLE

@@ -54,7 +54,7 @@ def test_a_released_library_opens_whole(home, version, monkeypatch):
 @pytest.mark.parametrize("version", range(2, SCHEMA_VERSION + 1))
 def test_a_released_backup_is_restored_whole(home, version):
     with Library.open(home) as library:
-        assert library.restore(HERE / f"format-{version}.backup") == Restored(1, 4, 1)
+        assert library.restore(HERE / f"format-{version}.backup") == Restored(1, 4, 1, int(version >= 4))
         assert {"to print", "Mochi", "lift-off"} <= set(library.tags.names())
         named = library._db.rows("select name, x from user_people join people on id = person_id")
         assert named == [("Eileen Collins", pytest.approx(0.35, abs=0.03))] * (version >= 4)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from PIL import Image, ImageOps
 from samples import run, saved
 from skimage import data
@@ -19,7 +20,13 @@ def test_faces_are_offered_once_and_switched_on_and_off(library, pictures, face_
     assert "lacks face_detection" in run("people", "enable", "--model", tmp_path, expect=1).stderr
     done = run("people", "enable", "--model", face_models)
     assert "128 numbers" in done.stderr and "Groups without a name: 1." in done.stderr and not done.stdout
+    assert "name first" in run("people", "name", path, pictures / "b.jpg", expect=2).stderr
     assert "is in 2 photos" in run("people", "name", "Eileen", path).stderr
+    run("backup", tmp_path / "backup")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PHOTOSEARCH_HOME", str(tmp_path / "new"))
+        said = run("restore", tmp_path / "backup").stderr
+    assert "people in 1 photo" in said and "Faces are on" in said
     for answer in ("", "n\n"):
         assert "--yes" in run("people", "disable", input=answer, expect=1).stderr
     assert library.people.count("Eileen") == 2

@@ -63,6 +63,8 @@ def test_the_shared_face_is_named_and_an_unclear_one_is_asked_about(family, pict
         family.people.name("Tom", [pictures / "tom6.jpg", pictures / "nobody17.jpg"])
     with pytest.raises(PhotosearchError, match="one of those numbers"):
         family.people.name("Tom", both[:1], face=3)
+    with pytest.raises(PhotosearchError, match=r"emma0.jpg is unlike the others"):
+        family.people.name("Tom", [pictures / "tom6.jpg", pictures / "emma0.jpg", pictures / "tom7.jpg"])
     assert family.people.names() == []
     family.people.undo(family.people.name("Tom", [both[0], pictures / "tom6.jpg"]))
     family.people.name("Tom", both[:1], face=2)

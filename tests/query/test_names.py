@@ -20,6 +20,7 @@ FOLDERS = [
     "DCIM/100APPLE", "Noah_s graduation", "北京旅行",
 ]  # fmt: skip
 PEOPLE = ["Uncle Bob", "Rose", "Max Müller", "Sarah Connor", "Tom White", "Florence", "Zoë", "Andrea", "Søren", "小明"]
+PEOPLE += ["Mum"]
 PLACES = [
     ("Venice", "venise", "venedig"),
     ("Italy", "italien"),
@@ -85,6 +86,9 @@ READINGS = {
     "soren": "person:Søren",
     "tom and sarah together": f"{TOM} · {SARAH}",
     "sarah & bob": f"{SARAH} · {BOB}",
+    "sarah and rose wedding cake": f"wedding cake · {SARAH} · person:Rose",
+    "rose selfie": "selfie · person:Rose",
+    "sarah without rose outdoors": f"outdoors · not person:Rose · {SARAH}",
     "our rose": "person:Rose",
     "my horse rose": "horse · person:Rose",
     "photos with sarah in them": SARAH,
@@ -193,6 +197,13 @@ def test_everyday_words_stay_words(read, text):
 )
 def test_a_doubtful_name_is_read_both_ways(read, text, role, understood):
     assert " · ".join(dict(read(text).others)[role].understood) == understood
+
+
+@pytest.mark.parametrize("text", ["sarah and rose", "rose, max and sarah", "sarah with rose", "mum", "rose and my mum"])
+def test_a_person_in_company_or_of_the_family_is_only_that_person(read, text):
+    query = read(text)
+    assert {one.field for one in query.filters} == {"person"} and not query.parts
+    assert [role for role, _ in query.others if role is not Role.WRITTEN] == []
 
 
 @pytest.mark.parametrize("text", ["a red rose", "roses", "camera", "apple", "a dog runs on the beach", "old car"])
