@@ -25,7 +25,8 @@ JOINTS = word_set(
     "in on at by near with without from to during before after since until till between under over above below "
     "behind beside inside outside into onto across along around through against next for and or but nor not no "
     "except excluding while when where that which who is are was were has have as taken last this yesterday today "
-    "indoors outdoors und oder mit am im vom von aus bei beim nach auf et ou avec dans en au aux sur de du con y del desde"
+    "und oder mit am im vom von aus bei beim nach auf et ou avec dans en au aux sur de du con y del desde "
+    "indoors outdoors"
 )
 PHOTO_NOUNS = word_set("photo photos picture pictures pic pics image images foto fotos bilder")
 DETERMINERS = word_set(
