@@ -58,8 +58,10 @@ class FaceModels:
     def find(self, image: Image.Image) -> list[FoundFace]:
         """The faces in an upright RGB picture, from left to right."""
         scales = {min(1, sqrt(area / (image.width * image.height))) for area in _AREAS}
-        candidates, smaller = [], image
+        candidates, smaller = [np.zeros((0, 15))], image
         for scale in sorted(scales, reverse=True):
+            if min(image.size) * scale < _STRIDES[0]:  # no face fits, and padding such a strip could take gigabytes
+                break
             smaller = _resized(smaller, (ceil(image.width * scale), ceil(image.height * scale)))
             candidates.append(self._detect(smaller, _POSSIBLE) * np.r_[1, np.full(14, 1 / scale)])
         largest = _largest(_distinct(np.concatenate(candidates)), 2 * MOST_FACES)

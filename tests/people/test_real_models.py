@@ -31,6 +31,7 @@ def test_one_person_is_found_at_any_size_and_nobody_in_other_things(library, pic
         "dark": ImageEnhance.Brightness(ASTRONAUT.rotate(12)).enhance(0.5),
     }
     others = {"plain": ASTRONAUT, "crowd": crowd, "cat": Image.fromarray(data.chelsea()), "coffee": COFFEE}
+    others["strip"] = COFFEE.resize((3, 60_000))
     paths = {name: saved(image, pictures / f"{name}.jpg") for name, image in (variants | others).items()}
     paths["turned"] = saved(stored(ASTRONAUT, 6), pictures / "turned.jpg", exif=exif({274: 6}))
     library.index(pictures)
@@ -38,7 +39,7 @@ def test_one_person_is_found_at_any_size_and_nobody_in_other_things(library, pic
     ids = {name: library.info(path).id for name, path in paths.items()}
     found = faces.of_photos(library._db, ids.values())
     counts = {name: len(found[id]) for name, id in ids.items()}
-    assert counts == dict.fromkeys(paths, 1) | {"crowd": MOST_FACES, "cat": 0, "coffee": 0}
+    assert counts == dict.fromkeys(paths, 1) | {"crowd": MOST_FACES, "cat": 0, "coffee": 0, "strip": 0}
     for name in ("plain", "turned"):
         assert found[ids[name]][0].box == pytest.approx((0.35, 0.12, 0.18, 0.23), abs=0.03)
     library.people.name("Eileen", [paths["plain"]])
