@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import click
 
-from photosearch.query.filters import FILTERS, QUOTES, quote
+from photosearch.query.filter_values import QUOTES, quote
+from photosearch.query.filters import FILTERS
 
 
 class QueryCommand(click.Command):

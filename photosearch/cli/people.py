@@ -7,7 +7,7 @@ import click
 from photosearch.cli.output import confirm, examples, json_option, say, show, show_json, style
 from photosearch.cli.progress import open_library
 from photosearch.media.formats import kind_of
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.records import Group
 from photosearch.user_text import counted, fold, printable
 

@@ -5,7 +5,7 @@ import click
 from photosearch.cli.arguments import QueryCommand, join_arguments
 from photosearch.cli.output import examples, json_option, say, show, show_json, table
 from photosearch.cli.progress import open_library
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.user_text import printable
 
 

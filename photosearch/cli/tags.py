@@ -6,7 +6,7 @@ from photosearch.cli.arguments import QueryCommand, join_arguments
 from photosearch.cli.output import confirm, examples, json_option, link, say, show, show_json, style
 from photosearch.cli.progress import open_library
 from photosearch.errors import PhotosearchError
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.user_text import counted, fold, printable
 
 _files = click.argument("files", nargs=-1, required=True, type=click.Path(readable=False))

@@ -5,7 +5,7 @@ from datetime import date
 
 from photosearch.errors import QueryError
 from photosearch.query.dates import date_filter, read_date_value
-from photosearch.query.filters import place_filter
+from photosearch.query.filter_values import place_filter
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.parsed import Days, Filter
 from photosearch.query.sentence import GAP

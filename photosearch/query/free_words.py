@@ -7,7 +7,8 @@ from photosearch.query.certainty import JOURNEYS, Certainty
 from photosearch.query.chinese import is_chinese, set_names_apart, take_chinese
 from photosearch.query.dates import take_dates
 from photosearch.query.exclusions import take_exclusions
-from photosearch.query.filters import Context, read_filters
+from photosearch.query.filter_values import Context
+from photosearch.query.filters import read_filters
 from photosearch.query.framing import take_framing
 from photosearch.query.names import Name, dated_names, read_names, unknown_place, whole_name
 from photosearch.query.parsed import Filter, negated

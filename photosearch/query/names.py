@@ -18,7 +18,7 @@ from photosearch.query.certainty import (
     narrows,
     stands_out,
 )
-from photosearch.query.filters import label
+from photosearch.query.filter_values import label
 from photosearch.query.known_names import Known
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.mentions import KIN, Mention, find_mentions

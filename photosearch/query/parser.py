@@ -12,7 +12,8 @@ from photosearch.catalog.database import Database
 from photosearch.errors import QueryError
 from photosearch.query.certainty import Certainty
 from photosearch.query.chinese import is_chinese
-from photosearch.query.filters import FILTERS, QUOTES, Context, quote, read_filters
+from photosearch.query.filter_values import QUOTES, Context, quote
+from photosearch.query.filters import FILTERS, read_filters
 from photosearch.query.free_words import FreeWords, printable_words
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.names import whole_name

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from photosearch.errors import PhotosearchError
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.records import Photo
 from photosearch.tui import desktop
 from photosearch.tui.formatting import short_path

@@ -15,7 +15,8 @@ from made_up_catalog import Catalog
 from photosearch.catalog import names, tags
 from photosearch.cli.arguments import join_arguments
 from photosearch.errors import QueryError
-from photosearch.query.filters import FILTERS, quote
+from photosearch.query.filter_values import quote
+from photosearch.query.filters import FILTERS
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.parsed import Days, Filter, Part, Query
 from photosearch.query.parser import MAX_LENGTH, parse

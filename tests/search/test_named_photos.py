@@ -11,7 +11,7 @@ from media.specimens import video
 from samples import everything_in, photo, picture, run
 
 from photosearch.indexing.stages import MetadataStage
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.records import Person
 from photosearch.user_text import fold
 

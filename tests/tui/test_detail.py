@@ -8,7 +8,7 @@ from media.specimens import video
 from samples import photo, picture
 from tui.driving import browsing
 
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.records import Tag
 from photosearch.tui.detail_screen import describe
 from photosearch.tui.formatting import short_path

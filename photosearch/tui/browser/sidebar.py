@@ -15,7 +15,7 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from photosearch.errors import PhotosearchError
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.records import Count
 from photosearch.tui.formatting import MUTED, fit_width, short_path
 from photosearch.tui.grid.listing import Listing

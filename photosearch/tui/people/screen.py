@@ -12,7 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from photosearch.errors import PhotosearchError
-from photosearch.query.filters import quote
+from photosearch.query.filter_values import quote
 from photosearch.records import Group, PeopleUndo
 from photosearch.tui.drawing.canvas import Notice
 from photosearch.tui.drawing.pictures import Picture

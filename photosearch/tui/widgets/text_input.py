@@ -17,7 +17,8 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from photosearch.query.filters import FILTERS, quote
+from photosearch.query.filter_values import quote
+from photosearch.query.filters import FILTERS
 from photosearch.query.sentence import JOINTS
 from photosearch.tui.session import EXPECTED_ERRORS, in_thread
 from photosearch.user_text import fold, printable
