@@ -9,6 +9,7 @@ _CLOSER = 0.05  # how much more like one refused face than like the person a fac
 _GAP = 0.2  # those within the halves exceed that between them by this, over the root of the number of refused faces
 _LEAST_GAP = 0.09  # but at least by this, since one person's faces can also be cut in two, by light or by pose
 _UNTYPICAL = 0.09  # and the refused faces are at most this much less like their half than its faces are like each other
+_OUTWEIGHED = 4  # it takes more refusals than this to outweigh one certain face among the look-alikes
 _ROUNDS = 10
 _MOST_PEOPLE = 20  # of the others who were taken for this person, those that were refused most often are looked for
 _ROWS = 256
@@ -30,7 +31,7 @@ def look_alikes(vectors: np.ndarray, fit: np.ndarray, is_certain: np.ndarray, re
             break
         if (is_alike := refused @ refused[0] >= LINK).sum() > 1:
             rows = _other_person(vectors, is_certain, refused[is_alike])
-            goes[rows] |= 2 * is_certain[rows].sum() < is_alike.sum()
+            goes[rows] |= _OUTWEIGHED * is_certain[rows].sum() < is_alike.sum()
         refused = refused[1:][~is_alike[1:]]
     return goes & ~is_certain
 
@@ -61,4 +62,6 @@ def _half(vectors: np.ndarray, is_certain: np.ndarray, refused: np.ndarray) -> n
             break
     gap = (to_them - to_own)[before].mean() / 2 + np.minimum(to_own - to_them, 0.3)[~before].mean() / 2
     is_typical = theirs @ total / (len(refused) * count) >= to_them[before].mean() - _UNTYPICAL
-    return before if is_typical and gap >= max(_GAP / len(refused) ** 0.5, _LEAST_GAP) else None
+    # A certain face that plainly belongs with the refused ones goes into their half, where it can prevent a wrong cut.
+    half = before | (is_certain & (to_them > to_own + _LEAST_GAP))
+    return half if not half.all() and is_typical and gap >= max(_GAP / len(refused) ** 0.5, _LEAST_GAP) else None

@@ -42,6 +42,9 @@ class People:
     def names(self) -> list[str]:
         return [each.name for each in people.named(self._db) if each.name]
 
+    def name_of(self, id: int) -> str | None:
+        return people.name_of(self._db, id) or None
+
     def count(self, who: str | int) -> int:
         return people.count(self._db, self._id(who))
 
@@ -116,7 +119,7 @@ class People:
         """Names the face that these photos share. `face` counts from 1, from the left; 0 is a person with no face."""
         from photosearch.people.choosing import choose_faces
 
-        name, found = _checked(name), self._photos(photos)
+        name, found = checked_person_name(name), self._photos(photos)
         if face != 0 and not self.is_enabled:
             raise PhotosearchError(
                 "Faces are off. Run `photosearch people enable`, or add `--face 0` to put the name on these photos."
@@ -125,7 +128,10 @@ class People:
 
     def confirm(self, name: str, face: Face) -> PeopleUndo:
         """This face is that person."""
-        return self._name(_checked(name), [(face.photo_id, face.id)])
+        with self._db.writing():
+            if not faces.picture(self._db, face.id):
+                raise PhotosearchError("That face is no longer in the library. Look at the people again.")
+            return self._name(checked_person_name(name), [(face.photo_id, face.id)])
 
     def _name(self, name: str, places: Sequence[tuple[int, int | None]]) -> PeopleUndo:
         db = self._db
@@ -153,7 +159,7 @@ class People:
 
     def name_groups(self, name: str, groups: Iterable[int]) -> PeopleUndo:
         """Names these groups, and merges any of them that are named people."""
-        db, name = self._db, _checked(name)
+        db, name = self._db, checked_person_name(name)
         with db.writing():
             ids = [self._id(each) for each in dict.fromkeys(groups)]
             places = {id: faces.places(db, id) for id in ids if not people.name_of(db, id)}
@@ -261,7 +267,7 @@ class People:
         return {leads[photo.id]: photo.path for photo in found}
 
 
-def _checked(name: str) -> str:
+def checked_person_name(name: str) -> str:
     name = checked_name(name, "name")
     if fold(name).isdecimal():
         raise PhotosearchError(f"The name {name!r} would be taken for a group's id. Put a letter in it.")

@@ -42,7 +42,9 @@ _PERSONAL = re.compile(r"['’_]s\b|&")
 _ORDINAL = re.compile(r"\d(st|nd|rd|th)\b", re.IGNORECASE)
 _POSSESSIVES = word_set("my our mein meine meinem unser unsere mon ma mes nos mi mis")
 # No name describes these, as Sandy describes a beach. So the name before one of them is a person.
-_OCCASIONS = word_set("birthday bday wedding party graduation christmas xmas easter halloween selfie selfies together")
+_OCCASIONS = word_set(
+    "birthday bday wedding party graduation christmas xmas easter halloween selfie selfies together alone"
+)
 _DESCRIPTION = 4  # with this many other words that say something, the query describes a scene
 DEVICES = word_set("camera phone dslr drone")
 _CAMERA_NOUNS = PHOTO_NOUNS | word_set("shots videos video clips footage camera")
@@ -119,7 +121,7 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
     start, end = mention.start, mention.end
     typed = subjects(mention.words)
     is_word = all(map(is_everyday, typed))
-    if words[start - 1] in ("a", "an") and len(mention.words) == 1 and words.typed(start, end).islower():
+    if words[start - 1] in ("a", "an", "its") and len(mention.words) == 1 and words.typed(start, end).islower():
         return Certainty.NONE
     if mention.means("person") and (not is_word or words[start - 1] in KIN or (len(typed) > 1 and typed[0] in KIN)):
         return Certainty.SURE
@@ -127,8 +129,10 @@ def as_name(words: Sentence, mention: Mention, lexicon: Lexicon) -> Certainty:
         return Certainty.SURE
     if _is_described(words, start):
         return Certainty.NONE
-    if mention.means("person") and typed and typed[0] in KIN and not _is_description(words, mention):
-        return Certainty.SURE  # whoever has named a person Grandpa means no other
+    # Whoever has named a person Mum means no other, except perhaps in `mum and baby elephant`.
+    is_paired = words[end] == "and" or words[start - 1] in ("and", "with")
+    if mention.means("person") and typed and typed[0] in KIN and not (is_paired or _is_description(words, mention)):
+        return Certainty.SURE
     if mention.means("folder", "album") and _is_occasion(words, mention, lexicon):
         return Certainty.SURE
     has_article = words[start - 1] in DETERMINERS

@@ -43,7 +43,7 @@ def take_exclusions(words: Sentence) -> list[Excluded]:
 def _after_negation(words: Sentence, at: int) -> int | None:
     if words[at] in ("not", "except", "excluding") and words[at + 1 + (words[at + 1] == "taken")] in _WHERE:
         return at + 2 + (words[at + 1] == "taken")
-    if words[at] in ("without", "w/o", "excluding", "except"):
+    if words[at] in ("without", "w/o", "excluding", "except", "neither"):
         return at + 1 + (words[at + 1] == "for")
     if words[at] == "not" and words[at - 1] in ("but", ","):
         return at + 1

@@ -110,9 +110,12 @@ def _with_person(photos: Photos, name: str) -> ndarray:
     return photos.among(people.photos(photos.db, id))
 
 
+def _albums_with(lexicon: Lexicon, text: str) -> list[str]:
+    return [name for name in lexicon.known.albums.names if fold(text) in fold(name)]
+
+
 def _in_albums(photos: Photos, text: str) -> ndarray:
-    named = [name for name in photos.lexicon.known.albums.names if fold(text) in fold(name)]
-    return photos.among([id for name in named for id in albums.photos(photos.db, name)])
+    return photos.among([id for name in _albums_with(photos.lexicon, text) for id in albums.photos(photos.db, name)])
 
 
 _HAS: dict[str, Callable[[Photos], ndarray]] = {
@@ -163,8 +166,7 @@ _TABLE = (
     ),
     FilterKind(
         "album", "Wedding", "part of the album's name", _in_albums,
-
-               unquoted=typed.while_found(lambda lexicon, text: any(text in fold(name) for name in lexicon.known.albums.names)),
+        unquoted=typed.while_found(_albums_with),
         needs_quotes="among others", choices=lambda lexicon: lexicon.known.albums.names,
     ),
     FilterKind(

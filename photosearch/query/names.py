@@ -80,7 +80,8 @@ def _with_company(words: Sentence, names: list[Name]) -> list[Name]:
             first.end == second.start and words[second.start] in ("and", "with")
         )
         if is_listed and first.filter.field == second.filter.field == "person":
-            names[other] = replace(names[other], certainty=in_company(names[other].certainty, names[one].certainty))
+            partner = Certainty.SURE if fold(names[one].text) in KIN else names[one].certainty
+            names[other] = replace(names[other], certainty=in_company(names[other].certainty, partner))
     return names
 
 

@@ -5,7 +5,7 @@ from people.specimens import mwg, sidecar_of, who
 from samples import everything_in
 from toy_faces import box, photo
 
-from photosearch import Library
+from photosearch import Library, PhotosearchError
 from photosearch.records import Reporter
 
 
@@ -43,6 +43,23 @@ def test_faces_that_were_pushed_away_come_back_when_the_correction_is_overruled(
     assert (people.count("Emma"), people.count("Emmy")) == (8, 5)
     people.rename("Emmy", "Emma")
     assert people.count("Emma") == 13
+
+
+@pytest.mark.parametrize("removed", [2, 3])
+def test_naming_another_look_keeps_a_person_who_was_removed_from_some_photos(library, shots, removed):
+    adult, baby = shots("emma", count=10), shots("rose", count=3)
+    library.people.name("Emma", adult[:1])
+    library.people.remove("Emma", adult[-removed:])
+    library.people.name("Emma", baby[:1])
+    assert library.people.count("Emma") == 13 - removed
+
+
+def test_a_face_that_is_gone_cannot_be_confirmed(library, shots):
+    shots("emma", count=3)
+    (face,) = library.people.faces(library.people()[0].id, 1)
+    library.people.disable()
+    with pytest.raises(PhotosearchError, match="no longer"):
+        library.people.confirm("Emma", face)
 
 
 def test_a_look_alike_that_another_program_named_stays(library, burst):

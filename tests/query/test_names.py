@@ -87,6 +87,8 @@ READINGS = {
     "tom and sarah together": f"{TOM} · {SARAH}",
     "sarah & bob": f"{SARAH} · {BOB}",
     "sarah and rose wedding cake": f"wedding cake · {SARAH} · person:Rose",
+    "neither mum nor sarah": f"not person:Mum · not {SARAH}",
+    "rose alone": "alone · person:Rose",
     "rose selfie": "selfie · person:Rose",
     "sarah without rose outdoors": f"outdoors · not person:Rose · {SARAH}",
     "our rose": "person:Rose",
@@ -166,6 +168,7 @@ PLAIN = [
     "a red rose", "roses", "beach", "a dog runs on the beach", "white horse", "old car", "apple", "camera roll",
     "andreas", "a man holding an iphone", "5 star hotel", "a boy with his favorite toy", "live music", "long hair",
     "vertical stripes", "turkey", "new shoes", "rose garden", "horse in orange", "paper clips",
+    "elephant with its mum",
 ]  # fmt: skip
 
 
@@ -184,6 +187,7 @@ def test_everyday_words_stay_words(read, text):
     [
         ("beach", Role.HINT, "folder:Beach"),
         ("wedding cake", Role.HINT, 'cake · folder:"Tom & Sarah wedding"'),
+        ("mum and baby elephant", Role.PLAIN, "mum and baby elephant"),
         ("rose in a vase", Role.PLAIN, "rose in a vase"),
         ("venice boats", Role.FALLBACK, "venice boats"),
         ("christmas 2019", Role.NAME, 'folder:"Christmas 2019"'),

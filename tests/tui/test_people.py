@@ -217,3 +217,23 @@ async def test_the_screens_survive_any_window(open_library, graphics):
                 await user.pilot.resize_terminal(*size)
                 await user.settle()
         assert "Is this Emma?" in user.screen
+
+
+async def test_neither_a_click_nor_a_bad_name_sends_a_name_astray(open_library):
+    async with open_library(size=(120, 40)) as user:
+        await keys(user, "pn", "12", "<enter>", "Emma", "<enter>")
+        pitch = user.app.screen.wall.plan.pitch
+        for column in (0, 2):  # Emma's tile, which changes nothing, and then the third group's
+            await user.pilot.click(offset=(column * pitch + 5, 5))
+            await user.settle()
+        await keys(user, "Mum", "<enter>")
+        assert listed(user) == [("Emma", 6), ("Mum", 3), (None, 5), (None, 2)]
+
+
+async def test_a_group_that_was_named_elsewhere_meanwhile_keeps_that_name(open_library, home):
+    async with open_library() as user:
+        await keys(user, "pn")
+        with Library.open(home) as other:
+            other.people.name_groups("Alice", [other.people()[0].id])
+        await keys(user, "Emma", "<enter>")
+        assert listed(user)[0] == ("Alice", 6) and "meanwhile" in user.screen

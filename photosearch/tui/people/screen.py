@@ -12,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from photosearch.errors import PhotosearchError
+from photosearch.people.people import checked_person_name
 from photosearch.query.filter_values import quote
 from photosearch.records import Group, PeopleUndo
 from photosearch.tui.drawing.canvas import Notice
@@ -122,7 +123,10 @@ class PeopleScreen(ChangingScreen[_Found]):
         card, count = self.wall.card, len(self.wall.selected)
         self.status.show(Content.styled(f"✓ {count:,} selected  " * bool(count), "bold $text-success") + self._summary)
         if card and self._is_in_series and [each.id for each in self._asker.cards] not in ([card.id], []):
-            self._ask_about(card)  # the mouse has moved the cursor
+            # The mouse has moved the cursor. It may choose another group to name.
+            if not card.needs_name:
+                self._go_to(card := self._asker.cards[0])
+            self._ask_about(card)
         if card:
             title = card.name or f"Group {card.id}"
             self._strip.show(
@@ -181,11 +185,10 @@ class PeopleScreen(ChangingScreen[_Found]):
         """The prompt stays open even with no group left, so that a name that was typed ahead is not taken for keys."""
 
         def answer(name: str) -> None:
-            if card:
-                self._give_name([card], name)
+            if card and self._give_name([card], name):
                 self._go_on(1)
-            elif name:
-                self._ask_about(None)
+            elif card or name:
+                self._ask_about(card)
 
         self._is_series = True
         if card:
@@ -219,9 +222,15 @@ class PeopleScreen(ChangingScreen[_Found]):
     def action_skip(self, step: int) -> None:
         self._go_on(step)
 
-    def _give_name(self, cards: Sequence[Card], name: str) -> None:
+    def _give_name(self, cards: Sequence[Card], name: str) -> bool:
+        """False if the name cannot be used."""
         if not name:
-            return
+            return True
+        try:
+            checked_person_name(name)
+        except PhotosearchError as error:
+            self.session.activity.fail(str(error))
+            return False
         owner, what = self._roster.name(cards, name), first_and_more([card.title for card in cards])
         if owner and [owner.id] != [card.id for card in cards]:
             done = f"Merged {what} with {owner.title}"
@@ -230,8 +239,12 @@ class PeopleScreen(ChangingScreen[_Found]):
         self.wall.selected = set()
         self.change(done, partial(self._store_name, cards, name), partial(self._put_back, cards))
         self.wall.changed()
+        return True
 
     def _store_name(self, cards: Sequence[Card], name: str) -> PeopleUndo:
+        for card in cards:
+            if not card.name and (given := self.people.name_of(card.id)):
+                raise PhotosearchError(f"Group {card.id} has meanwhile been named “{given}”, and keeps that name.")
         try:
             self.people.count(cards[0].id)
         except PhotosearchError:

@@ -13,6 +13,7 @@ from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.people.portraits import Portraits
 from photosearch.tui.people.roster import Card
 from photosearch.tui.session import Session
+from photosearch.tui.widgets.text_input import Prompt
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ class FaceWall(PhotoGrid):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.listing) and action != "select_all"
+
+    def focus_on_click(self) -> bool:
+        """An open prompt keeps the focus, or the next name would be taken for keys."""
+        return not self.screen.query_one(Prompt).display
 
     async def action_up(self) -> None:
         self.action_rows(-1)
