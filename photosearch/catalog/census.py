@@ -1,11 +1,18 @@
 """Accounts for every file that a scan has seen."""
 
-from photosearch.catalog.database import Database, as_path
+from collections.abc import Iterable
+
+from photosearch.catalog.database import IDS, Database, as_path, id_list
 from photosearch.records import Problem
 
 
 def count_photos(db: Database) -> int:
     return db.value("select count(*) from photos where shown")
+
+
+def count_shown(db: Database, photo_ids: Iterable[int]) -> int:
+    """How many of these photos are results."""
+    return db.value(f"select count(*) from photos where id in {IDS} and shown", [id_list(photo_ids)])
 
 
 def counts(db: Database) -> dict[str, int]:

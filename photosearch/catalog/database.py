@@ -211,6 +211,12 @@ class Database:
         with self._explained():
             return self._connection.execute(sql, parameters).fetchall()
 
+    def rows_among(self, sql: str, ids: Sequence[int]) -> Iterator[Any]:
+        """`{ids}` in the query stands for these. SQLite uses a view's indexes for such a list, but not for `IDS`."""
+        for start in range(0, len(ids), 500):
+            some = ids[start : start + 500]
+            yield from self.rows(sql.format(ids=f"({','.join('?' * len(some))})"), some)
+
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
 

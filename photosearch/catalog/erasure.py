@@ -69,7 +69,7 @@ def erase_faces(db: Database) -> None:
     """All faces, and all that was known by them alone. A group that was hidden without a name is such a thing."""
     if faces.erase_all(db) + people_words.drop_unnamed(db):
         db.set("erasure_due", db.revision())
-    stage_runs.reset(db, "faces")
+    stage_runs.reset(db, faces.STAGE)
 
 
 def finish(db: Database, patience: float) -> bool:

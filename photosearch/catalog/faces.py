@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from photosearch.catalog.database import IDS, Database, id_list, now
+from photosearch.catalog.database import IDS, Database, as_path, id_list, now
 from photosearch.records import Box, Claim
 
 if TYPE_CHECKING:
     import numpy as np
 
-# Of the stage that finds faces. Raise it when the models change, or anything else that changes a face's vector.
-VERSION = 1
+# Of the stage that finds faces. Raise the version when the models change, or anything else that changes a vector.
+STAGE, VERSION = "faces", 1
 _STEPS, _ZERO = 256, 128  # each number of a vector is stored as a byte: 128 + 256 x, from 1 to 255
 _DIM = 128
 _OF = "(person_id = :id or person_id is null and group_id = :id and :id != 0)"
@@ -87,6 +88,11 @@ def are_enabled(db: Database) -> bool:
 def set_enabled(db: Database, is_enabled: bool) -> None:
     """The value is the time of the choice, so that a restore can tell the later of two. It is negative for off."""
     db.set("faces", now() if is_enabled else -now())
+
+
+def model_folder(db: Database) -> Path | None:
+    """The one that the user last gave the face models in."""
+    return as_path(folder) if (folder := db.get("face_folder")) else None
 
 
 def store(db: Database, photo_id: int, orientation: int, found: Sequence[NewFace]) -> None:

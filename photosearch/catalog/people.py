@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from photosearch.catalog.census import count_shown
 from photosearch.catalog.database import IDS, Database, as_text, id_list
 from photosearch.records import NOWHERE, Box, Group, Person, Region
 from photosearch.user_text import fold
@@ -116,7 +117,7 @@ def in_any(db: Database, photo_ids: Iterable[int]) -> list[int]:
 
 
 def count(db: Database, id: int) -> int:
-    return db.value(f"select count(*) from photos where id in {IDS} and shown", [id_list(photos(db, id))])
+    return count_shown(db, photos(db, id))
 
 
 def photos_with_anyone(db: Database) -> list[int]:
@@ -160,13 +161,10 @@ def boxes(db: Database, photo_id: int) -> dict[int, Box]:
 
 def of(db: Database, photo_ids: Sequence[int]) -> dict[int, list[Person]]:
     found = defaultdict(list)
-    # SQLite uses the view's indexes for a list of parameters, but not for a subquery such as IDS.
-    for start in range(0, len(photo_ids), 500):
-        some = photo_ids[start : start + 500]
-        for photo_id, *person in db.rows(
-            f"""select photo_id, name, source from photo_people join people on id = person_id
-            where photo_id in ({",".join("?" * len(some))}) and name != '' order by folded""",
-            some,
-        ):
-            found[photo_id].append(Person(*person))
+    for photo_id, *person in db.rows_among(
+        """select photo_id, name, source from photo_people join people on id = person_id
+        where photo_id in {ids} and name != '' order by folded""",
+        photo_ids,
+    ):
+        found[photo_id].append(Person(*person))
     return found

@@ -124,14 +124,10 @@ def rename(db: Database, person_id: int, name: str) -> int:
     if people.name_of(db, person_id) == "":
         set_hidden(db, person_id, False)
     if (other := people.find(db, name)) in (None, person_id):
-        respell(db, person_id, name)
+        db.run("update people set name = ?, folded = ? where id = ?", [as_text(name), fold(name), person_id])
     else:
         merge(db, person_id, other)
     return other or person_id
-
-
-def respell(db: Database, person_id: int, name: str) -> None:
-    db.run("update people set name = ?, folded = ? where id = ?", [as_text(name), fold(name), person_id])
 
 
 def merge(db: Database, person_id: int, into: int) -> None:

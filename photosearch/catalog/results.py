@@ -51,7 +51,8 @@ def stored(db: Database, ids: Iterable[int]) -> dict[int, Stored]:
             left join texts on texts.photo_id = p.id where p.id in {IDS} and lead_id is not null""",
             [id_list(ids)],
         )
-        leads = id_list(row[1] for row in rows)
+        lead_ids = list({row[1] for row in rows})
+        leads = id_list(lead_ids)
         locations, tags = defaultdict(list), defaultdict(list)
         own = defaultdict(list)
         for file_id, name in db.rows(
@@ -66,17 +67,13 @@ def stored(db: Database, ids: Iterable[int]) -> dict[int, Stored]:
         ):
             path, stat, names = as_path(directory, name), (size, mtime, ctime), tuple(own.get(id, ()))
             locations[lead].append(Location(id, path, photo_id, key, media, stat, online, in_cloud, displaced, names))
-        # SQLite uses the view's indexes for a list of parameters, but not for a subquery such as IDS.
-        for start in range(0, len(rows), 500):
-            some = [row[1] for row in rows[start : start + 500]]
-            for lead, *tag in db.rows(
-                f"""select photo_id, name, source, round(confidence, 3) from photo_tags join tags on id = tag_id
-                where photo_id in ({",".join("?" * len(some))}) order by source = 'auto', confidence desc, folded""",
-                some,
-            ):
-                tags[lead].append(Tag(*tag))
-        distinct = list({row[1] for row in rows})
-        named, in_albums = people.of(db, distinct), albums.of(db, distinct)
+        for lead, *tag in db.rows_among(
+            """select photo_id, name, source, round(confidence, 3) from photo_tags join tags on id = tag_id
+            where photo_id in {ids} order by source = 'auto', confidence desc, folded""",
+            lead_ids,
+        ):
+            tags[lead].append(Tag(*tag))
+        named, in_albums = people.of(db, lead_ids), albums.of(db, lead_ids)
     found = {}
     for id, lead, *values in rows:
         if locations[lead]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from photosearch.catalog.census import count_shown
 from photosearch.catalog.database import IDS, Database, as_text, id_list, now
 from photosearch.catalog.tables import TAGS_ON_PHOTOS, USER_DATA, WORDS_ON_TAGS
 from photosearch.records import Count, Undo
@@ -57,8 +58,7 @@ def counts(db: Database, photo_ids: Iterable[int] | None = None) -> list[Count]:
 
 def count(db: Database, names: Iterable[str]) -> int:
     """How many results have any of these tags."""
-    having = {photo_id for name in names for photo_id in results_with(db, name)}
-    return db.value(f"select count(*) from photos where id in {IDS} and shown", [id_list(having)])
+    return count_shown(db, {photo_id for name in names for photo_id in results_with(db, name)})
 
 
 def results_with(db: Database, name: str) -> list[int]:

@@ -120,16 +120,20 @@ def find(name: str, revision: str | None) -> Checkpoint | None:
             f"The model {name!r} is neither a folder nor a Hugging Face name. "
             f"Give --model the folder that holds its config.json, or a name such as {DEFAULT_MODEL}."
         )
-    # This follows the documented layout of the hub's cache. Importing the hub's own look-up would slow every rescan.
-    from huggingface_hub import constants
-
-    repository = Path(constants.HF_HUB_CACHE, "models--" + name.replace("/", "--"))
+    repository = in_hub_cache(name)
     try:
         revision = revision or (repository / "refs/main").read_text("ascii").strip()
     except (FileNotFoundError, UnicodeDecodeError):
         return None
     checkpoint = Checkpoint(name, revision, repository / "snapshots" / revision)
     return None if checkpoint.missing() else checkpoint
+
+
+def in_hub_cache(name: str) -> Path:
+    """A repository's folder, by the cache's documented layout. Importing the hub's look-up would slow every rescan."""
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE, "models--" + name.replace("/", "--"))
 
 
 def sha256(path: Path) -> str:

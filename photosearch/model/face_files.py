@@ -1,12 +1,12 @@
 """The files of the two face models: where they are, and whether they are the right ones. Light to import."""
 
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from photosearch.errors import ModelError
+from photosearch.model.checkpoint import in_hub_cache, sha256
 from photosearch.records import Reporter
 from photosearch.settings import cache_dir
 
@@ -20,7 +20,7 @@ class FaceFile(NamedTuple):
 
     def is_at(self, path: Path) -> bool:
         with suppress(OSError):
-            return path.stat().st_size == self.size and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
+            return path.stat().st_size == self.size and sha256(path) == self.sha256
         return False
 
 
@@ -40,12 +40,10 @@ FILES = (
 
 def find(folder: Path | None) -> list[Path | None]:
     """The detector and the embedder, where a sound copy is on this computer. `folder` was once given to `enable`."""
-    from huggingface_hub import constants
-
     found = []
     for file in FILES:
-        downloads = Path(constants.HF_HUB_CACHE, "models--" + file.repository.replace("/", "--"), "snapshots")
-        places = [_copy_of(file), downloads / file.revision / file.name, *(_named(file, folder) if folder else ())]
+        downloaded = in_hub_cache(file.repository) / "snapshots" / file.revision / file.name
+        places = [_copy_of(file), downloaded, *(_named(file, folder) if folder else ())]
         found.append(next(filter(file.is_at, places), None))
     return found
 

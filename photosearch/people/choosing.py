@@ -26,7 +26,7 @@ def choose_faces(
         return [(id, None) for id in paths]
     found, person_id = faces.of_photos(db, paths), people.find(db, name) or 0
     for id, path in paths.items():
-        if not found[id] and not stage_runs.has_run(db, "faces", id):
+        if not found[id] and not stage_runs.has_run(db, faces.STAGE, id):
             raise PhotosearchError(
                 f"{path} has not been searched for faces yet. "
                 "With its drive connected, run `photosearch people enable`."

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from photosearch.catalog import erasure, faces, people, people_words, photos, stage_runs, versions
-from photosearch.catalog.database import Database, as_path
+from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError
 from photosearch.records import Face, Group, PeopleUndo, Photo, Reporter
 from photosearch.user_text import checked_name, fold
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from photosearch.people.correcting import Corrections
 
 AnyPath = str | os.PathLike[str]
-_STAGE = "faces"
 
 
 class People:
@@ -71,14 +71,14 @@ class People:
         if folder:
             face_files.take_from(folder)
         else:
-            face_files.download_missing(as_path(known) if (known := db.get("face_folder")) else None, self._reporter)
+            face_files.download_missing(faces.model_folder(db), self._reporter)
         with db.writing():
             if not self.is_enabled:
                 faces.set_enabled(db, True)
-                stage_runs.reset(db, _STAGE)
+                stage_runs.reset(db, faces.STAGE)
             if folder:
                 db.set("face_folder", os.fsencode(folder))
-        self._run_stage(_STAGE)
+        self._run_stage(faces.STAGE)
 
     def disable(self) -> None:
         """Erases all faces and groups. The names that the user put on photos stay, and so do those in files."""
@@ -138,16 +138,18 @@ class People:
         with db.writing():
             self.recognise()
             known = people.find(db, name)
-            former = [each for each in faces.claimants(db, [id for _, id in places if id]) if each.person_id != known]
+            losing = defaultdict(list)  # by person: the places whose faces had that name until now
+            for each in faces.claimants(db, [id for _, id in places if id]):
+                if each.person_id != known:
+                    losing[each.person_id].append((each.photo_id, each.face_id))
             is_overruling = known and not {id for id, _ in places}.isdisjoint(people.photos_refused(db, known))
-            with self._changing([known, *(each.person_id for each in former)], places) as token:
-                losing = {id: [each for each in former if each.person_id == id] for id, *_ in former}
+            with self._changing([known, *losing], places) as token:
                 for other, lost in losing.items():
-                    people_words.take_off_faces(db, other, [(each.photo_id, each.face_id) for each in lost])
+                    people_words.take_off_faces(db, other, lost)
                 people_words.free_name(db, name)
                 people_words.say(db, person_id := people.find_or_add(db, name), places, present=True)
                 for other, lost in losing.items():
-                    self._corrections(other).push_away(each.face_id for each in lost)
+                    self._corrections(other).push_away(face_id for _, face_id in lost)
                 if is_overruling:
                     self._corrections(person_id).take_back()
         return token

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from photosearch.catalog import faces, stage_runs
-from photosearch.catalog.database import Database, as_path
+from photosearch.catalog.database import Database
 from photosearch.errors import BrokenInstall
 from photosearch.indexing.stage import Stage
 from photosearch.settings import Settings
@@ -19,7 +19,7 @@ _MODEL_BYTES = 300 << 20
 
 
 class FaceStage(Stage):
-    name, version, label = "faces", faces.VERSION, "Finding faces"
+    name, version, label = faces.STAGE, faces.VERSION, "Finding faces"
     tables = ("faces", "face_pictures", "face_claims", "unclaimed")
 
     def is_enabled(self, db: Database, settings: Settings) -> bool:
@@ -40,7 +40,7 @@ class FaceStage(Stage):
         from photosearch.indexing.stages.face_jobs import find_faces
         from photosearch.model import face_files
 
-        paths = tuple(face_files.find(as_path(folder) if (folder := db.get("face_folder")) else None))
+        paths = tuple(face_files.find(faces.model_folder(db)))
         if not all(paths):
             raise BrokenInstall("the face models are gone or damaged; `photosearch people enable` fetches them again")
         for start in range(0, len(due), _PAGE):
