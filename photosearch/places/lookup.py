@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from photosearch.places.gazetteer import CITY, Town, open_gazetteer
 from photosearch.records import Place
+from photosearch.user_text import fold
 
 _SEARCH_KM = (2, 8, 45, 150)  # the search widens until it finds a town, so that a dense area costs few rows
 _OUTSKIRTS_KM = 45  # where there is a town this near, no farther one counts, however large
@@ -56,3 +57,12 @@ def _towns_to_name(near: list[Town]) -> list[Town]:
     boroughs = [town for town in inside if town != main and town.population >= CITY / 2 and town.radii <= 0.55]
     cities = [town for town in near if town.population >= max(CITY, 4 * main.population) and town.radii <= 2]
     return [main, nearest, *sorted(boroughs, key=_radii)[:1], *sorted(cities, key=_population, reverse=True)[:1]]
+
+
+def named(spot: str | None, city: str | None, region: str | None, country: str | None) -> Place | None:
+    """The place that someone typed, from the most exact part to the widest. None if all are blank."""
+    parts = [" ".join(part.split()) for part in (spot, city, region, country) if part and fold(part)]
+    if not parts:
+        return None
+    names = {fold(part): part for part in parts}
+    return Place("typed:" + "|".join(names), ", ".join(names.values()), "", tuple(sorted(names.items())))
