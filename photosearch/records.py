@@ -57,6 +57,8 @@ class Metadata:
 
     clock: datetime | None = None  # the clock time of capture; aware where the source gives the offset
     instant: datetime | None = None  # a time known only in UTC (Takeout, many videos, GPS); aware
+    corrected: datetime | None = None  # a clock time that the user set elsewhere, which overrides the file's own
+    fallback: datetime | None = None  # an instant that counts only where the file has no time of its own; aware
     lat: float | None = None
     lon: float | None = None
     camera: str | None = None
@@ -70,6 +72,9 @@ class Metadata:
     albums: tuple[str, ...] = ()
     favourite: bool = False  # marked so in the service that it was exported from
     content_id: str | None = None  # shared by the two halves of a Live Photo
+    original_name: str | None = None  # what the file was called before a photo manager renamed it
+    asset: str | None = None  # files whose sidecars have the same one are one stack, wherever they lie
+    is_edit: bool = False  # it is an edited version of its asset
     screenshot: bool = False
     trashed: bool = False  # it lay in the bin of the service that it was exported from
     exported: bool = False  # the sidecar holds tags or names that photosearch wrote

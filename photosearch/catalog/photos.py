@@ -13,6 +13,7 @@ from photosearch.records import KINDS, Claim, Description, Kind, Media, Metadata
 
 MOST_COPIES = 50
 MOST_WITH_ONE_ID = 16  # a Live Photo with its exports has fewer; past this, the id is some tool's constant
+_TIMES = ("clock", "instant", "corrected", "fallback")  # the fields of `Metadata` that hold one
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,9 @@ def relatives(db: Database, photo_id: int, copies: Iterable[Copy]) -> set[int]:
         found += db.column(
             "select photo_id from live_files where directory_id = ? and stem = ?", [copy.directory_id, copy.stem]
         )
+        if copy.sidecar.asset:
+            query = "select photo_id from live_files where json_extract(sidecar_metadata, '$.asset') = ?"
+            found += db.column(query, [copy.sidecar.asset])
     return set(found)
 
 
@@ -245,6 +249,6 @@ def dump_metadata(metadata: Metadata) -> str | None:
 
 def load_metadata(text: str | None) -> Metadata:
     known = json.loads(text or "{}")
-    times = {key: datetime.fromisoformat(known[key]) for key in ("clock", "instant") if key in known}
+    times = {key: datetime.fromisoformat(known[key]) for key in _TIMES if key in known}
     known["regions"] = tuple(Region(name, tuple(box)) for name, box in known.get("regions", ()))
     return Metadata(**known | times | {key: tuple(value) for key, value in known.items() if isinstance(value, list)})

@@ -70,6 +70,8 @@ def _taken_at(
         return instant.astimezone(known or UTC)
 
     stated = own.clock or own.instant
+    if sidecar.corrected and not _repeats(sidecar.corrected, own):
+        return sidecar.corrected, "sidecar"
     if sidecar.clock and not _repeats(sidecar.clock, own):
         return sidecar.clock, "sidecar"
     if sidecar.instant and not (stated and abs(wall(stated) - wall(sidecar.instant)) <= _CORRECTION):
@@ -79,6 +81,8 @@ def _taken_at(
         return own.clock.replace(tzinfo=known), "exif"
     if own.instant:
         return local(own.instant), "exif"
+    if sidecar.fallback:
+        return local(sidecar.fallback), "sidecar"
     if named := _name_time(name):
         return (local(named) if named.tzinfo else named), "name"
     modified = _EPOCH + timedelta(seconds=min(max(mtime_ns // 10**9, 0), _LATEST_SECOND))

@@ -154,6 +154,6 @@ def merge(*sources: Metadata) -> Metadata:
     for name in LISTS:
         values[name] = keywords(word for source in sources for word in getattr(source, name))
     values["regions"] = tuple(dict.fromkeys(each for source in sources for each in source.regions))[:MOST_KEYWORDS]
-    for flag in ("favourite", "screenshot", "trashed", "exported"):
+    for flag in ("favourite", "is_edit", "screenshot", "trashed", "exported"):
         values[flag] = any(getattr(source, flag) for source in sources)
     return Metadata(**values)  # type: ignore[arg-type]

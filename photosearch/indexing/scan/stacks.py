@@ -38,7 +38,7 @@ class _Member:
 
     @property
     def is_edit(self) -> bool:
-        return all(stack_stem(copy.name)[1] for copy in self.copies)
+        return all(copy.sidecar.is_edit or stack_stem(copy.name)[1] for copy in self.copies)
 
     @property
     def precedence(self) -> tuple[int, bool, str]:
@@ -100,7 +100,7 @@ def _stacks(members: list[_Member]) -> Iterable[list[_Member]]:
     alike: dict[object, dict[int, _Member]] = defaultdict(dict)
     for member in members:
         for copy in member.copies:
-            alike[copy.directory_id, copy.stem][member.id] = member
+            alike[copy.sidecar.asset or (copy.directory_id, copy.stem)][member.id] = member
         if member.content.metadata.content_id:
             alike[member.content.metadata.content_id][member.id] = member
     stack_of = {member.id: [member] for member in members}
@@ -114,6 +114,8 @@ def _stacks(members: list[_Member]) -> Iterable[list[_Member]]:
 
 def _belong_together(a: _Member, b: _Member) -> bool:
     """For two photos with the same name or Live Photo id. Cameras reuse names, so their times must agree too."""
+    if {copy.sidecar.asset for copy in a.copies} & {copy.sidecar.asset for copy in b.copies} - {None}:
+        return True
     videos = [member for member in (a, b) if member.kind == "video"]
     if len(videos) == 1:
         ids = a.content.metadata.content_id, b.content.metadata.content_id
@@ -141,6 +143,10 @@ def _regions_for(lead: _Member, member: _Member) -> tuple[Region, ...]:
     return member.about.regions if is_same_size or not (lead.is_edit or member.is_edit) else ()
 
 
+def _names(member: _Member) -> set[str]:
+    return {name for copy in member.copies for name in (copy.name, copy.sidecar.original_name) if name}
+
+
 def _store(db: Database, stack: list[_Member]) -> None:
     lead = stack[0]
     for member in stack:
@@ -156,6 +162,6 @@ def _store(db: Database, stack: list[_Member]) -> None:
         people.store_from_files(db, member.id, about.people, about.regions)
         albums.store(db, member.id, about.albums)
         tags.set_keywords(db, member.id, about.keywords)
-        full_text.store(db, member.id, "name", sorted({copy.name for copy in member.copies}))
+        full_text.store(db, member.id, "name", sorted(_names(member)))
         full_text.store(db, member.id, "caption", list(dict.fromkeys([about.title or "", about.caption or ""])))
         full_text.store(db, member.id, "title", [about.title or ""])
