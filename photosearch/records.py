@@ -12,7 +12,10 @@ from typing import Any, Literal, NamedTuple
 
 Kind = Literal["photo", "video", "raw", "screenshot"]
 Media = Literal["photo", "raw", "video"]
-DateSource = Literal["exif", "sidecar", "name", "mtime"]
+DateSource = Literal["exif", "sidecar", "name", "folder", "mtime"]
+ZoneSource = Literal["stated", "position", "name", "nearby", "computer"]
+PlaceSource = Literal["gps", "text", "nearby"]
+Precision = Literal["year", "month", "day", "second"]
 TagSource = Literal["auto", "user", "file"]
 Sort = Literal["score", "date", "match"]  # match: by score, but with all good matches before the weak ones
 Decoder = Callable[[Path, int], Any]  # a file as a Pillow image, with sides of at least that length
@@ -59,13 +62,18 @@ class Metadata:
     instant: datetime | None = None  # a time known only in UTC (Takeout, many videos, GPS); aware
     corrected: datetime | None = None  # a clock time that the user set elsewhere, which overrides the file's own
     fallback: datetime | None = None  # an instant that counts only where the file has no time of its own; aware
+    created: datetime | None = None  # when the file was made; for a scan or an edit that is long after the capture
+    precision: Precision | None = None  # of `clock`; None if it has the time of day
     lat: float | None = None
     lon: float | None = None
+    typed_place: tuple[str, ...] | None = None  # spot, city, region and country, each empty if it is not given
+    orientation: int | None = None  # how to turn the stored picture upright, as EXIF numbers that
     camera: str | None = None
     lens: str | None = None
     rating: int | None = None
     caption: str | None = None
     title: str | None = None
+    notes: tuple[str, ...] = ()  # further words about it, such as a headline, which are searched but not shown
     keywords: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
     regions: tuple[Region, ...] = ()

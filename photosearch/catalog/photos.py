@@ -13,7 +13,7 @@ from photosearch.records import KINDS, Claim, Description, Kind, Media, Metadata
 
 MOST_COPIES = 50
 MOST_WITH_ONE_ID = 16  # a Live Photo with its exports has fewer; past this, the id is some tool's constant
-_TIMES = ("clock", "instant", "corrected", "fallback")  # the fields of `Metadata` that hold one
+_TIMES = ("clock", "instant", "corrected", "fallback", "created")  # the fields of `Metadata` that hold one
 
 
 @dataclass(frozen=True)

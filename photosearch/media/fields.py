@@ -153,6 +153,7 @@ def merge(*sources: Metadata) -> Metadata:
         )
     for name in LISTS:
         values[name] = keywords(word for source in sources for word in getattr(source, name))
+    values["notes"] = tuple(dict.fromkeys(each for source in sources for each in source.notes))
     values["regions"] = tuple(dict.fromkeys(each for source in sources for each in source.regions))[:MOST_KEYWORDS]
     for flag in ("favourite", "is_edit", "screenshot", "trashed", "exported"):
         values[flag] = any(getattr(source, flag) for source in sources)

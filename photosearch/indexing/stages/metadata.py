@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class MetadataStage(Stage):
     name, version, label = "metadata", 2, "Reading metadata"
-    tables = ("file_tags", "file_people", "album_photos")
+    tables = ("file_tags", "file_people", "album_photos", "timeline")
 
     def run(self, context: Context) -> None:
         from photosearch.indexing.jobs import read_metadata
