@@ -6,12 +6,13 @@ from pathlib import Path
 from photosearch.records import Media
 
 _EXTENSIONS: dict[Media, str] = {
-    "photo": "jpg jpeg jpe jfif mpo png apng webp gif bmp tif tiff heic heif hif avif jxl",
+    "photo": "jpg jpeg jpe jfif jif jps mpo insp png apng webp gif bmp tif tiff heic heif hif avif jxl psd psb",
     "raw": "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw",
-    "video": "mp4 mov m4v qt avi mkv webm mts m2ts m2t 3gp 3g2 mpg mpeg wmv flv",
+    "video": "mp4 mov m4v qt insv osv 360 avi mkv webm mts m2ts m2t tod 3gp 3g2 mpg mpeg mpe vob wmv asf flv f4v",
 }
 _KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 
+DECODING_VERSION = 2  # raise it when files that used to fail can be read: libraries then try theirs again
 HEAD_BYTES = 1024
 # The first match wins. A still has Pillow's name for its format, and a video that of its FFmpeg demuxer.
 _SIGNATURES: tuple[tuple[Media, str, bytes], ...] = (
@@ -21,6 +22,7 @@ _SIGNATURES: tuple[tuple[Media, str, bytes], ...] = (
     ("photo", "WEBP", rb"RIFF....WEBP"),
     ("photo", "BMP", rb"BM.{13}\0\0\0"),
     ("photo", "JXL", rb"\xff\x0a|\0\0\0\x0cJXL "),
+    ("photo", "PSD", rb"8BPS\0[\x01\x02]"),
     ("raw", "RAW", rb"II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|II....HEAPCCDR|....ftypcrx "),
     ("photo", "TIFF", rb"II[*+]\0|MM\0[*+]"),
     ("photo", "AVIF", rb"....ftyp(?:avi[fs]|m[is]f1(?:....){1,5}avi[fs])"),

@@ -8,6 +8,7 @@ from PIL import Image
 
 from photosearch.media.colour import CodePoints, to_srgb
 from photosearch.media.limits import reserve_memory
+from photosearch.media.samples import to_bytes, white_level
 from photosearch.records import Media, Metadata
 
 Size = tuple[int, int]
@@ -73,20 +74,14 @@ def _reduced(image: Image.Image, factor: int) -> Image.Image:
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
         if white:
-            levels = np.nan_to_num(np.asarray(strip, dtype=np.float32)) * (255 / white)
-            strip = Image.fromarray(levels.clip(0, 255).round().astype(np.uint8))
+            strip = Image.fromarray(to_bytes(np.asarray(strip), white))
         small.paste(strip.convert(mode).reduce(factor), (0, top // factor))
     return small
 
 
 def _white_level(image: Image.Image) -> float:
-    """Guesses the value of white in deep greyscale, which may be 0 to 1, or 8, 12 or 16 bits in a wider field."""
-    sample = image.resize((min(image.width, 1024), min(image.height, 1024)), Image.Resampling.NEAREST)
-    values = np.asarray(sample)
-    brightest = float(values[np.isfinite(values)].max(initial=0))
-    if image.mode == "F" and brightest < 8:
-        return 1
-    return next((level for level in (255, 4095, 65535) if brightest <= level), brightest)
+    some = image.resize((min(image.width, 1024), min(image.height, 1024)), Image.Resampling.NEAREST)
+    return white_level(np.asarray(some))
 
 
 def _opaque(image: Image.Image) -> Image.Image:

@@ -9,32 +9,49 @@ from PIL import Image
 
 from photosearch.errors import MediaError
 from photosearch.media import boxes
+from photosearch.media.cut_off import END_OF_JPEG, SOME, after_metadata, closed_jpeg, load_partly, warning_for
 from photosearch.media.embedded import orientation_of, read_embedded
 from photosearch.media.heif import Items, decode_grid
 from photosearch.media.limits import check_size, reserve_memory
 from photosearch.media.pixels import CUT_OFF, Decoded, Frame, finish, same_shape, turned
+from photosearch.media.psd import open_psd
 from photosearch.media.screenshots import is_screen_size
+from photosearch.media.tiff import is_beyond_pillow, open_tiff
 from photosearch.settings import Settings
 
 # What decoding needs for each pixel, in bytes. These decoders fill buffers of their own before Pillow gets the picture.
 _BYTES_A_PIXEL = {"HEIF": 10, "AVIF": 10, "WEBP": 16, "TIFF": 8}
 _MP_ENTRIES = 0xB002
-_END_OF_JPEG = b"\xff\xd9"
 
 
 def decode_still(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
-    """A JPEG or PNG whose metadata stops Pillow from opening it is tried again without that."""
+    """A JPEG or PNG whose metadata stops Pillow from reading it is tried again without that.
+
+    A file that still fails may only end early, and then gives the part of its picture that is there.
+    """
     try:
         return _decode(data, form, side, settings)
-    except (OSError, ValueError, SyntaxError):
-        bare = _bare_jpeg(data) if form == "JPEG" else _bare_png(data) if form == "PNG" else data
-        if len(bare) == len(data):
-            raise
-        return _decode(bare, form, side, settings)
+    except (OSError, ValueError, SyntaxError) as error:
+        failure = error
+    bare = _bare_jpeg(data) if form == "JPEG" else _bare_png(data) if form == "PNG" else data
+    attempts = [(bare, False)] if len(bare) < len(data) else []
+    if _ends_early(data, form, failure):
+        attempts += [(data, True), (bare, True)]
+    for content, partly in attempts:
+        with suppress(OSError, ValueError, SyntaxError):
+            return _decode(content, form, side, settings, partly=partly)
+    raise failure
 
 
-def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
-    image = _open(data, form, settings)
+def _ends_early(data: bytes, form: str, failure: Exception) -> bool:
+    """Whether a picture that failed to load has lost its end. Other damage is never passed off as that."""
+    if form == "PNG":
+        return b"IEND" not in data
+    return form in ("GIF", "BMP") and "truncated" in str(failure)
+
+
+def _decode(data: bytes, form: str, side: int, settings: Settings, *, partly: bool = False) -> Decoded:
+    image, missing = _open(data, form, settings)
     size = image.size
     check_size(size, settings)
     if not side and form != "PNG":  # a PNG's metadata may follow its pixels
@@ -44,9 +61,9 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     items = Items(data) if form in ("HEIF", "AVIF") else None
     pixels: Image.Image | None = None
     if form == "JPEG":
-        # An unfinished download or copy can end in zeros, which libjpeg would take for picture data.
-        if data.endswith(bytes(64)) and data.find(_END_OF_JPEG, _scan_start(image)) < 0:
-            raise MediaError(CUT_OFF)
+        if not data.endswith(END_OF_JPEG) and data.find(END_OF_JPEG, after_metadata(image)) < 0:
+            data, missing = closed_jpeg(data)
+            image, _ = _open(data, form, settings)
         pixels = _camera_preview(image, data, side)
     # A HEIF's draft is its embedded thumbnail, if that is large enough and a scaled copy.
     if not image.draft(None, (side, side)) and items and form == "HEIF" and image.mode == "RGB":
@@ -56,6 +73,8 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
         coefficients = 2 * len(image.getbands()) * size[0] * size[1] if image.info.get("progressive") else 0
         depth = _BYTES_A_PIXEL.get(form, 1 if image.mode in ("1", "L", "P") else 4)
         reserve_memory(len(data) + coefficients + depth * image.width * image.height)
+        if partly:
+            missing = load_partly(image)
         image.load()
         pixels = image
     else:
@@ -67,14 +86,13 @@ def _decode(data: bytes, form: str, side: int, settings: Settings) -> Decoded:
     if form == "PNG" and not metadata.camera and is_screen_size(width, height):
         metadata = replace(metadata, screenshot=True)
     picture = finish(pixels, side, orientation, items.code_points() if items else None)
-    return Decoded(
-        (Frame(picture),), "photo", width, height, None, metadata, None, turned_by_decoder or orientation or 1
-    )
+    warning, orientation = warning_for(missing), turned_by_decoder or orientation or 1
+    return Decoded((Frame(picture),), "photo", width, height, None, metadata, warning, orientation)
 
 
-def _open(data: bytes, form: str, settings: Settings) -> Image.Image:
-    if form in ("HEIF", "AVIF") and boxes.is_cut_off(data):  # libheif would paint the missing tiles green
-        raise MediaError(CUT_OFF)
+def _open(data: bytes, form: str, settings: Settings) -> tuple[Image.Image, float]:
+    """The picture, and the share of it that the file is known to lack before its pixels are loaded."""
+    missing = _missing_tiles(data) if form in ("HEIF", "AVIF") and boxes.is_cut_off(data) else 0
     if form == "HEIF":
         import pillow_heif
 
@@ -86,17 +104,28 @@ def _open(data: bytes, form: str, settings: Settings) -> Image.Image:
     elif form == "JXL":
         from photosearch.media.jxl import open_jxl
 
-        return open_jxl(data, settings)
+        return open_jxl(data, settings), 0
+    elif form == "PSD":
+        return open_psd(data, settings)
+    elif form == "TIFF" and is_beyond_pillow(data):
+        return open_tiff(data, settings)
     # To learn the length of a bare BytesIO, Pillow would make it copy all of its bytes.
     image = Image.open(BufferedReader(BytesIO(data)), formats=[form])
     if form == "JPEG":
         image.decodermaxblock = len(data)  # libjpeg is slower near the end of each block that it is fed
-    return image
+    return image, missing
 
 
-def _scan_start(jpeg: Image.Image) -> int:
-    """Where a JPEG's picture data starts. It skips the metadata, whose thumbnail is a whole JPEG of its own."""
-    return sum(len(body) + 4 for _, body in getattr(jpeg, "applist", ()))
+def _missing_tiles(data: bytes) -> float:
+    """Of a HEIF that is cut off. A picture that is not made of tiles is all or nothing."""
+    with suppress(ValueError, KeyError, IndexError):
+        items = Items(data)
+        if tiles := items.tiles():
+            contents = items.contents()
+            missing = max(SOME, sum(not all(contents[tile]) for tile in tiles) / len(tiles))
+            warning_for(missing)
+            return missing
+    raise MediaError(CUT_OFF)
 
 
 def _camera_preview(jpeg: Image.Image, data: bytes, side: int) -> Image.Image | None:

@@ -178,23 +178,6 @@ def test_a_camera_preview_serves_only_if_it_is_a_large_enough_copy(size, kind, s
     assert distance(image, scene(1) if used else photo()) < 4
 
 
-@pytest.mark.parametrize("share", [0.05, 0.6, 0.95])
-@pytest.mark.parametrize(
-    ("form", "options"), [*((form, {}) for form in FORMS), ("JPEG", {"progressive": True}), ("HEIF", {"tile_size": 64})]
-)
-def test_a_cut_off_still_is_an_error(form, options, share):
-    data = encoded(photo(), form, **options)
-    with pytest.raises(MediaError, match=r"cut off|damaged"):
-        read(data[: int(len(data) * share)])
-
-
-def test_a_half_written_jpeg_padded_with_zeros_is_an_error():
-    data = segment(encoded(photo()), 0xE1, b"Exif\0\0" + encoded(scene(1, (16, 16))))
-    assert distance(shown(data + bytes(5000)), photo()) < 3
-    with pytest.raises(MediaError, match="cut off"):
-        read(data[:-2000] + bytes(50_000))
-
-
 @pytest.mark.parametrize(
     ("data", "reason"),
     [(b"", "empty"), (b"<html>404</html>", "known format"), (b"%!PS-Adobe-3.0 EPSF-3.0\n", "known format")],
