@@ -13,7 +13,7 @@ TRAITS = {
     "panorama": "kind in ('photo', 'raw') and max(width, height) >= 2 * min(width, height) "
     "and (width > height or height > 2.4 * width)",
     "live": "is_live",
-    "located": "lat is not null",
+    "located": "place_source is not null",
 }
 
 

@@ -55,7 +55,8 @@ def _decode(data: bytes, form: str, side: int, settings: Settings, *, partly: bo
     size = image.size
     check_size(size, settings)
     if not side and form != "PNG":  # a PNG's metadata may follow its pixels
-        return Decoded((), "photo", *turned(size, orientation_of(image)), None, read_embedded(image))
+        stored = image.info.get("original_orientation") or orientation_of(image) or 1
+        return Decoded((), "photo", *turned(size, orientation_of(image)), None, read_embedded(image), None, stored)
     side = side or 1
     turned_by_decoder = orientation_of(image) if form == "TIFF" else image.info.get("original_orientation")
     items = Items(data) if form in ("HEIF", "AVIF") else None
