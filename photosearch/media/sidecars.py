@@ -21,24 +21,51 @@ _MAX_TAKEOUT_BYTES = 1_000_000
 # The file in which Takeout describes an album, in the languages of the account.
 _ALBUM_FILES = (
     "metadata", "metadaten", "métadonnées", "metadatos", "metadati", "metadados", "metadane", "metagegevens",
-    "метаданные", "メタデータ", "元数据",
+    "метаданные", "метадані", "メタデータ", "元数据", "中繼資料", "메타데이터", "metadades", "metatiedot", "metaadatok",
+    "meta veri", "μεταδεδομένα",
 )  # fmt: skip
 _SUPPLEMENT = "supplemental-metadata"
 _TAKEOUT_CUT = 46  # Takeout cuts a name to 51 characters with `.json`, and adds a copy's `(1)` afterwards
+# Takeout's word for an edit, in the languages of the account, and those of photo editors.
 _EDITED_WORDS = (
+    "edit", "adjusted", "retouched", "cropped", "enhanced(?:-nr|-sr|-rd)*", "dxo(?:_deepprime\\w*)?",
     "edited", "effects", "bearbeitet", "modifié", "editado", "editada", "ha editado", "editat", "modificato",
     "bewerkt", "redigerad", "redigeret", "redigert", "muokattu", "edytowane", "upraveno", "upravené", "szerkesztve",
     "düzenlendi", "изменено", "измененный", "змінено", "編集済み", "已修改", "已编辑", "已編輯", "수정됨", "편집됨",
 )  # fmt: skip
-_EDITED = re.compile(rf"(?<=.)-(?:{'|'.join(_EDITED_WORDS)})(?=(?:\(\d+\))?$)|(?<=^img_)e(?=\d{{4}})")
+_EDIT_WORD = f"(?:{'|'.join(_EDITED_WORDS)})"
+# `a-edited`, `a_edited-2` and `a (edited)`.
+_PLAIN_ENDING = rf"[-_]{_EDIT_WORD}(?:[-_ ]?\d\d?)?| ?\({_EDIT_WORD}\)"
+# Endings that other pictures have too: Android's `a~2`, Snapseed's `IMG_1234-01`, `a copy`, `a_v2` and `a edit`.
+_LOOSE_WORD = rf"(?:{_EDIT_WORD}|copy|kopie|copie|copia|final|resized|bw|v\d)"
+_LOOSE_ENDING = rf"~\d\d?|(?<=_\d{{4}})-0[1-9]|(?<=_\d{{6}})-0[1-9]|(?: - |[-_ .]){_LOOSE_WORD}(?:[-_ ]?\d\d?)?"
+_BEFORE_COPY_NUMBER = r"(?=(?:\(\d+\))?$)"
+_IPHONE_EDIT = r"(?<=^img_)e(?=\d{4})"
+_PLAINLY_EDITED = re.compile(rf"(?<=.)(?:{_PLAIN_ENDING}){{1,4}}{_BEFORE_COPY_NUMBER}|{_IPHONE_EDIT}")
+_EDITED = re.compile(rf"(?<=.)(?:{_PLAIN_ENDING}|{_LOOSE_ENDING}){{1,4}}{_BEFORE_COPY_NUMBER}|{_IPHONE_EDIT}")
 # Name endings that differ within a pair: Apple's clip, and a Pixel's RAW and JPEG.
 _HALF = re.compile(r"(?<=.)(?:_hevc|\.raw-0\d\.(?:mp\.)?(?:cover|original))$")
 
 
 def stack_stem(name: str) -> tuple[str, bool]:
     """The stem that the files of one shot share, and whether this one is an edited version."""
-    stem, edits = _EDITED.subn("", _HALF.sub("", _split(_folded(name))[0]))
+    stem, edits = _EDITED.subn("", _bare(name))
     return stem, edits > 0
+
+
+def plain_stem(name: str) -> tuple[str, bool]:
+    """Like `stack_stem`, by the endings that leave no doubt. Only such an edit takes its original's facts."""
+    stem, edits = _PLAINLY_EDITED.subn("", _bare(name))
+    return stem, edits > 0
+
+
+def is_loose_edit(name: str) -> bool:
+    """Whether the name may be an edit's or another picture's, so that only the time of capture can tell."""
+    return plain_stem(name) != stack_stem(name)
+
+
+def _bare(name: str) -> str:
+    return _HALF.sub("", _split(_folded(name))[0])
 
 
 def match_sidecars(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
@@ -65,6 +92,11 @@ def match_sidecars(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
         for name, sidecar in _match_jsons(media, jsons).items():
             found[name] = tuple(dict.fromkeys((*found.get(name, ()), sidecar, *album)))
     return found
+
+
+def is_album_file(name: str) -> bool:
+    stem, extension = _split(_folded(name))
+    return extension == "json" and stem in _ALBUM_FILES
 
 
 def _match_xmps(media: list[str], xmps: dict[str, list[str]]) -> dict[str, tuple[str, ...]]:
@@ -94,10 +126,10 @@ def _match_jsons(media: list[str], jsons: dict[tuple[str, str], list[str]]) -> d
         if sidecars := lookup(*_split(_folded(name))):
             found[name] = _closest(sidecars, name)
             if kind_of(name) != "video":
-                of_original.setdefault(stack_stem(name)[0], found[name])
+                of_original.setdefault(plain_stem(name)[0], found[name])
     for name in media:
         if name not in found:
-            stem, edited = stack_stem(name)
+            stem, edited = plain_stem(name)
             if edited and (sidecars := lookup(stem, _split(_folded(name))[1])):
                 found[name] = _closest(sidecars, name)
             elif (edited or kind_of(name) == "video") and stem in of_original:
@@ -133,17 +165,21 @@ def _closest(sidecars: list[str], name: str) -> str:
     return min(sidecars, key=lambda other: (not other.startswith(name), not other.startswith(_split(name)[0]), other))
 
 
-def read_sidecars(paths: Sequence[Path]) -> Sidecars:
-    """Where they disagree, the first wins. One that cannot be read does not spoil the others."""
+def read_sidecars(paths: Sequence[Path], beside: Path | None = None) -> Sidecars:
+    """Where they disagree, the first wins. One that cannot be read does not spoil the others.
+
+    A problem gives the whole path of a sidecar that does not lie in the directory `beside`.
+    """
     found, problems, is_postponed = [Metadata()], [], False
     for path in paths:
+        name = path.name if beside in (None, path.parent) else path
         try:
             found.append(_read_sidecar(path))
         except MediaError as error:
-            problems.append(f"its sidecar {path.name} was not read: {error}; mend or remove it")
+            problems.append(f"its sidecar {name} was not read: {error}; mend or remove it")
         except (OSError, ImportError, MemoryError) as error:
             cause = getattr(error, "strerror", None) or repr(error)
-            problems.append(f"its sidecar {path.name} could not be opened: {cause}; it will be tried again")
+            problems.append(f"its sidecar {name} could not be opened: {cause}; it will be tried again")
             is_postponed = True
     return Sidecars(fields.merge(*found), "; ".join(problems) or None, is_postponed) if paths else Sidecars()
 
@@ -151,8 +187,7 @@ def read_sidecars(paths: Sequence[Path]) -> Sidecars:
 def _read_sidecar(path: Path) -> Metadata:
     size = path.stat().st_size
     if path.suffix.lower() != ".xmp":  # a large JSON file is not Takeout's, so it is skipped
-        is_album = _folded(path.stem) in _ALBUM_FILES
-        return _read_takeout(path.read_bytes(), is_album) if size <= _MAX_TAKEOUT_BYTES else Metadata()
+        return _read_takeout(path.read_bytes(), is_album_file(path.name)) if size <= _MAX_TAKEOUT_BYTES else Metadata()
     if size > MAX_SIDECAR_MB * 1_000_000:
         raise MediaError(f"it is over the limit of {MAX_SIDECAR_MB} MB")
     from photosearch.media.xmp import Packet

@@ -7,7 +7,7 @@ from media.specimens import bag, xmp
 
 from photosearch.errors import MediaError
 from photosearch.media.formats import is_sidecar, kind_of
-from photosearch.media.sidecars import MAX_SIDECAR_MB, match_sidecars, read_sidecars, stack_stem
+from photosearch.media.sidecars import MAX_SIDECAR_MB, is_loose_edit, match_sidecars, read_sidecars, stack_stem
 from photosearch.records import Metadata
 
 LONG = "Screenshot_20190304-101112_Samsung Internet Beta"
@@ -108,14 +108,27 @@ def test_matching_does_not_depend_on_the_order_of_names(names):
         ("a.b-edited.jpg", "a.b", True),
         ("a-modifie\u0301(1).jpg", "a(1)", True),
         ("a-編集済み.jpg", "a", True),
+        ("a_edited.jpg", "a", True),
+        ("a-adjusted.jpg", "a", True),
+        ("a-Enhanced-NR-Edit-2.tif", "a", True),
+        ("a (edited).jpg", "a", True),
         ("a(1).jpg", "a(1)", False),
+        ("2020-01-02.jpg", "2020-01-02", False),
+        ("credit.jpg", "credit", False),
         ("edited.jpg", "edited", False),
         ("PXL_1.RAW-01.MP.COVER.jpg", "pxl_1", False),
         ("PXL_1.RAW-02.ORIGINAL.dng", "pxl_1", False),
     ],
 )
 def test_the_files_of_one_shot_share_a_stem(name, stem, edited):
-    assert stack_stem(name) == (stem, edited)
+    assert stack_stem(name) == (stem, edited) and not is_loose_edit(name)
+
+
+@pytest.mark.parametrize("ending", ["~2", "~2~3", "-01", " copy", " - Copy", "_v2", " edit", "-edited~2"])
+def test_an_ending_that_other_pictures_have_too_is_loose_and_borrows_no_sidecar(ending):
+    name = f"IMG_7943{ending}.jpg"
+    assert stack_stem(name) == ("img_7943", True) and is_loose_edit(name)
+    assert name not in match_sidecars([name, "IMG_7943.jpg", "IMG_7943.jpg.json"])
 
 
 def test_takeout_gives_time_place_and_description(read):
