@@ -38,7 +38,7 @@ def differences(decoded: Decoded, expected: dict[str, Any]) -> Iterator[str]:
         yield f"size {decoded.width} x {decoded.height}, not {size}"
 
     date = expected_date(expected)
-    taken = found.clock or found.instant
+    taken = found.clock or found.instant or found.created
     if date and not (taken and taken.strftime("%Y:%m:%d %H:%M:%S") == date[:19]):
         yield f"date {taken}, not {date}"
     offset = expected.get("offset") or "".join(re.findall(r"[-+]\d\d:\d\d$", date))
@@ -94,7 +94,9 @@ def main() -> int:
         thumbnails[name] = make_thumbnail(decoded.frames[0].image)
         faults = [*differences(decoded, expected), *filter(None, [decoded.warning])]
         wrong += bool(faults)
-        if not expected_date(expected) and (taken := decoded.metadata.clock or decoded.metadata.instant):
+        if not expected_date(expected) and (
+            taken := decoded.metadata.clock or decoded.metadata.instant or decoded.metadata.created
+        ):
             print(f"{name}: note: dated {taken} by a tag that expected.json does not list")
         for fault in faults:
             print(f"{name}: {fault}")

@@ -16,7 +16,9 @@ create table timeline (
     by_clock integer, -- null if it lacks its zone
     by_utc integer, -- null if only its clock time is known
     zone text check (zone in ('gives', 'lacks')),
-    place text check (place in ('gives', 'lacks'))
+    place text check (place in ('gives', 'lacks')),
+    lat real,
+    lon real
 );
 create index timeline_zones on timeline (zone, by_utc) where zone is not null;
 create index timeline_zones_in_folders on timeline (folder, by_utc) where zone = 'gives';

@@ -98,18 +98,39 @@ class Sidecars:
 
 
 @dataclass(frozen=True)
-class Description:
-    """What is shown of a picture, chosen from its own metadata, its sidecars, its name and its mtime."""
+class Taken:
+    """When a picture was taken, and how that is known."""
 
-    taken_at: datetime  # the clock time where it was taken; aware if the offset is known
-    date_source: DateSource
+    start: datetime  # the clock time where it was taken, or the start of its period; aware if the offset is known
+    precision: Precision
+    source: DateSource
+    zone_source: ZoneSource | None
+    rank: int  # among the files of one photo, the time with the lowest counts
+
+    @property
+    def iso(self) -> str:
+        return iso_date(self.start, self.precision)
+
+
+def iso_date(start: datetime, precision: Precision) -> str:
+    """ISO 8601, which leaves out what is not known: `1987-07`."""
+    return start.isoformat(timespec="seconds")[: {"year": 4, "month": 7, "day": 10}.get(precision)]
+
+
+@dataclass(frozen=True)
+class Description:
+    """What is shown of a picture, chosen from its own metadata, its sidecars, its names and its mtime."""
+
+    taken: Taken
     lat: float | None
     lon: float | None
+    typed_place: tuple[str, ...] | None
     camera: str | None
     lens: str | None
     rating: int | None
     caption: str | None
     title: str | None
+    notes: tuple[str, ...]
     keywords: tuple[str, ...]
     people: tuple[str, ...]
     albums: tuple[str, ...]
@@ -155,11 +176,13 @@ class Photo:
     height: int
     duration: float | None
     size: int
-    taken_at: str
+    taken_at: str  # ISO 8601, cut short where only the day, the month or the year is known
     date_source: DateSource
+    zone_source: ZoneSource | None
     lat: float | None
     lon: float | None
     place: str | None
+    place_source: PlaceSource | None
     camera: str | None
     lens: str | None
     rating: int | None

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -55,6 +56,22 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("PHOTOSEARCH_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def in_utc(monkeypatch):
+    """Sets this computer's time zone to UTC. Call it with the name of a zone to set another."""
+    if not hasattr(time, "tzset"):
+        pytest.skip("the time zone cannot be changed here")
+    with monkeypatch.context() as patch:
+
+        def set_zone(name):
+            patch.setenv("TZ", name)
+            time.tzset()
+
+        set_zone("UTC")
+        yield set_zone
+    time.tzset()
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from photosearch.catalog import stage_runs
 from photosearch.catalog.database import IDS, Database, as_text, id_list
-from photosearch.records import KINDS, Claim, Description, Kind, Media, Metadata, Place, Region
+from photosearch.records import KINDS, Claim, Description, Kind, Media, Metadata, Place, Region, ZoneSource
 
 MOST_COPIES = 50
 MOST_WITH_ONE_ID = 16  # a Live Photo with its exports has fewer; past this, the id is some tool's constant
@@ -27,13 +27,15 @@ class Content:
     metadata: Metadata
     perceptual_hash: bytes
     warning: str | None
+    turn: int | None = None  # the orientation that it was given in place of its own
 
 
 @dataclass(frozen=True)
 class Copy:
-    """What one of a photo's files says about it: its name, its mtime and its sidecars."""
+    """What one of a photo's files says about it: its names, its mtime and its sidecars."""
 
     directory_id: int
+    directory: str
     name: str
     stem: bytes
     mtime_ns: int
@@ -52,10 +54,11 @@ def store(db: Database, key: bytes, content: Content, thumbnails: Sequence[tuple
     photo_id = reserve(db, key)
     db.run(
         """update photos set media = ?, width = ?, height = ?, duration = ?, perceptual_hash = ?, warning = ?,
-        metadata = ?, content_id = ? where id = ?""",
+        metadata = ?, content_id = ?, turn = ? where id = ?""",
         [
             content.media, content.width, content.height, content.duration, content.perceptual_hash,
-            _text(content.warning), dump_metadata(content.metadata), _text(content.metadata.content_id), photo_id,
+            _text(content.warning), dump_metadata(content.metadata), _text(content.metadata.content_id), content.turn,
+            photo_id,
         ],
     )  # fmt: skip
     db.run("delete from thumbnails where photo_id = ?", [photo_id])
@@ -79,22 +82,32 @@ def is_video(db: Database, photo_id: int) -> bool:
 
 def contents(db: Database, ids: Iterable[int]) -> dict[int, Content]:
     rows = db.rows(
-        f"""select id, media, width, height, duration, metadata, perceptual_hash, warning from photos
+        f"""select id, media, width, height, duration, metadata, perceptual_hash, warning, turn from photos
         where id in {IDS} and media is not null""",
         [id_list(ids)],
     )
-    return {row[0]: Content(row[1], row[2], row[3], row[4], load_metadata(row[5]), row[6], row[7]) for row in rows}
+    return {row[0]: Content(row[1], row[2], row[3], row[4], load_metadata(row[5]), *row[6:]) for row in rows}
 
 
 def copies(db: Database, photo_id: int) -> list[Copy]:
     """The photo's oldest files. The number is limited, since a logo can lie in thousands of folders."""
     rows = db.rows(
-        """select directory_id, name, stem, mtime_ns, sidecar_metadata from live_files
-        where photo_id = ? order by mtime_ns limit ?""",
+        """select directory_id, (select path from directories where id = directory_id), name, stem, mtime_ns,
+        sidecar_metadata from live_files where photo_id = ? order by mtime_ns limit ?""",
         [photo_id, MOST_COPIES],
     )
-    rows.sort(key=lambda row: (row[3], row[1]))
-    return [Copy(row[0], os.fsdecode(row[1]), row[2], row[3], load_metadata(row[4])) for row in rows]
+    rows.sort(key=lambda row: (row[4], row[2], row[1]))
+    return [
+        Copy(id, os.fsdecode(directory), os.fsdecode(name), stem, mtime_ns, load_metadata(sidecar))
+        for id, directory, name, stem, mtime_ns, sidecar in rows
+    ]
+
+
+def renew_stems(db: Database, ids: Iterable[int], stem_of: Callable[[str], str]) -> None:
+    """For the files of these photos, after a change to which names belong together."""
+    rows = db.rows(f"select id, name, stem from files where photo_id in {IDS}", [id_list(ids)])
+    stems = ((os.fsencode(stem_of(os.fsdecode(name))), id, old) for id, name, old in rows)
+    db.run_many("update files set stem = ? where id = ?", [(new, id) for new, id, old in stems if new != old])
 
 
 def relatives(db: Database, photo_id: int, copies: Iterable[Copy]) -> set[int]:
@@ -147,22 +160,51 @@ def describe(
     """`lead_id` is the photo that stands for its stack; `kinds` are those that `type:` finds it under."""
     if kind == "raw" and lead_id == photo_id and not db.value("select shown from photos where id = ?", [photo_id]):
         stage_runs.make_due(db, "text", [photo_id])  # its text was not read while a JPEG stood for it
-    camera, clock = _text(about.camera), int(about.taken_at.replace(microsecond=0, tzinfo=UTC).timestamp())
+    camera, taken = _text(about.camera), about.taken
+    place_source = "gps" if about.lat is not None else "text" if place else None
     if camera:
         db.run("insert or ignore into cameras (name) values (?)", [camera])
     db.run(
         """update photos set revision = ?, missing_since = null, lead_id = ?, shown = ?, kind = ?, kinds = ?,
         file_count = ?, is_live = ?, is_favourite = ?, title = ?, compared_up_to = 0,
-        taken_at = ?, taken = ?, date_source = ?, lat = ?, lon = ?, place_id = ?,
+        taken_at = ?, taken = ?, date_source = ?, zone_source = ?, lat = ?, lon = ?, place_id = ?, place_source = ?,
         camera_id = (select id from cameras where name = ?), lens = ?, rating = ?, caption = ? where id = ?""",
         [
             db.revision(), lead_id, lead_id == photo_id, kind, sum(map(kind_bit, set(kinds))), file_count,
             is_live, about.favourite, _text(about.title),
-            about.taken_at.isoformat(timespec="seconds"), clock, about.date_source,
-            about.lat, about.lon, place and _place_id(db, place), camera, _text(about.lens), about.rating,
-            _text(about.caption), photo_id,
+            taken.iso, _seconds(taken.start), taken.source, taken.zone_source,
+            about.lat, about.lon, place and _place_id(db, place), place_source,
+            camera, _text(about.lens), about.rating, _text(about.caption), photo_id,
         ],
     )  # fmt: skip
+
+
+def set_zone(db: Database, photo_id: int, taken_at: datetime, source: ZoneSource) -> None:
+    db.run(
+        """update photos set revision = :revision, taken_at = :at, taken = :taken, zone_source = :source
+        where id = :id and (taken_at != :at or zone_source != :source)""",
+        {
+            "revision": db.revision(), "at": taken_at.isoformat(), "taken": _seconds(taken_at), "source": source,
+            "id": photo_id,
+        },
+    )  # fmt: skip
+
+
+def set_nearby_place(db: Database, photo_id: int, place: Place | None) -> None:
+    db.run(
+        """update photos set revision = :revision, place_id = :place, place_source = iif(:place, 'nearby', null)
+        where id = :id and place_id is not :place""",
+        {"revision": db.revision(), "place": place and _place_id(db, place), "id": photo_id},
+    )
+
+
+def drop_unused_places(db: Database) -> None:
+    db.run("delete from places where id not in (select place_id from photos where place_id is not null)")
+
+
+def _seconds(clock: datetime) -> int:
+    """The clock time, counted as if it were UTC."""
+    return int(clock.replace(microsecond=0, tzinfo=UTC).timestamp())
 
 
 def hide(db: Database, ids: Iterable[int]) -> None:

@@ -12,9 +12,9 @@ from photosearch.records import Person, Tag
 
 _FIELDS = {
     "kind": "kind", "width": "width", "height": "height", "duration": "duration", "taken_at": "taken_at",
-    "date_source": "date_source", "lat": "lat", "lon": "lon", "place": "places.label", "camera": "cameras.name",
-    "lens": "lens", "rating": "rating", "favourite": "is_favourite", "title": "title", "caption": "caption",
-    "text": "nullif(texts.text, '')",
+    "date_source": "date_source", "zone_source": "zone_source", "lat": "lat", "lon": "lon", "place": "places.label",
+    "place_source": "place_source", "camera": "cameras.name", "lens": "lens", "rating": "rating",
+    "favourite": "is_favourite", "title": "title", "caption": "caption", "text": "nullif(texts.text, '')",
 }  # fmt: skip
 
 

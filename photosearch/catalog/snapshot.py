@@ -21,8 +21,11 @@ from photosearch.errors import PhotosearchError
 _NONE = 2**62  # the `first_vector` of a photo that has no vector
 _PHOTO_COLUMNS = {
     "shown": "?", "lead": "<i4", "kinds": "u1", "taken": "<i8", "place": "<i4", "camera": "<i4", "rating": "i1",
-    "files": "u1", "traits": "u1", "seconds": "<i4", "first_vector": "<i8",
+    "files": "u1", "traits": "u1", "seconds": "<i4", "more_days": "<u2", "first_vector": "<i8",
 }  # fmt: skip
+# For a photo that is dated only to its year or month: how many days after `taken` it may have been taken.
+_MORE_DAYS = """iif(length(taken_at) in (4, 7), strftime('%s', taken, 'unixepoch',
+    iif(length(taken_at) = 4, '+1 year', '+1 month')) / 86400 - taken / 86400 - 1, 0)"""
 _ROW_COLUMNS = {"vector_id": "<i8", "photo": "<i4", "at": "<f4", "masked": "?", "scale": "<f4"}
 _MOST_BLOCKS = 16
 _MOST_MASKS = 64
@@ -122,7 +125,7 @@ def _with_changed_photos(db: Database, old: Snapshot, model_id: int | None) -> S
     for chunk in db.chunks(
         f"""select id, shown, coalesce(lead_id, 0), kinds, taken, coalesce(place_id, 0), coalesce(camera_id, 0),
             coalesce(rating, 0), min(file_count, 255), {traits}, iif(media = 'video', coalesce(round(duration), 0), -1),
-            coalesce((select min(id) from vectors where photo_id = p.id and model_id = ?), {_NONE})
+            {_MORE_DAYS}, coalesce((select min(id) from vectors where photo_id = p.id and model_id = ?), {_NONE})
         from photos p where revision > ?""",
         [model_id, old.revision],
     ):

@@ -1,5 +1,6 @@
 """Tags: their names, and which photos have them."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +9,23 @@ from photosearch.catalog.database import IDS, Database, as_text, id_list, now
 from photosearch.catalog.tables import TAGS_ON_PHOTOS, USER_DATA, WORDS_ON_TAGS
 from photosearch.records import Count, Undo
 from photosearch.user_text import fold
+
+# The tops of keyword trees. Only some photos of people are filed under `People`, so in a sentence it stays a word.
+_HEADINGS = (
+    "people",
+    "persons",
+    "person",
+    "faces",
+    "places",
+    "locations",
+    "events",
+    "things",
+    "objects",
+    "who",
+    "what",
+    "where",
+    "when",
+)
 
 
 def find(db: Database, name: str) -> int | None:
@@ -32,9 +50,10 @@ def given_names(db: Database) -> list[str]:
     """Those that say more than their words tell the model: put on photos, taught, or defined by prompts."""
     return db.column(
         """select name from tags where exists (select 1 from user_tags where tag_id = tags.id and present)
-        or exists (select 1 from file_tags where tag_id = tags.id)
+        or folded not in (select value from json_each(?)) and exists (select 1 from file_tags where tag_id = tags.id)
         or exists (select 1 from tagged_files where tag_id = tags.id)
-        or exists (select 1 from tag_definitions where tag_id = tags.id and (words is not name or prompts != '[]'))"""
+        or exists (select 1 from tag_definitions where tag_id = tags.id and (words is not name or prompts != '[]'))""",
+        [json.dumps(_HEADINGS)],
     )
 
 

@@ -7,6 +7,14 @@ from photosearch.cli.progress import open_library
 from photosearch.records import Photo
 from photosearch.user_text import printable
 
+_ZONE_SOURCES = {
+    "position": "; time zone of its place",
+    "name": "; time zone from its name",
+    "nearby": "; time zone of nearby photos",
+    "computer": "; time zone of this computer",
+}
+_PLACE_SOURCES = {"gps": "from gps", "text": "from text typed in another program", "nearby": "from nearby photos"}
+
 
 @click.command()
 @click.argument("file", type=click.Path(readable=False))
@@ -27,10 +35,11 @@ def info(file: str, as_json: bool) -> None:
 def _facts(photo: Photo) -> list[tuple[str, str | None]]:
     length = f", {photo.duration:.0f} s" if photo.duration else ""
     tags = (f"{tag.name} ({f'{tag.confidence:.0%}' if tag.source == 'auto' else tag.source})" for tag in photo.tags)
+    zone = "" if photo.date_source == "mtime" else _ZONE_SOURCES.get(photo.zone_source or "", "")
     return [
         ("Kind", f"{photo.kind}, {photo.width} x {photo.height}{length}, {photo.size / 1e6:.2f} MB"),
-        ("Taken", f"{photo.taken_at.replace('T', ' ')} (from {photo.date_source})"),
-        ("Place", photo.place),
+        ("Taken", f"{photo.taken_at.replace('T', ' ')} (from {photo.date_source}{zone})"),
+        ("Place", photo.place and f"{photo.place} ({_PLACE_SOURCES[photo.place_source or 'gps']})"),
         ("GPS", None if photo.lat is None else f"{photo.lat:.5f}, {photo.lon:.5f}"),
         ("Camera", photo.camera),
         ("Lens", photo.lens),

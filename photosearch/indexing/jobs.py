@@ -55,6 +55,7 @@ class Source:
     key: bytes
     is_video: bool
     settings: Settings
+    turn: int | None = None  # the orientation that a sidecar gives it
 
     def run(self, worker: Worker, seconds: float, job: Callable[..., T], *arguments: object, resident: int = 0) -> T:
         """Runs `job(self, *arguments)` in a worker. Before the file is blamed for a failure, its decoder is checked."""
@@ -86,7 +87,7 @@ class Source:
         """Upright, in sRGB, and as small as is cheap while both of its sides are at least `side`."""
         from photosearch.media.decode import decode
 
-        return decode(self.path, side, self.settings, self.read()).frames[0].image
+        return decode(self.path, side, self.settings, self.read(), self.turn).frames[0].image
 
 
 def identify(path: Path, scanned: tuple[int, int], settings: Settings) -> Identity:
@@ -115,11 +116,12 @@ def prepare(source: Source, preprocess: Preprocess) -> Prepared:
     from photosearch.media.decode import decode
     from photosearch.media.thumbnail import make_thumbnail, perceptual_hash
 
-    found = decode(source.path, max(preprocess.side, _THUMBNAIL_SIDE), source.settings, source.read())
+    found = decode(source.path, max(preprocess.side, _THUMBNAIL_SIDE), source.settings, source.read(), source.turn)
     images = [frame.image for frame in found.frames]
     content = Content(
-        found.kind, found.width, found.height, found.duration, found.metadata, perceptual_hash(images[0]), found.warning
-    )
+        found.kind, found.width, found.height, found.duration, found.metadata, perceptual_hash(images[0]),
+        found.warning, None if found.metadata.orientation in (None, source.turn) else source.turn,
+    )  # fmt: skip
     return Prepared(
         content,
         [frame.at for frame in found.frames],
@@ -134,8 +136,8 @@ def read_metadata(source: Source) -> Metadata:
     return decode(source.path, 0, source.settings, source.read()).metadata
 
 
-def picture_of(path: Path, side: int, settings: Settings, at: float | None) -> Image:
+def picture_of(path: Path, side: int, settings: Settings, at: float | None, turn: int | None = None) -> Image:
     """For any file, indexed or not."""
     from photosearch.media.decode import decode_frame
 
-    return decode_frame(path, side, settings, at)
+    return decode_frame(path, side, settings, at, turn)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
@@ -10,8 +11,9 @@ from PIL import Image, PngImagePlugin, UnidentifiedImageError
 from photosearch.errors import MediaError
 from photosearch.media.formats import HEAD_BYTES, kind_of, sniff
 from photosearch.media.limits import check_file_size
-from photosearch.media.pixels import CUT_OFF, Decoded
+from photosearch.media.pixels import CUT_OFF, Decoded, Frame, finish, turned
 from photosearch.media.raw import decode_raw, is_raw_tiff
+from photosearch.media.regions import inverse
 from photosearch.media.still import decode_still
 from photosearch.records import Media
 from photosearch.settings import Settings
@@ -22,12 +24,12 @@ PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Photoshop writ
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl\.")  # warnings about odd tags
 
 
-def decode(path: Path, side: int, settings: Settings, data: bytes | None = None) -> Decoded:
+def decode(path: Path, side: int, settings: Settings, data: bytes | None = None, turn: int | None = None) -> Decoded:
     """Each picture is as small as is cheap while both of its sides are at least `side`. With a `side` of 0,
     only the metadata is wanted, and there may be no picture.
 
-    `data` is the file's whole content, if that has been read already. An OSError means that the file cannot be read
-    now; a MediaError, that its content cannot be used.
+    `data` is the file's whole content, if that has been read already. `turn` is an orientation to use in place of a
+    still's own. An OSError means that the file cannot be read now; a MediaError, that its content cannot be used.
     """
     kind, form = _identify(path, data)
     with _explained(form if kind != "video" else "video"):
@@ -38,11 +40,28 @@ def decode(path: Path, side: int, settings: Settings, data: bytes | None = None)
         check_file_size(path.stat().st_size if data is None else len(data), settings)
         data = path.read_bytes() if data is None else data
         if kind == "raw" or (form == "TIFF" and is_raw_tiff(data, kind_of(path.name) == "raw")):
-            return decode_raw(data, side, settings)
-        return decode_still(data, form, side, settings)
+            return _turned(decode_raw(data, side, settings), turn)
+        return _turned(decode_still(data, form, side, settings), turn)
 
 
-def decode_frame(path: Path, side: int, settings: Settings, at: float | None = None) -> Image.Image:
+def _turned(still: Decoded, turn: int | None) -> Decoded:
+    """Its metadata keeps the file's own orientation, which is undone before the other one is applied."""
+    still = replace(still, metadata=replace(still.metadata, orientation=still.orientation))
+    if not turn or turn == still.orientation:
+        return still
+    back = inverse(still.orientation)
+    frames = tuple(Frame(_transposed(_transposed(frame.image, back), turn)) for frame in still.frames)
+    width, height = turned(turned((still.width, still.height), back), turn)
+    return replace(still, frames=frames, width=width, height=height, orientation=turn)
+
+
+def _transposed(image: Image.Image, orientation: int) -> Image.Image:
+    return finish(image, min(image.size), orientation)
+
+
+def decode_frame(
+    path: Path, side: int, settings: Settings, at: float | None = None, turn: int | None = None
+) -> Image.Image:
     """One picture. Of a video, the frame at `at` seconds, or else the most representative one."""
     if at is not None:
         kind, form = _identify(path, None)
@@ -51,7 +70,7 @@ def decode_frame(path: Path, side: int, settings: Settings, at: float | None = N
 
             with _explained("video"):
                 return frame_at(path, form, side, settings, at)
-    return decode(path, side, settings).frames[0].image
+    return decode(path, side, settings, turn=turn).frames[0].image
 
 
 def _identify(path: Path, data: bytes | None) -> tuple[Media, str]:

@@ -4,7 +4,8 @@ import re
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import timedelta
+from dataclasses import replace
+from datetime import UTC, timedelta
 from io import BytesIO
 from typing import Any
 
@@ -12,7 +13,8 @@ from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from photosearch.errors import MediaError
-from photosearch.media import fields
+from photosearch.media import devices, fields
+from photosearch.media.keywords import read_keywords
 from photosearch.media.xmp import Packet
 from photosearch.records import Metadata
 
@@ -20,6 +22,7 @@ Tags = Mapping[int, Any]
 
 _APPLE_NOTE = b"Apple iOS\0"
 _APPLE_CONTENT_ID = 0x11
+_SCANNED = (b"\1", b"\2", 1, 2)  # values of FileSource: film, and a print
 _SCREENSHOT_TOOL = re.compile(r"screenshot|greenshot|spectacle|flameshot|snipping|sharex|snagit", re.IGNORECASE)
 
 
@@ -28,13 +31,14 @@ def read_embedded(image: Image.Image) -> Metadata:
     exif = exif_of(image)
     xmp = image.info.get("xmp") or tag_value(exif, Base.XMLPacket)
     stated = read_tags(exif, directory(exif, IFD.Exif), directory(exif, IFD.GPSInfo), xmp, _iptc(image))
+    texts = {re.sub(r"^exif:|\W", "", str(key).lower()): value for key, value in image.info.items()}
     png_text = Metadata(
-        clock=fields.time(image.info.get("Creation Time")),
-        caption=fields.caption(image.info.get("Description")),
-        title=fields.title(image.info.get("Title")),
-        screenshot=bool(_SCREENSHOT_TOOL.search(str(image.info.get("Software", "")))),
+        created=fields.time(texts.get("createdate") or texts.get("datetimedigitized")),
+        caption=fields.caption(texts.get("description")),
+        title=fields.title(texts.get("title")),
+        screenshot=bool(_SCREENSHOT_TOOL.search(str(texts.get("software", "")))),
     )
-    return fields.merge(stated, png_text)
+    return fields.merge(stated, fields.dated(texts.get("datetimeoriginal") or texts.get("creationtime")), png_text)
 
 
 def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Metadata | None = None) -> Metadata:
@@ -43,34 +47,52 @@ def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Meta
     def tag(number: int) -> Any:  # some writers, and TIFF/EP, put a photo's tags in the main directory
         return tag_value(photo, number) or tag_value(main, number)
 
-    zone = tag(Base.OffsetTimeOriginal)
-    description = _decoded(tag(Base.ImageDescription))
+    zone, make, model = tag(Base.OffsetTimeOriginal), _decoded(tag(Base.Make)), _decoded(tag(Base.Model))
+    camera, description = fields.camera(make, model), _decoded(tag(Base.ImageDescription))
+    if fields.text(description) in (camera, fields.text(make), fields.text(model)):
+        description = ""
+    title, subject, comment = (_windows(tag(number)) for number in (Base.XPTitle, Base.XPSubject, Base.XPComment))
     capture = Metadata(
-        clock=fields.time(_decoded(tag(Base.DateTimeOriginal)), zone),
-        camera=fields.camera(_decoded(tag(Base.Make)), _decoded(tag(Base.Model))),
+        created=fields.time(_decoded(tag(Base.DateTimeDigitized)), tag(Base.OffsetTimeDigitized) or zone),
+        camera=camera,
         lens=fields.lens(_decoded(tag(Base.LensModel))),
         content_id=_content_id(tag(Base.MakerNote)),
     )
-    notes = Metadata(
-        clock=fields.time(_decoded(tag(Base.DateTimeDigitized)), tag(Base.OffsetTimeDigitized) or zone),
+    words = Metadata(
         rating=fields.rating(tag_value(main, Base.Rating)),
-        caption=fields.caption(description, _windows(tag(Base.XPTitle)), _windows(tag(Base.XPComment))),
-        title=fields.title(_windows(tag(Base.XPTitle))),
-        keywords=fields.keywords(_windows(tag(Base.XPKeywords)).split(";")),
+        caption=fields.caption(description, title, comment),
+        title=fields.title(title),
+        notes=fields.notes(title, subject, comment),
+        keywords=read_keywords(_windows(tag(Base.XPKeywords)).split(";"), camera),
         screenshot=fields.says_screenshot(description, _decoded(tag(Base.UserComment)).rstrip("\0 ")[-10:]),
     )
-    # EXIF's modification time counts as the time of capture only if a camera wrote the file.
-    changed = Metadata(clock=fields.time(_decoded(tag(Base.DateTime))) if capture.camera else None)
-    stated, created = read_xmp(xmp)
-    return fields.merge(capture, _position(gps), _gps_time(gps), stated, iptc or Metadata(), notes, created, changed)
+    # EXIF's modification time says when the picture was made only if a device wrote the file.
+    changed = Metadata(created=fields.time(_decoded(tag(Base.DateTime))) if camera else None)
+    stated, created = read_xmp(xmp, camera)
+    original = fields.dated(_decoded(tag(Base.DateTimeOriginal)), zone)
+    found = fields.merge(
+        original, capture, _position(gps), _gps_time(gps), stated, iptc or Metadata(), words, created, changed
+    )
+    is_scan = tag(Base.FileSource) in _SCANNED or devices.is_scanner(found.camera, _decoded(tag(Base.Software)))
+    is_shot = not is_scan and (devices.is_camera(found.camera) or bool(tag(Base.ExposureTime) or tag(Base.FNumber)))
+    return _with_capture_time(found, is_scan, is_shot)
 
 
-def read_xmp(xmp: object) -> tuple[Metadata, Metadata]:
+def _with_capture_time(found: Metadata, is_scan: bool, is_shot: bool) -> Metadata:
+    """A camera makes its file at the moment of capture. A scanner may give the time of the scan as that moment."""
+    if is_shot:
+        return replace(fields.merge(found, Metadata(clock=found.created)), created=None)
+    if is_scan and found.clock and found.created and fields.wall(found.clock) == fields.wall(found.created):
+        return replace(found, clock=None, precision=None, created=found.clock)
+    return found
+
+
+def read_xmp(xmp: object, camera: str | None = None) -> tuple[Metadata, Metadata]:
     """An embedded XMP packet's metadata and, apart from that, its creation date."""
     if isinstance(xmp, str | bytes):
         with suppress(MediaError):
             packet = Packet(xmp.encode(errors="replace") if isinstance(xmp, str) else xmp)
-            return packet.metadata(), packet.creation()
+            return replace(packet.metadata(camera), orientation=None), packet.creation()
     return Metadata(), Metadata()
 
 
@@ -139,8 +161,9 @@ def _position(gps: Tags) -> Metadata:
 def _gps_time(gps: Tags) -> Metadata:
     with suppress(Exception):
         hours, minutes, seconds = _numbers(gps[GPS.GPSTimeStamp])
-        if day := fields.time(gps[GPS.GPSDateStamp], "Z"):
-            return Metadata(instant=day + timedelta(hours=hours, minutes=minutes, seconds=int(seconds)))
+        if day := fields.time(gps[GPS.GPSDateStamp]):
+            since = timedelta(hours=hours, minutes=minutes, seconds=int(seconds))
+            return Metadata(instant=day.replace(tzinfo=UTC) + since)
     return Metadata()
 
 
@@ -167,9 +190,13 @@ def _iptc(image: Image.Image) -> Metadata | None:
         value = records.get((2, dataset))
         return [_decoded(item) for item in (value if isinstance(value, list) else [value])]
 
-    return Metadata(
-        clock=fields.time(f"{texts(55)[0]} {texts(60)[0]}"),
+    spot, city, region, country, code = (texts(dataset)[0] for dataset in (92, 90, 95, 101, 100))
+    stated = Metadata(
+        created=fields.time(f"{texts(62)[0]} {texts(63)[0]}"),
+        typed_place=fields.typed_place(spot, city, region, country or code),
         caption=fields.caption(*texts(120)),
         title=fields.title(*texts(5), *texts(105)),
-        keywords=fields.keywords(texts(25)),
+        notes=fields.notes(*texts(5), *texts(105)),
+        keywords=read_keywords(texts(25)),
     )
+    return fields.merge(fields.dated(f"{texts(55)[0]} {texts(60)[0]}"), stated)

@@ -56,7 +56,7 @@ def _decode(raw: Any, data: bytes, side: int, settings: Settings) -> Decoded:
     if not metadata.clock:  # last, because rawpy unpacks the whole sensor to answer
         metadata = fields.merge(metadata, _libraw_metadata(raw))
     if not side:
-        return Decoded((), "raw", *size, None, metadata)
+        return Decoded((), "raw", *size, None, metadata, None, flip or 1)
     image = warning = None
     if preview and min(preview.size) >= min(side, min(size) // 2):
         # Apply the preview's orientation or the RAW's, never both. Some converters store the preview upright.

@@ -26,4 +26,9 @@ def upright(box: Box, orientation: int) -> Box:
 
 
 def as_stored(box: Box, orientation: int) -> Box:
-    return upright(box, {6: 8, 8: 6}.get(orientation, orientation))
+    return upright(box, inverse(orientation))
+
+
+def inverse(orientation: int) -> int:
+    """The orientation that undoes this one."""
+    return {6: 8, 8: 6}.get(orientation, orientation)

@@ -13,7 +13,8 @@ from PIL import Image
 
 from photosearch.errors import MediaError
 from photosearch.media.pixels import Decoded, Frame, Size
-from photosearch.media.video_stream import TICK, VideoStream, read_video_tags
+from photosearch.media.video_stream import TICK, VideoStream
+from photosearch.media.video_tags import read_video_tags
 from photosearch.settings import Settings
 
 MOST_FRAMES = 32

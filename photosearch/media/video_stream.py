@@ -1,10 +1,8 @@
 """One video stream, read through FFmpeg: seeking, decoding, and frames as upright sRGB pictures."""
 
-import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from itertools import chain
 from typing import BinaryIO
 
@@ -13,12 +11,9 @@ from av.stream import Disposition
 from PIL import Image
 
 from photosearch.errors import MediaError
-from photosearch.media import fields
 from photosearch.media.colour import CodePoints
-from photosearch.media.embedded import read_xmp
 from photosearch.media.limits import check_size, reserve_memory
 from photosearch.media.pixels import Size, finish, turned
-from photosearch.records import Metadata
 from photosearch.settings import Settings
 
 TICK = 0.002  # seconds; times that differ by less are the same
@@ -35,17 +30,17 @@ class VideoStream:
     """Times are seconds from the start, as a player shows them."""
 
     def __init__(self, file: BinaryIO, demuxer: str, settings: Settings) -> None:
-        self._file, self._demuxer, self._settings = file, demuxer, settings
+        self.file, self._demuxer, self._settings = file, demuxer, settings
         self.damaged = False
         self._open()
         self._start = (self.container.start_time or 0) / av.time_base
         self.duration = (self.container.duration or 0) / av.time_base
 
     def _open(self) -> None:
-        self._file.seek(0)
+        self.file.seek(0)
         # A named demuxer and no protocols: nothing in the file can make FFmpeg open another file or a URL.
         options = {"protocol_whitelist": "none", "export_xmp": "1"}
-        self.container = av.open(self._file, "r", self._demuxer, container_options=options, metadata_errors="replace")
+        self.container = av.open(self.file, "r", self._demuxer, container_options=options, metadata_errors="replace")
         streams = [s for s in self.container.streams.video if not s.disposition & Disposition.attached_pic]
         if not streams:
             raise MediaError("it holds only sound, and no picture" if self.container.streams.audio else "it is empty")
@@ -126,44 +121,3 @@ def _orientation(frame: av.VideoFrame) -> int | None:
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))
     unit = max(abs(a), abs(b), 1), max(abs(c), abs(d), 1)
     return _ORIENTATIONS.get((round(a / unit[0]), round(b / unit[0]), round(c / unit[1]), round(d / unit[1])))
-
-
-_ISO_6709 = re.compile(r"([-+]\d+(?:\.\d*)?)([-+]\d+(?:\.\d*)?)")
-# Behind its label and a count, AVCHD has records of a tag and four bytes: zone, year and month; day and time.
-_AVCHD_TIME = re.compile(rb"MDPM.(?:.{5})*?\x18.(...)\x19(....)", re.DOTALL)
-
-
-def read_video_tags(video: VideoStream, demuxer: str) -> Metadata:
-    raw_tags = {**video.stream.metadata, **video.container.metadata}
-    tags = {key.lower().removeprefix("com.apple.quicktime."): value for key, value in raw_tags.items()}
-    dated = tags.get("date", "")
-    clock = fields.time(tags.get("creationdate")) or (fields.time(dated) if len(dated) > len("2019") else None)
-    instant = fields.time(tags.get("creation_time"))
-    if demuxer == "mpegts":
-        clock = _camcorder_clock(video)
-    elif instant and demuxer == "avi":  # in AVI, cameras write local time and not UTC
-        clock, instant = clock or fields.wall(instant), None
-    elif instant and (zone := fields.offset(tags.get("com.samsung.android.utc_offset"))):
-        clock = clock or instant.astimezone(zone)
-    own = Metadata(
-        clock=clock,
-        instant=instant if instant and instant.tzinfo else None,
-        camera=fields.camera(
-            tags.get("make") or tags.get("com.android.manufacturer"), tags.get("model") or tags.get("com.android.model")
-        ),
-        lens=fields.lens(tags.get("camera.lens_model")),
-        caption=fields.caption(tags.get("description"), tags.get("title")),
-        title=fields.title(tags.get("title")),
-        keywords=fields.keywords(re.split("[,;]", tags.get("keywords", ""))),
-        content_id=fields.text(tags.get("content.identifier")),
-    )
-    place = _ISO_6709.match(tags.get("location.iso6709") or tags.get("location") or "")
-    position = fields.position(float(place[1]), float(place[2])) if place else Metadata()
-    return fields.merge(own, position, read_xmp(tags.get("xmp"))[0])
-
-
-def _camcorder_clock(video: VideoStream) -> datetime | None:
-    """An MTS file has no tags; its time is in decimal digits inside the first frame's header."""
-    header = bytes(next(video.packets(0), b""))[:4096].replace(b"\0\0\3", b"\0\0")  # without H.264's escapes
-    match = _AVCHD_TIME.search(header)
-    return fields.time(f"{match[1].hex()}{match[2][:1].hex()} {match[2][1:].hex()}") if match else None

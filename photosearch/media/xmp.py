@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC
+from html import unescape
 
 from lxml import etree
 
 from photosearch.errors import MediaError
 from photosearch.media import fields
+from photosearch.media.keywords import is_bookkeeping, read_keywords
 from photosearch.records import NOWHERE, Box, Metadata, Region
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -21,6 +24,10 @@ PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
 LIGHTROOM = "http://ns.adobe.com/lightroom/1.0/"
 DIGIKAM = "http://www.digikam.org/ns/1.0/"
 IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
+IPTC_CORE = "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/"
+ACDSEE = "http://ns.acdsee.com/iptc/1.0/"
+PDF = "http://ns.adobe.com/pdf/1.3/"
+MWG_KEYWORDS = "http://www.metadataworkinggroup.com/schemas/keywords/"
 MWG_REGIONS = "http://www.metadataworkinggroup.com/schemas/regions/"
 MICROSOFT_REGION = "http://ns.microsoft.com/photo/1.2/t/Region#"
 AREA = "http://ns.adobe.com/xmp/sType/Area#"
@@ -32,6 +39,16 @@ AUTO_TAGS = "AutoTags"
 USER_PEOPLE = "UserPeople"
 AUTO_PEOPLE = "AutoPeople"
 
+# The properties that hold paths in a tree of keywords, with their separators.
+_TREES = (
+    (LIGHTROOM, "hierarchicalSubject", "|"),
+    (DIGIKAM, "TagsList", "/"),
+    ("http://ns.microsoft.com/photo/1.0/", "LastKeywordXMP", "/"),
+    ("http://ns.microsoft.com/photo/1.0", "LastKeywordXMP", "/"),
+    ("http://ns.iview-multimedia.com/mediapro/1.0/", "CatalogSets", "|"),
+    ("http://ns.microsoft.com/expressionmedia/1.0/", "CatalogSets", "|"),
+    (ACDSEE, "keywords", "|"),
+)
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:/[1-9]\d*)?")
 
@@ -71,26 +88,54 @@ class Packet:
 
     def creation(self) -> Metadata:
         """When the file was made. For a scan or an edit that is later than the capture, so it counts last."""
-        return Metadata(clock=fields.time(self.first(XMP, "CreateDate")))
+        return Metadata(created=fields.time(self.first(XMP, "CreateDate") or self.first(EXIF, "DateTimeDigitized")))
 
-    def metadata(self) -> Metadata:
+    def metadata(self, camera: str | None = None) -> Metadata:
+        """`camera` is the one that the file around this packet names."""
         guessed = fields.people(self.all(PHOTOSEARCH, AUTO_PEOPLE))  # they must not come back as facts
         people = fields.people([*names_in_structures(self._root), *self.all(IPTC, "PersonInImage")])
+        own_camera = fields.camera(self.first(TIFF, "Make"), self.first(TIFF, "Model"))
+        titles, descriptions = [*self.all(DC, "title"), *self.all(PHOTOSHOP, "Headline")], self.all(DC, "description")
+        turn = self.first(TIFF, "Orientation").strip()
+        # The standard calls it GPSTimeStamp, and exiftool GPSDateTime.
+        gps_time = fields.date(self.first(EXIF, "GPSTimeStamp") or self.first(EXIF, "GPSDateTime"), "Z")
         stated = Metadata(
-            clock=fields.time(self.first(EXIF, "DateTimeOriginal")),
-            camera=fields.camera(self.first(TIFF, "Make"), self.first(TIFF, "Model")),
+            fallback=gps_time.start.astimezone(UTC) if gps_time and gps_time.start.tzinfo else None,
+            typed_place=self._typed_place(),
+            orientation=int(turn) if turn in tuple("12345678") else None,
+            camera=own_camera,
             lens=fields.lens(self.first(EXIF_EX, "LensModel") or self.first(AUX, "Lens")),
             rating=fields.rating(self.first(XMP, "Rating")),
-            caption=fields.caption(*self.all(DC, "description"), *self.all(DC, "title")),
-            title=fields.title(*self.all(DC, "title"), self.first(PHOTOSHOP, "Headline")),
-            keywords=fields.keywords([*self._keywords(), *(name for name, _ in regions_of(self._root, "pet"))]),
+            caption=fields.caption(*descriptions, *self.all(ACDSEE, "notes"), *self.all(DC, "title")),
+            title=fields.title(*titles, *self.all(ACDSEE, "caption")),
+            notes=fields.notes(*titles[1:], *descriptions[1:]),
+            keywords=fields.keywords(
+                [*self._keywords(camera or own_camera), *(name for name, _ in regions_of(self._root, "pet"))]
+            ),
             people=tuple(name for name in people if name not in guessed),
             regions=tuple(region for region in self._regions() if region.name not in guessed),
             screenshot=fields.says_screenshot(*self.all(EXIF, "UserComment"), *self.all(DC, "description")),
             exported=any(self.all(PHOTOSEARCH, bag) for bag in (USER_TAGS, AUTO_TAGS, USER_PEOPLE, AUTO_PEOPLE)),
         )
-        created = Metadata(clock=fields.time(self.first(PHOTOSHOP, "DateCreated")))
-        return fields.merge(stated, created, fields.position(self._degrees("Latitude"), self._degrees("Longitude")))
+        dates = (fields.dated(self.first(*name)) for name in ((EXIF, "DateTimeOriginal"), (PHOTOSHOP, "DateCreated")))
+        return fields.merge(stated, *dates, fields.position(self._degrees("Latitude"), self._degrees("Longitude")))
+
+    def _typed_place(self) -> tuple[str, ...] | None:
+        """IPTC's old fields, else its structures for where the camera stood, and for what the picture shows."""
+        old = fields.typed_place(
+            self.first(IPTC_CORE, "Location"), self.first(PHOTOSHOP, "City"), self.first(PHOTOSHOP, "State"),
+            self.first(PHOTOSHOP, "Country") or self.first(IPTC_CORE, "CountryCode"),
+        )  # fmt: skip
+        found = [old]
+        for name in ("LocationCreated", "LocationShown"):
+            for element in self._root.iter(f"{{{IPTC}}}{name}"):
+                top = next(element.iter(f"{{{RDF}}}li"), element)
+                spot, named, city, region, country, code = (
+                    next(_nested(top, IPTC, key), "")
+                    for key in ("Sublocation", "LocationName", "City", "ProvinceState", "CountryName", "CountryCode")
+                )
+                found.append(fields.typed_place(spot or named, city, region, country or code))
+        return next(filter(None, found), None)
 
     def _degrees(self, axis: str) -> float:
         """`50,5.375N`, `50,5,22.5N`, or Apple's plain number with the hemisphere apart."""
@@ -114,18 +159,18 @@ class Packet:
         exported = fields.people(self.all(PHOTOSEARCH, USER_PEOPLE))
         yield from (Region(name, NOWHERE) for name in exported if name not in placed)
 
-    def _keywords(self) -> tuple[str, ...]:
-        flat = self.all(DC, "subject")
-        nested = [path.split("|") for path in self.all(LIGHTROOM, "hierarchicalSubject")]
-        nested += [path.split("/") for path in self.all(DIGIKAM, "TagsList") if path not in flat]
-        # darktable files its own bookkeeping (`darktable|format|nef`) among the keywords.
-        internal = {part for path in nested if path[0] == "darktable" for part in path}
-        leaves = [path[-1] for path in nested if path[0] != "darktable"]
-        auto, user = (
-            {word.casefold() for word in fields.keywords(self.all(PHOTOSEARCH, bag))} for bag in (AUTO_TAGS, USER_TAGS)
-        )
-        words = fields.keywords([*(word for word in flat if word not in internal), *leaves])
-        return tuple(word for word in words if word.casefold() in user or word.casefold() not in auto)
+    def _keywords(self, camera: str | None) -> tuple[str, ...]:
+        auto, user = (fields.keywords(self.all(PHOTOSEARCH, bag)) for bag in (AUTO_TAGS, USER_TAGS))
+        flat = self.all(DC, "subject") or self.all(PDF, "Keywords")
+        listed = set(flat)  # a path that is also in the flat list may be one word, such as `AC/DC`
+        paths = [path.split(mark) for *name, mark in _TREES for path in self.all(*name) if path not in listed]
+        internal = {level for path in paths if is_bookkeeping(path) for level in path}
+        levels = [level for path in paths if not is_bookkeeping(path) for level in reversed(path)]
+        levels += map(unescape, re.findall(r"<Category[^<>]*>([^<]+)", self.first(ACDSEE, "categories")))
+        levels += _nested(self._root, MWG_KEYWORDS, "Keyword")
+        words = read_keywords((word for word in flat if word not in internal), camera, {*auto, *user})
+        guessed = {word.casefold() for word in auto} - {word.casefold() for word in user}
+        return tuple(word for word in fields.keywords([*words, *levels]) if word.casefold() not in guessed)
 
 
 def regions_of(root: etree._Element, kind: str) -> list[tuple[str, etree._Element]]:

@@ -56,11 +56,13 @@ def _count_folders(db: Database, ids: np.ndarray, has_several_files: np.ndarray)
 
 
 def count_months(snapshot: Snapshot, photo_ids: Sequence[int]) -> list[Count]:
-    """Each run of photos from one month (`2019-03`), in their order."""
-    taken = snapshot.photos["taken"].take(np.asarray(photo_ids, np.int64), mode="clip")
-    months = taken.astype("datetime64[s]").astype("datetime64[M]")
-    starts = np.flatnonzero(np.append(True, months[1:] != months[:-1])[: len(months)])
-    return list(map(Count, months[starts].astype(str).tolist(), np.diff(starts, append=len(months)).tolist()))
+    """Each run of photos from one month (`2019-03`), or of which only the year is known (`1987`), in their order."""
+    ids = np.asarray(photo_ids, np.int64)
+    months = snapshot.photos["taken"].take(ids, mode="clip").astype("datetime64[s]").astype("datetime64[M]")
+    is_year = snapshot.photos["more_days"].take(ids, mode="clip") > 31
+    starts = np.flatnonzero(np.append(True, (months[1:] != months[:-1]) | (is_year[1:] != is_year[:-1]))[: len(ids)])
+    titles = [str(months[at])[: 4 if is_year[at] else None] for at in starts]
+    return list(map(Count, titles, np.diff(starts, append=len(ids)).tolist()))
 
 
 def _counted(values: np.ndarray) -> list[tuple[int, int]]:

@@ -98,14 +98,16 @@ class Masks:
         return self.among(self.columns["lead"][self.among(photo_ids)])
 
     def taken_on(self, days: Days) -> np.ndarray:
-        taken = self.columns["taken"]  # the local clock time, counted as if it were UTC
+        """A photo that is dated only to its month or year passes if all of that does."""
+        day, more = self.columns["taken"] // _DAY, self.columns["more_days"]  # by the local clock
         first, last = days.first or date.min, days.last or date.max
         if not days.yearly:
-            return (taken >= timegm(first.timetuple())) & (taken < timegm(last.timetuple()) + _DAY)
-        day = taken // _DAY
-        calendar = np.arange(day.min(), day.max() + 1).astype("datetime64[D]")
+            return (day >= timegm(first.timetuple()) // _DAY) & (day + more <= timegm(last.timetuple()) // _DAY)
+        calendar = np.arange(day.min(), day.max() + 366).astype("datetime64[D]")
         months = calendar.astype("datetime64[M]")
         of_year = (months.astype(int) % 12 + 1) * 100 + (calendar - months).astype(int) + 1
         start, end = first.month * 100 + first.day, last.month * 100 + last.day
         join = np.logical_and if start <= end else np.logical_or
-        return join(of_year >= start, of_year <= end).take(day - day.min())
+        misses = np.append(0, np.cumsum(~join(of_year >= start, of_year <= end)))  # up to each day
+        at = day - day.min()
+        return misses.take(at + more + 1) == misses.take(at)

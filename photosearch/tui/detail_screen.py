@@ -26,7 +26,14 @@ from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
 from photosearch.user_text import printable
 
 _THUMBNAIL_AFTER = 0.08  # seconds; if decoding the original takes longer, its thumbnail is shown meanwhile
-_DATE_SOURCES = {"exif": "", "sidecar": "from its sidecar", "name": "from its name", "mtime": "when the file changed"}
+_DATE_SOURCES = {
+    "sidecar": "from its sidecar",
+    "name": "from its name",
+    "folder": "from its folder",
+    "mtime": "when the file changed",
+}
+_ZONE_SOURCES = {"nearby": "time zone of photos around it", "computer": "time zone of this computer"}
+_PLACE_SOURCES = {"text": "typed in another program", "nearby": "from photos taken around it"}
 _BAR = 6  # cells for a tag's confidence
 
 
@@ -146,7 +153,7 @@ def describe(photo: Photo, width: int) -> Content:
     duration = photo.kind == "video" and format_duration(photo.duration or 0)
     kind = {"photo": "", "raw": "RAW"}.get(photo.kind, photo.kind)
     position = photo.lat is not None and f"{photo.lat:.4f}, {photo.lon:.4f}"
-    zone = photo.taken_at[19:].lstrip(".0123456789")
+    clock, zone = photo.taken_at[11:16], photo.taken_at[19:]
     groups = [
         [
             _line(photo.path.name, "bold"),
@@ -163,9 +170,11 @@ def describe(photo: Photo, width: int) -> Content:
         ),
         _titled(
             "Taken",
-            _line(f"{format_date(photo.taken_at)}, {photo.taken_at[11:16]} {zone}"),
-            _line(_DATE_SOURCES[photo.date_source], MUTED),
+            _line(format_date(photo.taken_at) + (f", {clock} {zone}" if clock else "")),
+            _line(_DATE_SOURCES.get(photo.date_source), MUTED),
+            _line(photo.date_source != "mtime" and _ZONE_SOURCES.get(photo.zone_source or ""), MUTED),
             _line(photo.place),
+            _line(_PLACE_SOURCES.get(photo.place_source or ""), MUTED),
             _line(position, MUTED),
             _line(photo.camera),
             _line(photo.lens, MUTED),

@@ -1,7 +1,7 @@
 """Numbers, times and paths as the screens show them."""
 
 import os
-from datetime import datetime
+from calendar import month_abbr
 from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
@@ -16,8 +16,9 @@ def format_duration(seconds: float) -> str:
 
 
 def format_date(taken_at: str) -> str:
-    taken = datetime.fromisoformat(taken_at)
-    return f"{taken.day} {taken:%b} {taken.year}"
+    """No more exact than it is known: `4 Jul 1987`, `Jul 1987` or `1987`."""
+    year, *rest = map(int, taken_at[:10].split("-"))
+    return " ".join([*map(str, rest[1:]), *(month_abbr[month] for month in rest[:1]), str(year)])
 
 
 def short_path(path: Path) -> str:

@@ -88,7 +88,7 @@ def test_a_tag_on_any_file_of_a_stack_outlives_the_others(library, pictures):
 
 def member(name, media, clock=None, content_id=None):
     content = Content(media, 1, 1, 2.0, Metadata(clock=clock, content_id=content_id), b"", None)
-    copy = Copy(1, name, b"a", 0, Metadata())
+    copy = Copy(1, "/p", name, b"a", 0, Metadata())
     return stacks._Member(0, content, [copy], stacks._described(content, copy))
 
 
@@ -102,6 +102,13 @@ NOON, LATER = datetime(2020, 1, 1, 12), datetime(2023, 1, 1, 12)
         (("a.jpg", "photo"), ("a.cr2", "raw", NOON), True),
         (("a.jpg", "photo", LATER), ("a.cr2", "raw", NOON), False),
         (("a.jpg", "photo", NOON), ("a.png", "photo", NOON), False),
+        (("a.jpg", "photo", NOON), ("a_edited.jpg", "photo"), True),
+        (("a.jpg", "photo", NOON), ("a-adjusted.jpg", "photo", NOON), True),
+        (("a.jpg", "photo", NOON), ("a-adjusted.jpg", "photo", LATER), False),
+        (("a.jpg", "photo", NOON), ("a~2.jpg", "photo", NOON), True),
+        (("a~3.jpg", "photo", NOON), ("a~2.jpg", "photo", NOON), True),
+        (("a.jpg", "photo", NOON), ("a~2.jpg", "photo", NOON.replace(second=1)), False),
+        (("a.jpg", "photo", NOON), ("a~2.jpg", "photo"), False),
         (("a.heic", "photo", None, "x"), ("b.mov", "video", None, "x"), True),
         (("a.heic", "photo", NOON, "x"), ("a.mov", "video", NOON, "y"), False),
         (("a.heic", "photo"), ("a.mov", "video"), False),

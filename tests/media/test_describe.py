@@ -1,14 +1,13 @@
 import subprocess
 import sys
-import time
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from photosearch.media.describe import describe
-from photosearch.records import Metadata
+from photosearch.records import Metadata, Place
 
 MTIME = 1_700_000_000 * 10**9
 TOKYO = {"lat": 35.7, "lon": 139.7}
@@ -18,8 +17,19 @@ def said(clock=None, instant=None, **more):
     return Metadata(clock and datetime.fromisoformat(clock), instant and datetime.fromisoformat(instant + "Z"), **more)
 
 
-def verdict(own=None, sidecar=None, name="a.jpg"):
-    return describe(own or said(), sidecar or said(), name, MTIME, lambda lat, lon: "Asia/Tokyo")
+def verdict(own=None, sidecar=None, name="a.jpg", folder="/p", duration=None, mtime=MTIME):
+    def place_of(about):
+        return about.lat and Place("", "Tokyo", "Asia/Tokyo", ())
+
+    return describe(own or said(), sidecar or said(), name, folder, mtime, duration, place_of)
+
+
+def when(*arguments, **options):
+    taken = verdict(*arguments, **options).taken
+    return taken.iso, taken.source
+
+
+pytestmark = pytest.mark.usefixtures("in_utc")
 
 
 @pytest.mark.parametrize(
@@ -42,8 +52,7 @@ def verdict(own=None, sidecar=None, name="a.jpg"):
     ],
 )
 def test_the_date_comes_from_the_source_that_knows_best(own, sidecar, taken_at, source):
-    found = verdict(own, sidecar, "IMG_20000102_030405.jpg")
-    assert (found.taken_at.isoformat(), found.date_source) == (taken_at, source)
+    assert when(own, sidecar, "IMG_20000102_030405.jpg", "/p/1999") == (taken_at, source)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +61,7 @@ def test_the_date_comes_from_the_source_that_knows_best(own, sidecar, taken_at, 
         ("IMG_20190304_101112.jpg", "2019-03-04T10:11:12"),
         ("IMG20190304101112.jpg", "2019-03-04T10:11:12"),
         ("IMG_20190304_101112345_HDR.jpg", "2019-03-04T10:11:12"),
-        ("IMG-20190304-WA0007.jpg", "2019-03-04T00:00:00"),
+        ("IMG-20190304-WA0007.jpg", "2019-03-04"),
         ("Screenshot 2019-05-21 at 10.45.52.png", "2019-05-21T10:45:52"),
         ("Screenshot 2019-05-21 at 1.45.52\u202fPM.png", "2019-05-21T13:45:52"),
         ("Screen Shot 2019-05-21 at 12.05.52 AM (2).png", "2019-05-21T00:05:52"),
@@ -60,46 +69,127 @@ def test_the_date_comes_from_the_source_that_knows_best(own, sidecar, taken_at, 
         ("Screenshot_2019-05-21-10-45-52-123_com.app.jpg", "2019-05-21T10:45:52"),
         ("Screenshot 2019-05-21 104552.png", "2019-05-21T10:45:52"),
         ("telegram_2020-01-30_09-57-18.jpg", "2020-01-30T09:57:18"),
-        ("2015-02-04(1).jpg", "2015-02-04T00:00:00"),
-        ("20150204_0012.jpg", "2015-02-04T00:00:00"),
+        ("2015-02-04(1).jpg", "2015-02-04"),
+        ("20150204_0012.jpg", "2015-02-04"),
+        ("2019_0304_101112_001.MP4", "2019-03-04T10:11:12"),
+        ("1987-07 picnic.jpg", "1987-07"),
+        ("1987.07_picnic_003.tif", "1987-07"),
+        ("1987-07-00 picnic.jpg", "1987-07"),
+        ("1987-xx-xx picnic.jpg", "1987"),
+        ("19870700.jpg", "1987-07"),
+        ("1987-7-4.jpg", "1987-07-04"),
+        ("1895-07-04.jpg", "1895-07-04"),
+        ("Picnic, 4 July 1987.jpg", "1987-07-04"),
+        ("July 4th, 1987.jpg", "1987-07-04"),
+        ("picnic_Jul1987.jpg", "1987-07"),
+        ("4. März 1987.jpg", "1987-03-04"),
+        ("4 de julio de 1987.jpg", "1987-07-04"),
+        ("1987年7月4日.jpg", "1987-07-04"),
+        ("04.07.1987.jpg", "1987-07-04"),
+        ("25-12-1987.jpg", "1987-12-25"),
+        ("12-25-1987.jpg", "1987-12-25"),
+        ("01-02-2019.jpg", "2019"),
+        ("Christmas 1987 (2).jpg", "1987"),
+        ("1987_picnic_001.jpg", "1987"),
         ("PXL_20210102_030405678.MP.jpg", "2021-01-02T03:04:05+00:00"),
         ("FB_IMG_1551694272000.jpg", "2019-03-04T10:11:12+00:00"),
     ],
 )
 def test_the_name_gives_the_date_when_nothing_else_does(name, taken_at):
-    found = verdict(name=name)
-    assert (found.taken_at.isoformat(), found.date_source) == (taken_at, "name")
+    assert when(name=name) == (taken_at, "name")
 
 
 @pytest.mark.parametrize(
     "name",
-    ["IMG_2019.jpg", "20191345.jpg", "01-02-2019.jpg", "000020190304.jpg", "2019030412_ef7d55f39d_o.jpg",
-     "20190304-ab12-4cde-8f00-123456789abc.jpg", "ab20190304cdef0123456789abcdef01.jpg", "20991231.jpg"],
+    ["IMG_2019.jpg", "20191345.jpg", "1987.jpg", "Scan 1987.jpg", "000020190304.jpg", "2019030412_ef7d55f39d_o.jpg",
+     "20190304-ab12-4cde-8f00-123456789abc.jpg", "ab20190304cdef0123456789abcdef01.jpg", "20991231.jpg",
+     "sea 1920x1080.jpg", "pexels-photo-1987.jpg", "scan1987.jpg", "DSC_1987 copy.jpg", "Family 1987-1990.jpg"],
 )  # fmt: skip
 def test_other_numbers_are_no_date(name):
-    found = verdict(name=name)
-    assert (found.taken_at.timestamp() * 10**9, found.date_source) == (MTIME, "mtime")
+    assert when(name=name) == ("2023-11-14T22:13:20+00:00", "mtime")
 
 
-def test_a_name_reveals_the_offset_of_a_time_in_utc():
-    found = verdict(said(None, "2024-01-28T23:09:05"), name="20240129_000909.mp4")
-    assert found.taken_at.isoformat() == "2024-01-29T00:09:05+01:00"
+@pytest.mark.parametrize(
+    ("folder", "taken_at"),
+    [
+        ("1987-07-04 Picnic", "1987-07-04"), ("1987/07/04", "1987-07-04"), ("1987/07 July/04 Picnic", "1987-07-04"),
+        ("1987/07-04 Picnic", "1987-07-04"), ("19870704_Picnic/Roll 2", "1987-07-04"), ("1987/1987-07/4", "1987-07-04"),
+        ("1987/07", "1987-07"), ("1987/Juli", "1987-07"), ("198707", "1987-07"), ("July 1987", "1987-07"),
+        ("1987年/7月", "1987-07"), ("1987", "1987"), ("Summer 1987/Roll 2", "1987"), ("1987/03 Paris", "1987"),
+        ("1987/13", "1987"), ("Photos from 1987", "1987"), ("Backup 2020-01-01/1987", "1987"),
+        ("1987/Scanned 2020-01-01", None), ("takeout-20200101T000000Z-001/Takeout/Google Photos/Rome", None),
+        ("1980s", None), ("1987-1990", None), ("1987-88", None), ("1920x1080", None), ("2019-1A2B", None),
+        ("100CANON", None), ("2999", None), ("1987/a/b/c/d", None),
+    ],
+)  # fmt: skip
+def test_a_folder_gives_a_date_no_more_exact_than_its_name(folder, taken_at):
+    found = when(name="scan001.jpg", folder=f"/p/{folder}")
+    assert found == (taken_at, "folder") if taken_at else found[1] == "mtime"
 
 
-@pytest.mark.skipif(not hasattr(time, "tzset"), reason="TZ cannot be changed here")
-@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Los_Angeles"])
-def test_the_zone_of_this_computer_changes_no_capture_time(monkeypatch, zone):
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", zone)
-        time.tzset()
-        found = verdict(sidecar=said(None, "2018-12-31T23:30"))
-    time.tzset()
-    assert found.taken_at.isoformat() == "2018-12-31T23:30:00+00:00"
+NOON = datetime(2018, 7, 15, 12, tzinfo=UTC)
+SCANNED = {"created": datetime(2024, 3, 1, 9)}
+
+
+@pytest.mark.parametrize(
+    ("own", "sidecar", "path", "taken_at", "source"),
+    [
+        (said(**SCANNED), said(), "p/1987-07 picnic.jpg", "1987-07", "name"),
+        (said(**SCANNED), said(), "1987/scan001.jpg", "1987", "folder"),
+        (said(**SCANNED), said("2024-03-01T09:00"), "1987/scan001.jpg", "1987", "folder"),
+        (said(**SCANNED), said(), "p/scan001.jpg", "2024-03-01T09:00:00", "exif"),
+        (said(**SCANNED), said(), "2024/scan001.jpg", "2024-03-01T09:00:00", "exif"),
+        (said(**SCANNED), said(), "2025/scan001.jpg", "2024-03-01T09:00:00", "exif"),
+        (said("2019-01-01T10:00"), said(**SCANNED), "p/a.jpg", "2019-01-01T10:00:00", "exif"),
+        (said(), said(**SCANNED), "p/a.jpg", "2024-03-01T09:00:00", "sidecar"),
+        (said("2019-01-01T10:00"), said("1987-01-01", precision="year"), "p/a.jpg", "1987", "sidecar"),
+        (said("2019-05-06T10:00"), said("2019-01-01", precision="year"), "p/a.jpg", "2019-05-06T10:00:00", "exif"),
+        (said(), said(), "1987-07-04/Picnic 1987.jpg", "1987-07-04", "folder"),
+        (said(), said(), "2023/a.jpg", "2023-11-14T22:13:20+00:00", "mtime"),
+        (said(), said(fallback=NOON), "1987/a.jpg", "2018-07-15T12:00:00+00:00", "sidecar"),
+    ],
+)  # fmt: skip
+def test_the_making_of_a_file_is_not_the_taking_of_its_picture(own, sidecar, path, taken_at, source):
+    assert when(own, sidecar, path.split("/")[1], "/" + path.split("/")[0]) == (taken_at, source)
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "taken_at"),
+    [
+        ("20240129_000909.mp4", {}, "2024-01-29T00:09:05+01:00"),
+        ("VID_20240128_145905.mp4", {}, "2024-01-28T15:09:05-08:00"),  # stamped at its end
+        ("video_2024-01-29_04-39-05.mp4", {}, "2024-01-29T04:39:05+05:30"),
+        ("WP_20240129_08_09_05_Pro.mp4", {}, "2024-01-29T08:09:05+09:00"),
+        ("PXL_20240128_230905123.mp4", TOKYO, "2024-01-29T08:09:05+09:00"),
+        ("VID-20240129-WA0001.mp4", {}, "2024-01-28T23:09:05+00:00"),
+        ("GH010001.MP4", {"camera": "GoPro Max", **TOKYO}, "2024-01-28T23:09:05"),
+        ("DJI_0001.MP4", {"camera": "DJI FC220", **TOKYO}, "2024-01-28T23:09:05"),
+        ("DJI_20240129080905_0001_D.MP4", {"camera": "DJI Mini4 Pro"}, "2024-01-29T08:09:05+09:00"),
+        ("2024_0128_230905_001.MP4", TOKYO, "2024-01-28T23:09:05"),
+        ("240128_230905_001_FH.MP4", TOKYO, "2024-01-28T23:09:05"),
+        ("20240128_230905.mov", {"camera": "Apple iPhone X", **TOKYO}, "2024-01-29T08:09:05+09:00"),
+    ],
+)
+def test_a_name_or_a_maker_tells_what_a_videos_time_means(name, more, taken_at):
+    assert when(said(None, "2024-01-28T23:09:05", **more), name=name, duration=600) == (taken_at, "exif")
+
+
+def test_the_zone_of_this_computer_counts_only_where_nothing_else_gives_one(in_utc):
+    in_utc("Asia/Tokyo")
+    taken = verdict(said(None, "2018-12-31T23:30"), duration=5).taken
+    assert (taken.iso, taken.zone_source) == ("2019-01-01T08:30:00+09:00", "computer")
+    assert when(said("2018-12-31T23:30"))[0] == "2018-12-31T23:30:00"
+    assert when(said("2018-12-31T23:30-08:00"))[0] == "2018-12-31T23:30:00-08:00"
 
 
 def test_a_clock_time_needs_no_look_up_of_its_zone():
-    found = describe(said("2019-01-01", **TOKYO), said(None, "2019-01-01T01:00"), "a.jpg", MTIME, pytest.fail)
-    assert found.date_source == "exif"
+    own, sidecar = said("2019-01-01", **TOKYO), said(None, "2019-01-01T01:00")
+    assert describe(own, sidecar, "a.jpg", "/p", MTIME, None, pytest.fail).taken.source == "exif"
+
+
+def test_a_title_in_a_sidecar_does_not_hide_the_description_in_the_file():
+    found = verdict(said(caption="At the lake"), said(caption="Regatta", title="Regatta"))
+    assert (found.title, found.caption) == ("Regatta", "At the lake")
 
 
 def test_a_sidecar_corrects_and_adds_but_loses_no_keyword():
@@ -122,7 +212,7 @@ def test_a_screenshot_is_known_by_its_name(name, screenshot):
 @settings(derandomize=True, database=None)
 @given(st.text("0123456789-_. PM\udce9", max_size=30), st.integers(-(2**70), 2**70))
 def test_any_name_and_mtime_give_a_date(name, mtime_ns):
-    assert describe(said(), said(), name, mtime_ns, pytest.fail).date_source in ("name", "mtime")
+    assert when(name=name, folder=name, mtime=mtime_ns)[1] in ("name", "folder", "mtime")
 
 
 @pytest.mark.parametrize(

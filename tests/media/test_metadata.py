@@ -1,13 +1,16 @@
 import struct
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from media.specimens import bag, encoded, exif, photo, read, segment, xmp
-from PIL import Image
+from media.specimens import bag, distance, encoded, exif, photo, read, segment, stored, xmp
+from PIL import Image, PngImagePlugin
 from PIL.TiffImagePlugin import IFDRational
 
 from photosearch.media import fields
+from photosearch.media.decode import decode
+from photosearch.settings import Settings
 
 NAN = IFDRational(0, 0)
 
@@ -66,15 +69,34 @@ def test_an_unset_date_is_no_date(date):
         ("2019:03:04 10:11:12.526GMT+02:00", "2019-03-04T10:11:12+02:00"),
         ("20190304 101112+0100", "2019-03-04T10:11:12+01:00"),
         ("2019:03:04 24:11:12", "2019-03-04T00:11:12"),
-        ("1962-05", "1962-05-01T00:00:00"),
+        ("20190304101112", "2019-03-04T10:11:12"),
+        ("20190304T101112Z", "2019-03-04T10:11:12+00:00"),
+        ("2019:03:04:10:11:12", "2019-03-04T10:11:12"),
+        ("2019:3:4 9:11:12", "2019-03-04T09:11:12"),
+        ("2019-03-04 1:11:12 PM", "2019-03-04T13:11:12"),
+        ("Mon, 04 Mar 2019 10:11:12 GMT", "2019-03-04T10:11:12+00:00"),
+        ("4 Mar 2019 10:11:12 -0800", "2019-03-04T10:11:12-08:00"),
+        ("Mon Mar  4 10:11:12 2019", "2019-03-04T10:11:12"),
+        ("Mon 04 Mar 2019 01:11:12 PM CET", "2019-03-04T13:11:12+01:00"),
+        ("March 4, 2019 10:11 AM", "2019-03-04T10:11:00"),
+        ("04.03.2019 10:11:12", "2019-03-04T10:11:12"),
+        ("3/25/2019 10:11 PM", "2019-03-25T22:11:00"),
+        ("1962-05-06", "1962-05-06"),
+        ("1962-05", "1962-05"),
+        ("1962", "1962"),
+        ("1980", "1980"),
+        ("19620000 ", "1962"),
+        ("1962:05:00 00:00:00", "1962-05"),
+        ("1962:05:     :  :  ", "1962-05"),
+        ("1962 May 6", "1962-05-06"),
     ],
 )
 def test_times_are_read_as_tools_spell_them(written, meant):
-    assert fields.time(written).isoformat() == meant
+    assert fields.date(written).iso == meant
 
 
 @settings(derandomize=True, database=None)
-@given(st.text("0123456789:-+ TZ./", max_size=30) | st.from_regex(r"\d{4}:\d\d:\d\d \d\d:\d\d:\d\d[-+]\d\d:\d\d"))
+@given(st.text("0123456789:-+ TZ./MarP", max_size=30) | st.from_regex(r"\d{4}:\d\d:\d\d \d\d:\d\d:\d\d[-+]\d\d:\d\d"))
 def test_any_text_is_a_usable_time_or_none(text):
     found = fields.time(text)
     assert found is None or found.isoformat()[:4] == f"{found.year}"
@@ -95,7 +117,12 @@ def test_the_make_is_said_once(make, model, camera):
     assert metadata(exif=exif({271: make, 272: model})).camera == camera
 
 
-@pytest.mark.parametrize("text", ["OLYMPUS DIGITAL CAMERA   ", "SONY DSC", "     ", "dav", "default", "DCIM\\100GOPRO"])
+@pytest.mark.parametrize(
+    "text",
+    ["OLYMPUS DIGITAL CAMERA   ", "SONY DSC", "     ", "dav", "default", "DCIM\\100GOPRO", "Type=N, Mode=P, DE=None",
+     "0.9.142", "filter: 0; fileterIntensity: 0.0; filterMask: 0; module: photo;", "DSC_0001.JPG", '{"iso": 100}',
+     "Maker:S,Date:2017-8-23,Ver:6,Lens:Kan03,Act:Lar02,E-ve", "KODAK Digital Still Camera", "Processed with VSCO"],
+)  # fmt: skip
 def test_camera_boilerplate_is_no_caption(text):
     assert metadata(exif=exif({270: text})).caption is None
 
@@ -137,3 +164,113 @@ def test_a_live_photo_has_its_content_id():
 )
 def test_screenshots_are_recognised(form, size, options, screenshot):
     assert read(encoded(Image.new("RGB", size), form, **options)).metadata.screenshot is screenshot
+
+
+def windows(text):
+    return f"{text}\0".encode("utf-16-le")
+
+
+def iptc(*records):
+    body = b"".join(struct.pack(">BBBH", 0x1C, 2, number, len(text)) + text.encode() for number, text in records)
+    block = b"Photoshop 3.0\x008BIM\4\4\0\0" + struct.pack(">I", len(body)) + body
+    return read(segment(encoded(photo()), 0xED, block)).metadata
+
+
+def test_a_drones_own_strings_are_no_keywords_and_no_caption():
+    tags = {271: "DJI", 40094: windows("v01.09.1759;1.3.0;v1.0.0;N;Coast"), 40092: windows("Type=N, Mode=P, DE=None")}
+    found = metadata(exif=exif(tags), xmp=xmp(bag("dc:subject", "v01.09.1759", "single")))
+    assert (found.keywords, found.caption, found.notes) == (("Coast",), None, ())
+
+
+@pytest.mark.parametrize(
+    "text", ["E=mc2", "Left: Ann, middle: Bo, right: Cy", "4.7.1987", "2019.03.04", "1987", "pano"]
+)
+def test_a_persons_words_are_not_taken_for_a_cameras(text):
+    assert metadata(exif=exif({270: text})).caption == text
+    assert text in iptc((25, text), (25, "other")).keywords
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        bag("dc:subject", "People/Cousins/Orla"),
+        bag("dc:subject", "People|Cousins|Orla"),
+        bag("dc:subject", "People &gt; Cousins &gt; Orla"),
+        bag("dc:subject", "People\\Cousins\\Orla"),
+        bag("dc:subject", "People; Cousins; Orla"),
+        bag("dc:subject", "People, Cousins, Orla"),
+        bag("dc:subject", "Orla") + bag("lr:hierarchicalSubject", "People|Cousins|Orla"),
+        bag("digiKam:TagsList", "People/Cousins/Orla"),
+        '<m:LastKeywordXMP xmlns:m="http://ns.microsoft.com/photo/1.0/">People/Cousins/Orla</m:LastKeywordXMP>',
+        '<m:CatalogSets xmlns:m="http://ns.iview-multimedia.com/mediapro/1.0/">People|Cousins|Orla</m:CatalogSets>',
+        """<a:categories xmlns:a="http://ns.acdsee.com/iptc/1.0/"><![CDATA[<Categories><Category Assigned="0">People
+        <Category Assigned="0">Cousins<Category Assigned="1">Orla</Category></Category></Category></Categories>]]>
+        </a:categories>""",
+        """<k:Keywords xmlns:k="http://www.metadataworkinggroup.com/schemas/keywords/" rdf:parseType="Resource">
+        <k:Hierarchy><rdf:Bag><rdf:li><rdf:Description k:Keyword="People"><k:Children><rdf:Bag><rdf:li>
+        <rdf:Description k:Keyword="Cousins"><k:Children><rdf:Bag><rdf:li k:Keyword="Orla"/></rdf:Bag></k:Children>
+        </rdf:Description></rdf:li></rdf:Bag></k:Children></rdf:Description></rdf:li></rdf:Bag></k:Hierarchy></k:Keywords>""",
+    ],
+)
+def test_every_level_of_a_keyword_counts(body):
+    assert set(metadata(xmp=xmp(body)).keywords) - {"People/Cousins/Orla"} >= {"People", "Cousins", "Orla"}
+
+
+def test_only_a_path_is_split():
+    words = ("AC/DC", "f/2.8", "24/7", "https://example.org/abc", "Paris, Texas")
+    assert iptc(*((25, word) for word in words)).keywords == words
+    assert iptc((25, "People/Orla")).keywords == ("People/Orla", "Orla", "People")
+    exported = xmp(bag("dc:subject", "food/drink", "v1.2") + bag("photosearch:UserTags", "food/drink", "v1.2"))
+    assert metadata(xmp=exported).keywords == ("food/drink", "v1.2")
+
+
+def test_a_typed_place_is_read_from_iptc_and_from_each_form_of_xmp():
+    assert iptc((90, "Rome"), (100, "ITA")).typed_place == ("", "Rome", "", "ITA")
+    old = xmp(attributes='photoshop:City="Rome" photoshop:State="Lazio" photoshop:Country="Italy"')
+    assert metadata(xmp=old).typed_place == ("", "Rome", "Lazio", "Italy")
+    shown = """<e:LocationShown xmlns:e="http://iptc.org/std/Iptc4xmpExt/2008-02-29/"><rdf:Bag>
+        <rdf:li e:Sublocation="Forum" e:City="Rome"/><rdf:li e:CountryName="France"/></rdf:Bag></e:LocationShown>"""
+    assert metadata(xmp=xmp(shown, 'photoshop:City="Unknown"')).typed_place == ("Forum", "Rome", "", "")
+
+
+@pytest.mark.parametrize(
+    ("main", "shot", "is_capture"),
+    [
+        ({}, {}, False),
+        ({271: "EPSON", 272: "Perfection V600"}, {36867: "2024:03:01 09:00:00"}, False),
+        ({271: "Canon", 272: "CanoScan LiDE 400"}, {}, False),
+        ({271: "Canon", 272: "MG5300 series"}, {}, False),
+        ({271: "Nikon", 272: "LS-50"}, {36867: "2024:03:01 09:00:00"}, False),
+        ({271: "Acme", 305: "VueScan 9"}, {36867: "2024:03:01 09:00:00"}, False),
+        ({271: "Acme"}, {36867: "2024:03:01 09:00:00", 41728: b"\2"}, False),
+        ({271: "EPSON", 272: "Perfection V600"}, {36867: "1987:07:04 12:00:00"}, True),
+        ({271: "Canon", 272: "Canon EOS 7D"}, {}, True),
+        ({271: "Acme"}, {33434: 0.01}, True),
+    ],
+)
+def test_a_scanners_time_is_not_the_time_of_capture(main, shot, is_capture):
+    found = metadata(exif=exif(main, {36868: "2024:03:01 09:00:00", **shot}))
+    assert bool(found.clock) is is_capture
+    assert is_capture or found.created.year == 2024
+
+
+def test_a_png_has_its_creation_time():
+    texts = PngImagePlugin.PngInfo()
+    texts.add_text("Creation Time", "Mon, 04 Mar 2019 10:11:12 +0100")
+    assert metadata("PNG", pnginfo=texts).clock.isoformat() == "2019-03-04T10:11:12+01:00"
+
+
+@pytest.mark.parametrize("name", ["GPSTimeStamp", "GPSDateTime"])
+def test_the_gps_time_in_xmp_is_read(name):
+    found = metadata(xmp=xmp(attributes=f'exif:{name}="2019-03-04T10:11:12Z"'))
+    assert found.fallback.isoformat() == "2019-03-04T10:11:12+00:00"
+
+
+@pytest.mark.parametrize("form", ["JPEG", "TIFF", "HEIF", "AVIF", "PNG"])
+@pytest.mark.parametrize(("own", "turn"), [(1, 6), (6, 6), (6, 1), (8, 3), (3, 5), (7, 2)])
+def test_a_turn_takes_the_place_of_the_files_own(form, own, turn):
+    data = encoded(stored(photo(), turn), form, exif=exif({274: own}))
+    found = decode(Path("a"), 64, Settings(), data, turn)
+    assert distance(found.frames[0].image, photo()) < 5
+    assert (found.width, found.height, found.orientation) == (192, 128, turn)
+    assert found.metadata.orientation == read(data, side=0).metadata.orientation == own

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from media.specimens import STORED, encoded, exif, stored
+from media.specimens import STORED, encoded, exif, stored, xmp
 from people.specimens import examples, in_image, microsoft, mwg, sidecar_of, who
 from PIL import Image, ImageOps
 from toy_faces import box, photo, picture
@@ -54,6 +54,21 @@ def test_regions_become_examples_in_any_form_and_orientation(library, pictures, 
     named = [path.stem for path in pictures.iterdir() if path != unnamed and path.suffix != ".xmp"]
     assert examples(library) == {stem: {"Emma": 0, "Tom": 1} for stem in named}
     assert who(library, unnamed) == {"Emma": "auto", "Tom": "auto"}
+
+
+def test_a_named_face_turns_with_its_picture(library, pictures, toy_models):
+    path = pictures / "sideways.jpg"
+    stored(picture("emma", "tom", "bob"), 6).save(path, quality=98, subsampling=0)
+    alone = photo(pictures / "alone.jpg", "emma", look=1)
+    library.index(pictures)
+    library.people.enable()
+    library.people.name("Emma", [path, alone])
+    turn = 'xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="6"'
+    sidecar_of(path).write_bytes(xmp(attributes=turn))
+    assert library.index().embedded == 1
+    assert examples(library) == {"sideways": {"Emma": 0}, "alone": {"Emma": 0}}
+    boxes = library._db.rows("select x, y, w, h from user_people where photo_id = ?", [library.info(path).id])
+    assert boxes == [pytest.approx(box(0), abs=0.01)]
 
 
 def test_a_name_without_a_region_is_an_example_only_if_it_has_one_face_to_itself(library, pictures, toy_models):

@@ -1,21 +1,23 @@
 """Groups the files of one shot (RAW twin, edit, Live Photo clip) into a stack, which is shown as one result."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
 from itertools import combinations
-from typing import Any
 
-from photosearch.catalog import albums, full_text, people, people_words, photos, tagged_files, tags, versions
+from photosearch.catalog import albums, full_text, people, people_words, photos, tagged_files, tags, turns, versions
 from photosearch.catalog.database import Database
 from photosearch.catalog.photos import Content, Copy
-from photosearch.media.describe import describe
-from photosearch.media.fields import LISTS
-from photosearch.media.sidecars import stack_stem
-from photosearch.places.lookup import locate, zone_at
-from photosearch.records import Description, Kind, Metadata, Region
+from photosearch.catalog.timeline import Entry
+from photosearch.indexing import nearby
+from photosearch.media.describe import describe, merged
+from photosearch.media.fields import wall
+from photosearch.media.sidecars import is_loose_edit, stack_stem
+from photosearch.places.lookup import locate, named
+from photosearch.records import Description, Kind, Metadata, Place, Region
 
-_DATE_SOURCES = ("sidecar", "exif", "name", "mtime")  # the most trusted first
 _SAME_MOMENT = 4  # seconds
 _LONGEST_LIVE_CLIP = 8  # seconds
 
@@ -31,14 +33,21 @@ class _Member:
     def kind(self) -> Kind:
         return "screenshot" if self.about.screenshot and self.content.media == "photo" else self.content.media
 
-    @property
-    def own(self) -> Description:
-        """Its description without sidecars, since files of one name share those and users edit their dates."""
-        return _merged([_described(self.content, replace(copy, sidecar=Metadata())) for copy in self.copies])
+    @cached_property
+    def own_time(self) -> datetime | None:
+        """Its time without sidecars, since files of one name share those and users edit their dates."""
+        taken = merged([_described(self.content, replace(copy, sidecar=Metadata())) for copy in self.copies]).taken
+        if taken.precision != "second" or taken.source == "mtime":
+            return None
+        return taken.start.astimezone(UTC) if taken.zone_source == "computer" else taken.start
 
     @property
     def is_edit(self) -> bool:
         return all(copy.sidecar.is_edit or stack_stem(copy.name)[1] for copy in self.copies)
+
+    @property
+    def is_loose_edit(self) -> bool:
+        return all(is_loose_edit(copy.name) for copy in self.copies)
 
     @property
     def precedence(self) -> tuple[int, bool, str]:
@@ -58,12 +67,15 @@ def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
         todo |= {other for other in photos.relatives(db, photo_id, copies[photo_id]) if other not in copies}
     photos.hide(db, [id for id in copies if not copies[id]])
     members = [
-        _Member(id, _trusted(db, content), copies[id], _merged([_described(content, copy) for copy in copies[id]]))
+        _Member(id, _trusted(db, content), copies[id], merged([_described(content, copy) for copy in copies[id]]))
         for id, content in photos.contents(db, copies).items()
         if copies[id]
     ]
-    for stack in _stacks(members):
-        _store(db, sorted(stack, key=lambda member: member.precedence))
+    keys, stacks = (
+        photos.keys(db, copies),
+        (sorted(each, key=lambda member: member.precedence) for each in _stacks(members)),
+    )
+    nearby.update(db, copies, [entry for stack in stacks for entry in _store(db, stack, keys)])
     if tagged := tags.said_of(db, copies):
         people_words.share_in_stacks(db, tagged)
         versions.remember_places(db, tagged)
@@ -78,22 +90,20 @@ def _trusted(db: Database, content: Content) -> Content:
 
 
 def _described(content: Content, copy: Copy) -> Description:
-    return describe(content.metadata, copy.sidecar, copy.name, copy.mtime_ns, zone_at)
+    duration = (content.duration or 0) if content.media == "video" else None
+    return describe(content.metadata, copy.sidecar, copy.name, copy.directory, copy.mtime_ns, duration, _place_of)
 
 
-def _merged(descriptions: Sequence[Description]) -> Description:
-    """The one with the most trusted date, with its gaps filled from the others."""
-    if len(descriptions) == 1:
-        return descriptions[0]
-    ranked = sorted(descriptions, key=lambda about: _DATE_SOURCES.index(about.date_source))
-    known: dict[str, Any] = {
-        name: next((value for about in ranked if (value := getattr(about, name)) is not None), None)
-        for name in ("lat", "lon", "camera", "lens", "rating", "caption", "title")
-    }
-    known |= {name: tuple(dict.fromkeys(each for about in ranked for each in getattr(about, name))) for name in LISTS}
-    known |= {flag: any(getattr(about, flag) for about in ranked) for flag in ("favourite", "screenshot")}
-    known["regions"] = tuple(dict.fromkeys(each for about in descriptions for each in about.regions))
-    return replace(ranked[0], **known)
+def _place_of(about: Metadata | Description) -> Place | None:
+    """A position comes before the names that someone typed."""
+    return _place_at(about.lat, about.lon, about.typed_place)
+
+
+@lru_cache(256)
+def _place_at(lat: float | None, lon: float | None, typed: tuple[str, ...] | None) -> Place | None:
+    if lat is not None and lon is not None:
+        return locate(lat, lon)
+    return named(*typed) if typed else None
 
 
 def _stacks(members: list[_Member]) -> Iterable[list[_Member]]:
@@ -121,18 +131,21 @@ def _belong_together(a: _Member, b: _Member) -> bool:
         ids = a.content.metadata.content_id, b.content.metadata.content_id
         if all(ids):
             return ids[0] == ids[1]
-        return (videos[0].content.duration or 0) <= _LONGEST_LIVE_CLIP and _same_moment(a.own, b.own) is True
-    paired = a.is_edit != b.is_edit or {a.content.media, b.content.media} == {"photo", "raw"}
-    return paired and _same_moment(a.own, b.own) is not False
+        return (videos[0].content.duration or 0) <= _LONGEST_LIVE_CLIP and _same_moment(a.own_time, b.own_time) is True
+    are_twins = {a.content.media, b.content.media} == {"photo", "raw"}
+    if a.is_loose_edit or b.is_loose_edit or (a.is_edit and b.is_edit and not are_twins):
+        # Such a name may also be another shot's, which was renamed so as not to overwrite the first.
+        return a.own_time is not None and b.own_time is not None and wall(a.own_time) == wall(b.own_time)
+    return (are_twins or a.is_edit != b.is_edit) and _same_moment(a.own_time, b.own_time) is not False
 
 
-def _same_moment(a: Description, b: Description) -> bool | None:
+def _same_moment(a: datetime | None, b: datetime | None) -> bool | None:
     """Whether both were taken at the same time; None if either time is unknown."""
-    if "mtime" in (a.date_source, b.date_source):
+    if a is None or b is None:
         return None
-    if a.taken_at.tzinfo and b.taken_at.tzinfo and abs((a.taken_at - b.taken_at).total_seconds()) <= _SAME_MOMENT:
+    if a.tzinfo and b.tzinfo and abs((a - b).total_seconds()) <= _SAME_MOMENT:
         return True
-    apart = abs((a.taken_at.replace(tzinfo=None) - b.taken_at.replace(tzinfo=None)).total_seconds())
+    apart = abs((wall(a) - wall(b)).total_seconds())
     # A clip's time is often UTC and its photo's local, so they may lie a time zone apart.
     return apart <= 14 * 3600 + _SAME_MOMENT and (apart + _SAME_MOMENT) % 900 <= 2 * _SAME_MOMENT
 
@@ -147,21 +160,46 @@ def _names(member: _Member) -> set[str]:
     return {name for copy in member.copies for name in (copy.name, copy.sidecar.original_name) if name}
 
 
-def _store(db: Database, stack: list[_Member]) -> None:
+def _turn(member: _Member, stack: list[_Member]) -> int | None:
+    """The orientation that its sidecar gives it, if that is not its own."""
+    own = member.content.metadata.orientation
+    stated = next((copy.sidecar.orientation for copy in member.copies if copy.sidecar.orientation), None)
+    # `a.xmp` is about `a.cr2`. An `a.jpg` that is stored another way was exported from that, and is upright.
+    raws = [each for each in stack if each.content.media == "raw" and each is not member]
+    is_export = any(
+        each.content.metadata.orientation != own or _is_stored_tall(each.content) != _is_stored_tall(member.content)
+        for each in raws
+        if any(copy.sidecar.orientation == stated for copy in each.copies)
+    )
+    return stated if own and stated != own and not is_export else None
+
+
+def _is_stored_tall(content: Content) -> bool:
+    return (content.height > content.width) != ((content.turn or content.metadata.orientation or 1) >= 5)
+
+
+def _store(db: Database, stack: list[_Member], keys: dict[int, bytes]) -> Iterator[Entry]:
+    """Yields what its members have to do with the photos taken around them."""
     lead = stack[0]
     for member in stack:
         about, kinds, file_count = member.about, [member.kind], len(member.copies)
         if member is lead and len(stack) > 1:
-            about, file_count = _merged([each.about for each in stack]), sum(len(each.copies) for each in stack)
+            about, file_count = merged([each.about for each in stack]), sum(len(each.copies) for each in stack)
             about = replace(about, regions=tuple(region for each in stack for region in _regions_for(lead, each)))
             kinds += [each.kind for each in stack if each.kind == "raw"]
             tags.copy_user_tags(db, [each.id for each in stack[1:]], lead.id)
-        place = None if about.lat is None or about.lon is None else locate(about.lat, about.lon)
+        place = _place_of(about)
         is_live = member is lead and member.kind != "video" and any(each.kind == "video" for each in stack)
         photos.describe(db, member.id, lead.id, member.kind, kinds, file_count, is_live, about, place)
         people.store_from_files(db, member.id, about.people, about.regions)
         albums.store(db, member.id, about.albums)
         tags.set_keywords(db, member.id, about.keywords)
         full_text.store(db, member.id, "name", sorted(_names(member)))
-        full_text.store(db, member.id, "caption", list(dict.fromkeys([about.title or "", about.caption or ""])))
+        full_text.store(
+            db, member.id, "caption", list(dict.fromkeys([about.title or "", about.caption or "", *about.notes]))
+        )
         full_text.store(db, member.id, "title", [about.title or ""])
+        if (turn := _turn(member, stack)) != member.content.turn:
+            turns.store(db, member.id, turn)
+        if entry := nearby.entry_of(member.id, keys[member.id], member.copies, about, place):
+            yield entry

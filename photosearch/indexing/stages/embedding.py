@@ -23,10 +23,7 @@ class EmbeddingStage(Stage):
 
     def run(self, context: Context) -> None:
         db = context.db
-        if outdated := self.due(db):  # the version was raised
-            with db.writing(durable=False):
-                files.set_state(db, [file.id for id in outdated for file in files.online_copies(db, id)], "pending")
-        while not context.stop() and (ids := files.pending_ids(db, context.only)):
+        while not context.stop() and (ids := self._pending_ids(context)):
             from photosearch.indexing.stages.pipeline import Pipeline
 
             todo = takewhile(lambda _: not context.stop(), (f for f in _pending(db, ids) if not context.skip(f.path)))
@@ -37,6 +34,13 @@ class EmbeddingStage(Stage):
         if target and is_changing and _embed_thumbnails(context):
             with db.writing():
                 vectors.activate(db, target.id)
+
+    def _pending_ids(self, context: Context) -> list[int]:
+        db = context.db
+        if outdated := self.due(db):  # a sidecar has turned them, or the version was raised
+            with db.writing(durable=False):
+                files.set_state(db, [file.id for id in outdated for file in files.online_copies(db, id)], "pending")
+        return files.pending_ids(db, context.only)
 
 
 def _pending(db: Database, ids: list[int]) -> Iterator[files.File]:

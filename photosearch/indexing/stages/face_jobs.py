@@ -32,7 +32,8 @@ def find_faces(source: Source, paths: tuple[Path, Path]) -> tuple[int, list[NewF
     """The photo's orientation, and its faces. Of a video, the best face of each person in the sampled frames."""
     models = _models(paths)
     with ignoring_profiles():
-        decoded = decode(source.path, _VIDEO_SIDE if source.is_video else _SIDE, source.settings, source.read())
+        side = _VIDEO_SIDE if source.is_video else _SIDE
+        decoded = decode(source.path, side, source.settings, source.read(), source.turn)
     found = [(face, frame) for frame in decoded.frames for face in models.find(frame.image)]
     if source.is_video:
         found, every = [], sorted(found, key=lambda each: -each[0].score)

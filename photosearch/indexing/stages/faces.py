@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from photosearch.catalog import faces, stage_runs
+from photosearch.catalog import faces, stage_runs, turns
 from photosearch.catalog.database import Database
 from photosearch.errors import BrokenInstall
 from photosearch.indexing.stage import Stage
@@ -60,7 +60,13 @@ class FaceStage(Stage):
             update_groups(db, context.reporter)
 
     def store(self, db: Database, photo_id: int, result: Any) -> None:
-        faces.store(db, photo_id, *result)
+        """If the picture has been turned since it was last searched, the faces that the user named turn with it."""
+        from photosearch.media.regions import as_stored, upright
+
+        before, (now, found) = faces.orientations(db, [photo_id])[photo_id], result
+        for person_id, box in turns.named_boxes(db, photo_id).items() if before and before != now else ():
+            turns.move_box(db, photo_id, person_id, upright(as_stored(box, before or 1), now))
+        faces.store(db, photo_id, now, found)
 
     def erase(self, db: Database, photo_ids: Sequence[int]) -> None:
         faces.erase(db, photo_ids)

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from photosearch.catalog import files, photos, vectors
+from photosearch.catalog import files, photos, turns, vectors
 from photosearch.catalog.files import File
 from photosearch.errors import MachineError, MediaError
 from photosearch.indexing.context import Context
@@ -74,7 +74,10 @@ class Intake:
                 if not is_new:
                     return Outcome(file, sidecars, key, may_differ=not is_sure)
                 self.needs_model.set()
-                source = Source(file.path, file.stat.size, identity.key, identity.is_sampled, self._settings)
+                # For a known photo, its copies and twins have had their say in how it is turned.
+                known = photos.id_of(self._db, key) if photos.is_decoded(self._db, key) else None
+                turn = turns.of(self._db, known) if known else sidecars.metadata.orientation
+                source = Source(file.path, file.stat.size, identity.key, identity.is_sampled, self._settings, turn)
                 return Outcome(file, sidecars, key, self._prepare(worker, source))
         except MediaError as error:  # to a decoder, a drive that leaves looks like a damaged file
             is_postponed = isinstance(error, MachineError) or not os.path.exists(file.path)

@@ -1,0 +1,106 @@
+"""What the names of a file and of its folders say about when it was taken."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from pathlib import PurePath
+
+from photosearch.media.written_dates import MONTHS, Date, date_of, dates_in
+from photosearch.user_text import fold
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MOST_LEVELS = 4
+
+# Apps that name a file by the milliseconds since 1970.
+_MILLISECONDS = re.compile(r"(?:FB_IMG_|mmexport|wx_camera_|microMsg\.|Screenshot_|IMG_|VID_)(1\d{9})\d{3}(?!\d)")
+_RANDOM = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{20,}", re.IGNORECASE)
+_SHORT_TIME = re.compile(r"(?<!\d)(\d{6})[-_]?(\d{6})(?!\d)")
+_LONE_YEAR = re.compile(r"(?<![^\W_])(?<!\d[.,#-])(?:1[89]|20)\d\d(?=$|[\W_]|[年년])(?![-–]\d\d(?!\d)|['’]s|\.\d)")
+# A number beside these counts files, and is no year.
+_COUNTED = re.compile(
+    r"(?:img|dsc\w?|dji|mvi|vid|mov|pict?|pics|picture|image|imagen|photo|foto|bild|scan|frame|file|page|slide|"
+    r"video|clip|no|nr|copy|[a-z]{1,2})[\W_]+(?:1[89]|20)\d\d"
+)
+# The date of such a folder is when files were put into it, and no folder above it says more of them.
+_CONTAINER = re.compile(
+    r"(?<![a-z])(?:back ?ups?|takeout|exports?|exported|imports?|imported|scanned|digiti[sz]ed|downloads?|downloaded"
+    r"|dump|snapshots?|recovered|sicherung|sauvegarde|respaldo|gescannt|numerise|escanead[oa]s?)(?![a-z])"
+)
+_MONTH_FOLDER = re.compile(
+    rf"(?P<number>[01]?\d)[月월]?|(?:[01]?\d[\W_]*)?(?P<name>{'|'.join(MONTHS)})"
+    r"|(?P<month>[01]\d)[-_. ]?(?P<day>[0-3]\d)(?:[\W_]+\D.*)?"
+)
+_DAY_FOLDER = re.compile(r"([0-3]\d|\d(?=$|[日일]))(?:[日일]|[\W_]+\D.*)?")
+_PACKED_MONTH = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(?:[_ ].*)?")
+
+
+def date_of_name(name: str) -> Date | None:
+    """It is aware where such names are known to be in UTC."""
+    if match := _MILLISECONDS.match(name):
+        return Date(EPOCH + timedelta(seconds=int(match[1])))
+    stem = _RANDOM.sub("", name.rpartition(".")[0] or name)
+    if date := _full_date(stem):
+        is_utc = name.startswith("PXL_") and date.precision == "second"
+        return Date(date.start.replace(tzinfo=UTC)) if is_utc else date
+    folded = fold(stem)
+    is_described = re.search(r"[^\W\d_]{2}", folded) and not re.search(rf"(?<![a-z]){_COUNTED.pattern}", folded)
+    return _lone_year(folded) if is_described else None
+
+
+def clock_in_name(name: str) -> datetime | None:
+    """For comparing with a time that is known. So it takes `190304_101112` too, which alone could be anything."""
+    if date := date_of_name(name):
+        return date.start if date.precision == "second" and not date.start.tzinfo else None
+    with suppress(ValueError):
+        if match := _SHORT_TIME.search(name):
+            return datetime.strptime(match[1] + match[2], "%y%m%d%H%M%S")
+    return None
+
+
+@lru_cache(1024)
+def date_of_folder(directory: str) -> Date | None:
+    """From the nearest folder that has a date, and the month and day in the folders below it: `1987/07/04`."""
+    names = [fold(_RANDOM.sub("", part)) for part in PurePath(directory).parts[-_MOST_LEVELS:]]
+    for level in reversed(range(len(names))):
+        if _CONTAINER.search(name := names[level]):
+            return None
+        if date := _full_date(name) or _packed_month(name) or _lone_year(name):
+            for below in names[level + 1 :]:
+                if not (narrower := _narrowed(date, below)):
+                    break
+                date = narrower
+            return date
+    return None
+
+
+def _narrowed(date: Date, name: str) -> Date | None:
+    with suppress(ValueError):
+        if date.precision == "year" and (match := _MONTH_FOLDER.fullmatch(name)):
+            month = MONTHS.get(match["name"]) or int(match["number"] or match["month"])
+            return date_of(date.start.year, month, int(match["day"] or 0))
+        if date.precision == "month" and (match := _DAY_FOLDER.fullmatch(name)):
+            return date_of(date.start.year, date.start.month, int(match[1]))
+    return None
+
+
+def _full_date(text: str) -> Date | None:
+    return next((date for date in dates_in(text) if _has_come(date.start.year)), None)
+
+
+def _packed_month(name: str) -> Date | None:
+    match = _PACKED_MONTH.fullmatch(name)
+    return date_of(int(match[1]), int(match[2])) if match and _has_come(int(match[1])) else None
+
+
+def _lone_year(text: str) -> Date | None:
+    """None for a range of years, or for one among other long numbers, such as a size or a serial number."""
+    years, numbers = _LONE_YEAR.findall(text), re.findall(r"\d{4,}", text)
+    is_serial = re.search(r"(?<![^\W_])(?=[a-f]*\d)[0-9a-f]{4}-(?=[a-f]*\d)[0-9a-f]{4}(?![^\W_])", text)
+    is_year = len(years) == len(numbers) == 1 and not is_serial and _has_come(int(years[0]))
+    return date_of(int(years[0])) if is_year else None
+
+
+def _has_come(year: int) -> bool:
+    """Any other year is a serial number."""
+    return 1850 <= year <= datetime.now(UTC).year + 1
