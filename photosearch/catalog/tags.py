@@ -12,20 +12,9 @@ from photosearch.user_text import fold
 
 # The tops of keyword trees. Only some photos of people are filed under `People`, so in a sentence it stays a word.
 _HEADINGS = (
-    "people",
-    "persons",
-    "person",
-    "faces",
-    "places",
-    "locations",
-    "events",
-    "things",
-    "objects",
-    "who",
-    "what",
-    "where",
-    "when",
-)
+    "people", "persons", "person", "faces", "places", "locations", "events", "things", "objects", "who", "what",
+    "where", "when",
+)  # fmt: skip
 
 
 def find(db: Database, name: str) -> int | None:

@@ -42,6 +42,7 @@ def givers(db: Database, fact: Fact, axis: Axis, at: int, seconds: int, folder: 
     return [next(map(Entry._make, db.rows(f"{among} and {side} limit 1", values)), None) for side in sides]
 
 
-def lacking(db: Database, fact: Fact, axis: Axis, low: int, high: int) -> list[Entry]:
-    query = f"select * from timeline where {fact} = 'lacks' and {axis} between ? and ?"
-    return list(map(Entry._make, db.rows(query, [low, high])))
+def lacking(db: Database, fact: Fact, axis: Axis, low: int, high: int, folder: int | None) -> list[Entry]:
+    """Those between two positions, in that folder or in any."""
+    query = f"select * from timeline where {fact} = 'lacks' and {axis} between ? and ? and folder = coalesce(?, folder)"
+    return list(map(Entry._make, db.rows(query, [low, high, folder])))

@@ -18,13 +18,13 @@ def at(db: Database, path: Path) -> int | None:
     return turn if turn and file and path.stat().st_size == file.stat.size else None
 
 
-def store(db: Database, photo_id: int, turn: int | None) -> None:
-    """If that turns the picture, all that was made from its pixels becomes due."""
-    if db.run("update photos set turn = ? where id = ? and turn is not ?", [turn, photo_id, turn]):
-        for stage in ("embedding", "faces"):
-            stage_runs.make_due(db, stage, [photo_id])
-        db.run("delete from texts where photo_id = ?", [photo_id])
-        full_text.store(db, photo_id, "text", [])
+def store(db: Database, photo_id: int, turn: int | None, size: tuple[int, int]) -> None:
+    """Gives it another turn, and the size that it has then. All that was made from its pixels becomes due."""
+    db.run("update photos set turn = ?, width = ?, height = ? where id = ?", [turn, *size, photo_id])
+    for stage in ("embedding", "faces"):
+        stage_runs.make_due(db, stage, [photo_id])
+    db.run("delete from texts where photo_id = ?", [photo_id])
+    full_text.store(db, photo_id, "text", [])
 
 
 def named_boxes(db: Database, photo_id: int) -> dict[int, Box]:

@@ -7,6 +7,7 @@ library has, and not on the order in which they came.
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
@@ -74,8 +75,9 @@ def update(db: Database, photo_ids: Iterable[int], entries: Iterable[Entry]) -> 
     due = set(new)
     for fact, axis in _AXES:
         changed = [entry for entry in old ^ new if getattr(entry, fact) == "gives"]
-        for low, high in _joined(_reach(db, fact, axis, entry) for entry in changed):
-            due.update(timeline.lacking(db, fact, axis, low, high))
+        for folder, stretches in _reaches(db, fact, axis, changed).items():
+            for low, high in _joined(stretches):
+                due.update(timeline.lacking(db, fact, axis, low, high, folder))
     for entry in due:
         if entry.zone == "lacks" and entry.by_utc is not None:
             zone = _zone(db, entry.by_utc, entry.folder)
@@ -85,11 +87,16 @@ def update(db: Database, photo_ids: Iterable[int], entries: Iterable[Entry]) -> 
             photos.set_nearby_place(db, entry.photo_id, _place(db, entry))
 
 
-def _reach(db: Database, fact: Fact, axis: Axis, giver: Entry) -> tuple[int, int]:
-    """The stretch in which it can be a photo's nearest giver: up to the next ones in its folder."""
-    at, most = getattr(giver, axis), (_REACH[fact] + 1) * SECOND
-    before, after = timeline.givers(db, fact, axis, at, _REACH[fact], giver.folder)
-    return getattr(before, axis) if before else at - most, getattr(after, axis) if after else at + most
+def _reaches(db: Database, fact: Fact, axis: Axis, givers: list[Entry]) -> dict[int | None, list[tuple[int, int]]]:
+    """The stretches in which these can be a photo's nearest giver: by their folder, and under None in any folder."""
+    found, most = defaultdict(list), (_REACH[fact] + 1) * SECOND
+    for giver in givers:
+        at = getattr(giver, axis)
+        for folder in (giver.folder, None):
+            before, after = timeline.givers(db, fact, axis, at, _REACH[fact], folder)
+            low, high = getattr(before, axis) if before else at - most, getattr(after, axis) if after else at + most
+            found[folder].append((low, high))
+    return found
 
 
 def _joined(stretches: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:

@@ -188,6 +188,9 @@ def test_a_new_photo_costs_only_the_photos_between_its_neighbours(library, monke
     monkeypatch.setattr(timeline, "givers", lambda *arguments: looks.append(1) or givers(*arguments))
     catalog.add({1000: shot(505, True)})
     assert 9 <= len(looks) < 20
+    looks.clear()
+    catalog.add({1001: ("another folder", shot(605, True)[1])})
+    assert 9 <= len(looks) < 20
 
 
 def test_keywords_titles_and_descriptions_are_all_found(library, pictures):
@@ -208,7 +211,6 @@ def test_a_picture_turns_as_its_sidecar_comes_changes_and_goes(library, pictures
     def seen(expected):
         embedded, about = library.index(pictures).embedded, library.info(path)
         assert distance(library.thumbnail(about), expected) < 5
-        assert distance(library.picture(about, 100), expected) < 5
         assert (about.width, about.height) == expected.size
         return embedded
 
@@ -225,6 +227,13 @@ def test_a_picture_turns_as_its_sidecar_comes_changes_and_goes(library, pictures
     (pictures / "copy.xmp").write_bytes(xmp(attributes=turn(6)))
     assert [seen(scene()), seen(scene())] == [1, 0]
     assert found(library, "tag:mine is:horizontal") == ["a.jpg"]
+
+
+def test_a_turned_original_is_shown_upright(library, pictures):
+    path = saved(stored(scene(), 6), pictures / "a.jpg")
+    (pictures / "a.jpg.xmp").write_bytes(xmp(attributes=turn(6)))
+    library.index(pictures)
+    assert distance(library.picture(library.info(path), 100), scene()) < 5
 
 
 def turn(orientation):

@@ -182,7 +182,10 @@ def test_a_sidecar_reads_the_same_as_an_editor_saves_it(read, encoding):
 @pytest.mark.parametrize(
     ("body", "keywords"),
     [
-        (bag("lr:hierarchicalSubject", "Animals|Dogs|Rex") + bag("digiKam:TagsList", "Places/Rome"), ("Rex", "Rome")),
+        (
+            bag("lr:hierarchicalSubject", "Animals|Dogs|Rex") + bag("digiKam:TagsList", "Places/Rome"),
+            ("Rex", "Dogs", "Animals", "Rome", "Places"),
+        ),
         (bag("dc:subject", "AC/DC", "Rex", "rex", " ") + bag("digiKam:TagsList", "AC/DC"), ("AC/DC", "Rex")),
         (
             bag("dc:subject", "darktable", "nef", "Rex") + bag("lr:hierarchicalSubject", "darktable|format|nef"),

@@ -71,10 +71,8 @@ def restack(db: Database, photo_ids: Iterable[int | None]) -> None:
         for id, content in photos.contents(db, copies).items()
         if copies[id]
     ]
-    keys, stacks = (
-        photos.keys(db, copies),
-        (sorted(each, key=lambda member: member.precedence) for each in _stacks(members)),
-    )
+    keys = photos.keys(db, copies)
+    stacks = (sorted(each, key=lambda member: member.precedence) for each in _stacks(members))
     nearby.update(db, copies, [entry for stack in stacks for entry in _store(db, stack, keys)])
     if tagged := tags.said_of(db, copies):
         people_words.share_in_stacks(db, tagged)
@@ -175,7 +173,14 @@ def _turn(member: _Member, stack: list[_Member]) -> int | None:
 
 
 def _is_stored_tall(content: Content) -> bool:
-    return (content.height > content.width) != ((content.turn or content.metadata.orientation or 1) >= 5)
+    width, height = _size(content, 1)
+    return height > width
+
+
+def _size(content: Content, turn: int | None) -> tuple[int, int]:
+    """With this orientation, or else with its own. Those from 5 on swap the sides."""
+    now, then = ((each or content.metadata.orientation or 1) >= 5 for each in (content.turn, turn))
+    return (content.width, content.height) if now == then else (content.height, content.width)
 
 
 def _store(db: Database, stack: list[_Member], keys: dict[int, bytes]) -> Iterator[Entry]:
@@ -195,11 +200,10 @@ def _store(db: Database, stack: list[_Member], keys: dict[int, bytes]) -> Iterat
         albums.store(db, member.id, about.albums)
         tags.set_keywords(db, member.id, about.keywords)
         full_text.store(db, member.id, "name", sorted(_names(member)))
-        full_text.store(
-            db, member.id, "caption", list(dict.fromkeys([about.title or "", about.caption or "", *about.notes]))
-        )
+        words = dict.fromkeys([about.title or "", about.caption or "", *about.notes])
+        full_text.store(db, member.id, "caption", list(words))
         full_text.store(db, member.id, "title", [about.title or ""])
         if (turn := _turn(member, stack)) != member.content.turn:
-            turns.store(db, member.id, turn)
+            turns.store(db, member.id, turn, _size(member.content, turn))
         if entry := nearby.entry_of(member.id, keys[member.id], member.copies, about, place):
             yield entry
