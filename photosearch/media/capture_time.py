@@ -3,6 +3,7 @@
 docs/dates-and-places.md has the rule as tables. A zone from other photos is added by `indexing.nearby`.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from photosearch.media.name_dates import EPOCH, clock_in_name, date_of_folder, d
 from photosearch.media.written_dates import Date
 from photosearch.records import DateSource, Metadata, Taken, ZoneSource
 
+_SCAN_NAME = re.compile(r"(?<![a-z])scan(?:ned)?(?![a-z])", re.IGNORECASE)
 _LATEST_SECOND = 32_000_000_000
 # Google guesses time zones, so its time counts as a correction only if no time zone can explain the difference.
 _CORRECTION = timedelta(hours=15)
@@ -58,9 +60,11 @@ def _candidates(file: Evidence) -> Iterator[Taken]:
     yield from _stated(file)
     if sidecar.fallback:
         yield _in_its_zone(file, sidecar.fallback, "sidecar", _EXPORTED)
-    named = list(_named(file))
     made: list[tuple[datetime | None, DateSource]] = [(own.created, "exif"), (sidecar.created, "sidecar")]
     stamps = sorted((_clock(Date(at), by, _CREATED) for at, by in made if at), key=lambda each: wall(each.start))
+    named = list(_named(file))
+    if len(named) == 2 and _is_long_before(named[1], named[0]) and _is_named_when_scanned(file, named[0], stamps):
+        del named[0]
     if stamps and not (named and _is_long_before(named[0], stamps[0])):
         yield stamps[0]
     yield from named
@@ -120,6 +124,12 @@ def _named(file: Evidence) -> Iterator[Taken]:
         yield _in_its_zone(file, date.start, "name", _NAME) if date.start.tzinfo else _clock(date, "name", _NAME)
     if date := date_of_folder(file.directory):
         yield _clock(date, "folder", _FOLDER)
+
+
+def _is_named_when_scanned(file: Evidence, named: Taken, stamps: list[Taken]) -> bool:
+    """Scanners put the day of the scan into its name: `Scan_20240301.jpg`, `img20240301_10111213.jpg`."""
+    is_made_then = any(stamp.start.date() == named.start.date() for stamp in stamps)
+    return is_made_then or devices.is_scanner(file.own.camera) or bool(_SCAN_NAME.search(file.name))
 
 
 def _modified(file: Evidence) -> Taken:

@@ -21,7 +21,8 @@ _NUMERIC_DATE = re.compile(
     r"(?=\D|$|\d{6}\b)(?!/)"
 )
 _TIME_AFTER_DATE = r"[-:, t_]*(\d\d?)[-:.]? ?(\d\d)(?:[-:.]? ?(\d\d))?(?!\d)"
-_TIME = r"(?<![\d+])(\d\d?):(\d\d)(?::(\d\d))?"
+_TIME = r"(?<![\d+])(\d\d?)[:時时](\d\d)(?:[:分](\d\d))?"
+_SHORT_YEAR = re.compile(r"(\d[- ][a-z]{3}[- ])(\d\d)(?= \d\d?:)")  # e-mail's older spelling: `4 Mar 19 10:11`
 _ZONE = r"(?:[.,]\d+)? ?(?:([ap])\.?m\b\.?)? ?(?:(?:gmt|utc)(?=[-+]))?(z|[a-z]{2,4}\b|[-+]\d\d?(?::?\d\d)?)?"
 _ZONE_HOURS = {
     "z": 0, "ut": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10,
@@ -139,7 +140,7 @@ def offset_between(clock: datetime | None, *instants: datetime | None) -> timezo
 
 def date(value: object, zone: object = None) -> Date | None:
     """In the spelling of EXIF, IPTC, ISO 8601 or e-mail, or with the month in words; aware if an offset is given."""
-    written = (text(value) or "").lower()
+    written = _SHORT_YEAR.sub(_with_century, (text(value) or "").lower())
     try:
         if match := _NUMERIC_DATE.match(written):
             day, rest = date_of(*(int(part or 0) for part in match.groups())), written[match.end() :]
@@ -155,6 +156,10 @@ def date(value: object, zone: object = None) -> Date | None:
         return None
     is_unset = wall(day.start) in _EPOCHS and day.precision in ("day", "second")
     return day if 1800 <= day.start.year < 2200 and not is_unset else None
+
+
+def _with_century(match: re.Match[str]) -> str:
+    return match[1] + ("19" if match[2] >= "70" else "20") + match[2]
 
 
 def time(value: object, zone: object = None) -> datetime | None:

@@ -7,7 +7,9 @@ from photosearch.media import fields
 from photosearch.media.machine_text import is_machine_keyword
 
 _LONGEST_LIST = 10_000
-_LEVELS = re.compile(r"\s*(?:\||->|[/\\>›»→])\s*")
+_LEVELS = re.compile(r"\s*(?:\||->|::|[/\\<>›»→])\s*| : |(?<=[^\W\d_]):(?=[^\W\d_])")
+_DOTTED = re.compile(r"[A-Z][^.]+[^\W\d_](?:\.[A-Z][^.]+){2,}")  # `People.Cousins.Orla`, and not `St.Louis`
+_WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]")
 _BOOKKEEPING = ("darktable", "_Digikam_Internal_Tags_")  # trees such as `darktable|format|nef`
 
 
@@ -29,13 +31,13 @@ def read_keywords(values: Iterable[object], camera: str | None = None, whole: Co
 
 def _with_levels(word: str) -> Iterator[str]:
     """The word as it was written stays too, since `either/or` is no path. `AC/DC`, `f/2.8` and `24/7` are not split."""
-    levels = [level for level in _LEVELS.split(word) if level]
+    levels = [level for level in (word.split(".") if _DOTTED.fullmatch(word) else _LEVELS.split(word)) if level]
     if len(levels) > 1 and is_bookkeeping(levels):
         return
     if "|" not in word:
         yield word
-    is_path = len(levels) > 1 and "://" not in word and re.search(r"[^\W\d_]{3}|[\u3040-\ud7a3]", levels[0])
-    if is_path or "|" in word:
+    has_words = len(levels) > 1 and _WORD.search(word if len(levels[0]) > 1 else levels[0])
+    if (has_words and "://" not in word and "=" not in word) or "|" in word:
         yield from reversed(levels)
 
 

@@ -10,8 +10,12 @@ _CAPTION = re.compile(
     r"|exif_jpeg\w*|dcim[\\/].*|<.*(?:samsung|digimax|kenox).*>|created with (?:the )?gimp.*|screenshot"
     r"|untitled|my beautiful picture|binary comment|applemark|lead technologies inc.*|file written by adobe.*"
     r"|processed with (?:vsco|snapseed|moldiv|darkroom|rni|focos|halide).*|optimi[sz]ed by jpegmini.*|[\W_]*"
-    r"|(?-i:_?(?:cof|dav|sdr|mde|ptr|r?hdr|hdrpl|nor|fbt|oznor\w*|edf|bty|btr|rpt|qrf|cuva))(?:_\w+)?"  # Huawei's modes
-    r"|(?:_?dsc[fn]?|img|mvi|dji|gopr|pict|dc|sam|p)_?\d{4,}\w?(?:\.\w{3,4})?"  # the file's name
+    r"|creator: gd-jpeg.*|intel\(r\) jpeg library.*|acd systems digital imaging|autosave-file vom d-lab.*|jpeg"
+    r"|mediatek camera application|(?:back|front) camera|oplus_\d+|samsung techwin.*|vluu .*samsung.*"
+    # The modes of Huawei's cameras.
+    r"|(?-i:_?(?:cof|dav|sdr|mde|ptr|[jr]?hdr|hdrpl|nor|fbt|oz(?:nor|edf)\w*|edf|bty|btr|bsh|rpt|qrf|cuva|smacap))"
+    r"(?:_\w+)?"
+    r"|(?:_?dsc[fn]?|img|mvi|dji|gopr|pict|dc|sam|p|pxl|vid)_?\d{4,}(?:_\d+)*\w?(?:\.\w{3,4})?"  # the file's name
     rf"|(?:{_VERSION})(?:[,; ]+(?:{_VERSION}))*|(?=[a-f]*\d)[0-9a-f-]{{24,}}|\{{\s*\".*\}}",
     re.IGNORECASE,
 )

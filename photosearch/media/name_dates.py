@@ -12,15 +12,20 @@ from photosearch.user_text import fold
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MOST_LEVELS = 4
 
-# Apps that name a file by the milliseconds since 1970.
-_MILLISECONDS = re.compile(r"(?:FB_IMG_|mmexport|wx_camera_|microMsg\.|Screenshot_|IMG_|VID_)(1\d{9})\d{3}(?!\d)")
+# Apps that name a file by the seconds or milliseconds since 1970.
+_SINCE_1970 = re.compile(
+    r"(?:(?:FB_IMG_|mmexport|wx_camera_|microMsg\.|Screenshot_|IMG_|VID_)(?=\d{13}(?!\d))|RPReplay_Final)(1\d{9})"
+)
+_IN_UTC = re.compile(r"PXL_|\d{8}_\d{9}_iOS")  # a Pixel's names, and OneDrive's for what an iPhone uploads
+# A camera's counter. With Snapseed's `-01` behind it, it looks like a year and a month.
+_CAMERA_COUNTER = re.compile(r"^(?:_?(?:img|dsc\w?|dji|mvi|sam)|1\d\d)_\d{4}[-_]\d\d(?![-_]?\d)", re.IGNORECASE)
 _RANDOM = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{20,}", re.IGNORECASE)
 _SHORT_TIME = re.compile(r"(?<!\d)(\d{6})[-_]?(\d{6})(?!\d)")
 _LONE_YEAR = re.compile(r"(?<![^\W_])(?<!\d[.,#-])(?:1[89]|20)\d\d(?=$|[\W_]|[年년])(?![-–]\d\d(?!\d)|['’]s|\.\d)")
 # A number beside these counts files, and is no year.
 _COUNTED = re.compile(
-    r"(?:img|dsc\w?|dji|mvi|vid|mov|pict?|pics|picture|image|imagen|photo|foto|bild|scan|frame|file|page|slide|"
-    r"video|clip|no|nr|copy|[a-z]{1,2})[\W_]+(?:1[89]|20)\d\d"
+    r"(?<![a-z])(?:img|dsc\w?|dji|mvi|vid|mov|pict?|pics|picture|image|imagen|photo|foto|bild|scan|frame|file|page|"
+    r"slide|video|clip|copy|room|(?!ca|in|of|um|en|im)[a-z]{1,2})[\W_]+(?:1[89]|20)\d\d"
 )
 # The date of such a folder is when files were put into it, and no folder above it says more of them.
 _CONTAINER = re.compile(
@@ -37,15 +42,15 @@ _PACKED_MONTH = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(?:[_ ].*)?")
 
 def date_of_name(name: str) -> Date | None:
     """It is aware where such names are known to be in UTC."""
-    if match := _MILLISECONDS.match(name):
+    if match := _SINCE_1970.match(name):
         return Date(EPOCH + timedelta(seconds=int(match[1])))
-    stem = _RANDOM.sub("", name.rpartition(".")[0] or name)
+    stem = _CAMERA_COUNTER.sub("", _RANDOM.sub("", name.rpartition(".")[0] or name))
     if date := _full_date(stem):
-        is_utc = name.startswith("PXL_") and date.precision == "second"
+        is_utc = _IN_UTC.match(name) and date.precision == "second"
         return Date(date.start.replace(tzinfo=UTC)) if is_utc else date
     folded = fold(stem)
-    is_described = re.search(r"[^\W\d_]{2}", folded) and not re.search(rf"(?<![a-z]){_COUNTED.pattern}", folded)
-    return _lone_year(folded) if is_described else None
+    is_described = re.search(r"[^\W\d_]{2}|^\d{4}[-_ ]0\d{2,3}$", folded) and not _COUNTED.search(folded)
+    return (_packed_month(folded) or _lone_year(folded)) if is_described else None
 
 
 def clock_in_name(name: str) -> datetime | None:
@@ -94,8 +99,8 @@ def _packed_month(name: str) -> Date | None:
 
 
 def _lone_year(text: str) -> Date | None:
-    """None for a range of years, or for one among other long numbers, such as a size or a serial number."""
-    years, numbers = _LONE_YEAR.findall(text), re.findall(r"\d{4,}", text)
+    """None for a range of years, or for one among other long numbers, such as a size. `0012` only counts files."""
+    years, numbers = _LONE_YEAR.findall(text), re.findall(r"(?<!\d)(?!0\d{3}(?!\d))\d{4,}", text)
     is_serial = re.search(r"(?<![^\W_])(?=[a-f]*\d)[0-9a-f]{4}-(?=[a-f]*\d)[0-9a-f]{4}(?![^\W_])", text)
     is_year = len(years) == len(numbers) == 1 and not is_serial and _has_come(int(years[0]))
     return date_of(int(years[0])) if is_year else None

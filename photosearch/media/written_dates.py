@@ -43,6 +43,8 @@ _SPELLINGS = (
     rf"(?P<first>[0-3]?\d)(?P<gap>[-_./])(?P<second>[0-3]?\d)(?P=gap){_YEAR}",
     rf"{_MONTH}{_GAP}{_YEAR}",
     rf"{_YEAR}(?P<gap>[-_.:/])(?P<month>[01]\d)(?:(?P=gap){_UNKNOWN}|(?!(?P=gap)\d))",
+    rf"{_YEAR}-(?P<month>[1-9])(?= +[^\W\d_])",
+    rf"^(?P<month>[01]\d)[-./]{_YEAR}",
     rf"{_YEAR}(?P<month>[01]\d){_UNKNOWN}",
     rf"{_YEAR}(?P<gap>[-_.:/]?){_UNKNOWN}(?P=gap){_UNKNOWN}",
 )

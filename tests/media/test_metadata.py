@@ -76,6 +76,8 @@ def test_an_unset_date_is_no_date(date):
         ("2019-03-04 1:11:12 PM", "2019-03-04T13:11:12"),
         ("Mon, 04 Mar 2019 10:11:12 GMT", "2019-03-04T10:11:12+00:00"),
         ("4 Mar 2019 10:11:12 -0800", "2019-03-04T10:11:12-08:00"),
+        ("Monday, 04-Mar-19 10:11:12 GMT", "2019-03-04T10:11:12+00:00"),
+        ("2019年3月4日 10時11分12秒", "2019-03-04T10:11:12"),
         ("Mon Mar  4 10:11:12 2019", "2019-03-04T10:11:12"),
         ("Mon 04 Mar 2019 01:11:12 PM CET", "2019-03-04T13:11:12+01:00"),
         ("March 4, 2019 10:11 AM", "2019-03-04T10:11:00"),
@@ -121,7 +123,8 @@ def test_the_make_is_said_once(make, model, camera):
     "text",
     ["OLYMPUS DIGITAL CAMERA   ", "SONY DSC", "     ", "dav", "default", "DCIM\\100GOPRO", "Type=N, Mode=P, DE=None",
      "0.9.142", "filter: 0; fileterIntensity: 0.0; filterMask: 0; module: photo;", "DSC_0001.JPG", '{"iso": 100}',
-     "Maker:S,Date:2017-8-23,Ver:6,Lens:Kan03,Act:Lar02,E-ve", "KODAK Digital Still Camera", "Processed with VSCO"],
+     "Maker:S,Date:2017-8-23,Ver:6,Lens:Kan03,Act:Lar02,E-ve", "KODAK Digital Still Camera", "Processed with VSCO",
+     "CREATOR: gd-jpeg v1.0 (using IJG JPEG v62), quality = 90", "oplus_1024", "IMG_20190304_101112"],
 )  # fmt: skip
 def test_camera_boilerplate_is_no_caption(text):
     assert metadata(exif=exif({270: text})).caption is None
@@ -197,6 +200,9 @@ def test_a_persons_words_are_not_taken_for_a_cameras(text):
         bag("dc:subject", "People|Cousins|Orla"),
         bag("dc:subject", "People &gt; Cousins &gt; Orla"),
         bag("dc:subject", "People\\Cousins\\Orla"),
+        bag("dc:subject", "People:Cousins:Orla"),
+        bag("dc:subject", "People.Cousins.Orla"),
+        bag("dc:subject", "Orla &lt; Cousins &lt; People"),
         bag("dc:subject", "People; Cousins; Orla"),
         bag("dc:subject", "People, Cousins, Orla"),
         bag("dc:subject", "Orla") + bag("lr:hierarchicalSubject", "People|Cousins|Orla"),
@@ -217,9 +223,19 @@ def test_every_level_of_a_keyword_counts(body):
 
 
 def test_only_a_path_is_split():
-    words = ("AC/DC", "f/2.8", "24/7", "https://example.org/abc", "Paris, Texas")
+    words = (
+        "AC/DC",
+        "f/2.8",
+        "24/7",
+        "https://example.org/abc",
+        "Paris, Texas",
+        "Rome: day one",
+        "geo:lat=4",
+        "St.Louis",
+    )
     assert iptc(*((25, word) for word in words)).keywords == words
     assert iptc((25, "People/Orla")).keywords == ("People/Orla", "Orla", "People")
+    assert "London" in iptc((25, "UK/London")).keywords
     exported = xmp(bag("dc:subject", "food/drink", "v1.2") + bag("photosearch:UserTags", "food/drink", "v1.2"))
     assert metadata(xmp=exported).keywords == ("food/drink", "v1.2")
 
