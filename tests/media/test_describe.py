@@ -158,6 +158,9 @@ SCANNED = {"created": datetime(2024, 3, 1, 9)}
         (said("2019-05-06T10:00"), said("2019-01-01", precision="year"), "p/a.jpg", "2019-05-06T10:00:00", "exif"),
         (said(), said(), "1987-07-04/Picnic 1987.jpg", "1987-07-04", "folder"),
         (said(), said(), "2023/a.jpg", "2023-11-14T22:13:20+00:00", "mtime"),
+        (said("2019-01-01T10:00"), said(fallback=NOON), "p/a.jpg", "2019-01-01T10:00:00", "exif"),
+        (said("2019-01-01T10:00"), said(corrected=NOON), "p/a.jpg", "2018-07-15T12:00:00+00:00", "sidecar"),
+        (said("2018-07-15T12:00"), said(corrected=NOON), "p/a.jpg", "2018-07-15T12:00:00+00:00", "exif"),
         (said(), said(fallback=NOON), "1987/a.jpg", "2018-07-15T12:00:00+00:00", "sidecar"),
     ],
 )  # fmt: skip
