@@ -8,7 +8,8 @@ from photosearch.catalog import files, folders, full_text, photos, tags
 from photosearch.catalog.albums import store as store_albums
 from photosearch.catalog.database import Database
 from photosearch.catalog.people import store_from_files
-from photosearch.records import Description, Place
+from photosearch.media.describe import describe
+from photosearch.records import Metadata, Place
 
 ROOT = Path("/Pictures").absolute()
 
@@ -24,9 +25,8 @@ class Catalog:
         db, self._count = self.db, self._count + 1
         path = ROOT / (path or f"DCIM/{self._count}.jpg")
         where = place and Place(place[-1], place[0], "UTC", tuple((name.lower(), place[0]) for name in place))
-        about = Description(
-            datetime(2020, 1, 1), "exif", None, None, camera, None, None, None, title, (), (), (), False, False
-        )
+        stated = Metadata(datetime(2020, 1, 1), camera=camera, title=title)
+        about = describe(stated, Metadata(), path.name, str(path.parent), 0, None, lambda _: None)
         with db.writing(durable=False):
             for directory in [path.parent, *(each for each in path.parent.parents if each.is_relative_to(ROOT))][::-1]:
                 directory_id = folders.mark_online(db, str(directory), b"", "/", 0, None, False, 0)
