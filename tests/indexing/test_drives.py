@@ -203,6 +203,13 @@ def test_a_drive_that_will_not_come_back_can_be_forgotten_alone(library, slot):
         library.forget(slot.point, offline=True)
 
 
+def test_a_relocated_photo_takes_the_date_of_its_new_folder(library, pictures):
+    photo(pictures / "scan.jpg")
+    library.index(pictures)
+    library.relocate(pictures, new := pictures.rename(pictures.with_name("1975")))
+    assert library.info(new / "scan.jpg").taken_at == "1975"
+
+
 def test_relocate_gives_up_nothing_that_the_new_folder_lacks(library, pictures, tmp_path):
     paths = [photo(pictures / "a" / f"{seed}.jpg", seed=seed) for seed in range(10)]
     library.index(pictures)

@@ -22,6 +22,7 @@ from photosearch.errors import PhotosearchError
 from photosearch.indexing.scan.listing import files_below, stat_of
 from photosearch.indexing.scan.stacks import restack
 from photosearch.media.digest import holds
+from photosearch.media.name_dates import date_of_folder
 from photosearch.volumes import Identity
 
 _SAMPLE = 200  # files that are looked up
@@ -252,7 +253,12 @@ def _move(db: Database, moved: list[File], old: Path, new: Path, drives: Drives)
 
     with db.writing():
         doubled = [file.photo_id for file in moved if not files.move(db, file, directory_id(file.directory))]
-        restack(db, doubled)
+        redated = {
+            each
+            for each in {file.directory for file in moved}
+            if date_of_folder(each) != date_of_folder(str(new / Path(each).relative_to(old)))
+        }
+        restack(db, [*doubled, *(file.photo_id for file in moved if file.directory in redated)])
         folders.follow_move(db, old, new, {0, *(file.displaced for file in moved)})
         if not any(new.is_relative_to(root) or root.is_relative_to(new) for root in folders.roots(db)):
             folders.add_root(db, new)
