@@ -12,10 +12,13 @@ from photosearch.errors import PhotosearchError
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 DEVICES = ("auto", "cpu", "cuda", "xpu", "mps")
 GRAPHICS = ("auto", "kitty", "sixel", "blocks")
+# The libraries of iPhoto and Aperture, and their folders of previews, thumbnails and cut-out faces.
+_OLD_BUNDLES = ("*.*photolibrary", "*.aplibrary", "*.migratedaplibrary", "iPhoto Library")
+_PREVIEW_FOLDERS = ("Previews", "Thumbnails", "Data", "Data.noindex", "Database", "resources", "iPod Photo Cache")
 DEFAULT_IGNORE = (
     ".*", "@eaDir", "#recycle", "#snapshot", "@Recycle", "@Recently-Snapshot", "$RECYCLE.BIN", "__MACOSX",
-    "System Volume Information", "lost+found", "*.lrdata", "node_modules", "*.photoslibrary/resources",
-    "*.photoslibrary/private", "*.photoslibrary/scopes",
+    "System Volume Information", "lost+found", "*.lrdata", "node_modules", "iCloud*/Recently Deleted",
+    *(f"{bundle}/{name}" for bundle in _OLD_BUNDLES for name in _PREVIEW_FOLDERS),
 )  # fmt: skip
 _CHOICES = {"device": DEVICES, "graphics": GRAPHICS}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from photosearch.catalog import facts
 from photosearch.catalog.database import IDS, Database, as_path, id_list
 from photosearch.records import Problem
 
@@ -32,11 +33,17 @@ def counts(db: Database) -> dict[str, int]:
             union select id, directory_id from files where {troubled} and reason is not null
             union select id, directory_id from files where state = 'trashed') where +{offline}""",
         "in_cloud": "select count(*) from files where state = 'cloud' and missing_since is null",
-        "missing": "select count(*) from files where missing_since is not null",
+        "missing": f"select count(*) from files f where missing_since is not null and not {facts.IS_SUPERSEDED}",
     }
     photos = count_photos(db)
     stacked = db.value("select count(*) from files") - db.value(dead) - photos
     return {"photos": photos, "stacked": stacked} | {name: db.value(sql) for name, sql in queries.items()}
+
+
+def folder_problems(db: Database) -> list[Problem]:
+    """Those that cost many photos: with a folder, a Photos library or a list."""
+    rows = db.rows("select path, problem from directories where problem is not null order by path")
+    return [Problem(as_path(path, b""), reason) for path, reason in rows] + facts.problems(db)
 
 
 def problems(db: Database) -> list[Problem]:
@@ -44,11 +51,10 @@ def problems(db: Database) -> list[Problem]:
         """select d.path, f.name, coalesce(reason, sidecar_problem)
         from files f join directories d on d.id = directory_id
         where (reason is not null or sidecar_problem is not null) and missing_since is null
-        union all select path, x'', problem from directories where problem is not null
         union all select d.path, f.name, w.reason from (
             select id as photo_id, warning as reason from photos where warning is not null
             union all select photo_id, problem from stage_runs where problem is not null
         ) w cross join live_files f using (photo_id) join directories d on d.id = directory_id
         order by 1, 2"""
     )
-    return [Problem(as_path(directory, name), reason) for directory, name, reason in rows]
+    return folder_problems(db) + [Problem(as_path(directory, name), reason) for directory, name, reason in rows]

@@ -15,7 +15,7 @@ from photosearch.records import Sidecars
 
 State = Literal["pending", "indexed", "failed", "cloud", "trashed"]
 _SELECT = """select f.id, d.path, f.name, size, mtime_ns, ctime_ns, f.inode, f.state, reason, missing_since, photo_id,
-    sidecar_names, sidecar_stamp, displaced, (select key from photos where id = photo_id)
+    sidecar_names, stem, sidecar_stamp, stated, displaced, (select key from photos where id = photo_id)
     from files f join directories d on d.id = f.directory_id"""
 _PENDING = "f.state = 'pending' and missing_since is null and d.state = 'online'"
 
@@ -44,8 +44,10 @@ class File:
     reason: str | None
     missing: bool
     photo_id: int | None  # of a pending or failed file: what it held before
-    sidecars: tuple[str, ...]
+    sidecars: tuple[str, ...]  # the names of those beside it, and the whole paths of others
+    stem: bytes
     sidecar_stamp: bytes | None
+    stated: str | None  # what a list or a database says of it, as `photos.dump_metadata` writes it
     displaced: int  # as its directory is
     key: bytes | None  # of `photo_id`
 
@@ -175,11 +177,8 @@ def put(
     )
 
 
-def expect_sidecars(db: Database, file_id: int, names: tuple[str, ...], stamp: bytes | None) -> None:
-    db.run(
-        "update files set sidecar_names = ?, sidecar_stamp = ?, sidecar_stale = 1 where id = ?",
-        [json.dumps(names), stamp, file_id],
-    )
+def set_stem(db: Database, file_id: int, stem: str) -> None:
+    db.run("update files set stem = ? where id = ?", [os.fsencode(stem), file_id])
 
 
 def mark_sidecars_stale(db: Database, photo_id: int) -> None:

@@ -184,7 +184,11 @@ def mark_offline(db: Database, path: str, problem: str | None) -> int:
 
 
 def mark_gone(db: Database, id: int) -> None:
-    db.run("update directories set state = 'gone', signature = null, problem = null, ignored = 0 where id = ?", [id])
+    db.run(
+        """update directories set state = 'gone', signature = null, problem = null, ignored = 0,
+        facts_due = family is not null, facts_problems = null where id = ?""",
+        [id],
+    )
 
 
 def find_or_add(db: Database, path: Path) -> int:

@@ -112,10 +112,12 @@ def postpone(db: Database, stage: str, photo_ids: Iterable[int], problem: str | 
 
 
 def has_postponed(db: Database) -> bool:
-    """Whether any photo, file or sidecar within reach is waiting for another try."""
+    """Whether any photo, file or source of facts within reach is waiting for another try."""
     return bool(
         db.value(
             """select exists (select 1 from stage_runs where is_postponed) or exists (
+                select 1 from directories where facts_due and facts_due = 2 and state = 'online'
+            ) or exists (
                 select 1 from files f indexed by files_with_problems cross join directories d on d.id = directory_id
                 where (reason is not null or sidecar_problem is not null) and missing_since is null
                 and d.state = 'online' and (f.state = 'pending' and reason is not null or sidecar_stale = 2)
@@ -127,6 +129,7 @@ def has_postponed(db: Database) -> bool:
 def retry_postponed(db: Database) -> None:
     troubled = "(reason is not null or sidecar_problem is not null)"
     db.run("update stage_runs set is_postponed = 0 where is_postponed")
+    db.run("update directories set facts_due = 1 where facts_due and facts_due = 2")
     db.run(f"update files set reason = null where {troubled} and state = 'pending'")
     db.run(f"update files set sidecar_stale = 1 where {troubled} and sidecar_stale = 2")
 

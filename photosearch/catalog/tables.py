@@ -54,6 +54,7 @@ USER_DATA = {
 }
 
 FULL_TEXT = ("names", "titles", "words", "whole_words")
+ASSET_PLACE_BYTES = 8  # in `tagged_places`, where all other hashes are longer
 _ERASED = "(select value from json_each(:ids))"
 _OF_ERASED = f"photo_id in {_ERASED}"
 
@@ -61,7 +62,13 @@ _OF_ERASED = f"photo_id in {_ERASED}"
 ERASURE = {
     "files": f"{_OF_ERASED} and missing_since is not null",
     **dict.fromkeys(FULL_TEXT, f"rowid in {_ERASED}"),
-    **dict.fromkeys(("stage_runs", "tagged_places", "exported"), _OF_ERASED),
+    **dict.fromkeys(("stage_runs", "exported"), _OF_ERASED),
+    # The place of a Photos asset stays with the user's words, since the asset may come back as another file.
+    "tagged_places": f"""{_OF_ERASED} and not (
+        length(place) = {ASSET_PLACE_BYTES} and photo_id in (
+            select id from photos where id in {_ERASED} and ({USER_DATA["photos"].condition.format(row="photos")})
+        )
+    )""",
     "photos": f"id in {_ERASED} and not ({USER_DATA['photos'].condition.format(row='photos')})",
     "concepts": "1",  # what was learned holds vectors of photos; it is learned again from those that remain
     "directories": """state = 'gone' and not exists (select 1 from files where directory_id = directories.id)

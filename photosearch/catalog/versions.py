@@ -8,12 +8,16 @@ from pathlib import Path
 
 from photosearch.catalog import photos, tags
 from photosearch.catalog.database import IDS, Database, id_list
+from photosearch.catalog.tables import ASSET_PLACE_BYTES
 
 _FILES = "live_files f cross join directories d on d.id = f.directory_id"
 # The three ways to be at the same place: by path, by name in a directory that may have been renamed, and by inode.
 _PATH = "digest('path', d.path, f.name)"
 _NAME = "iif(d.inode, digest('name', d.inode, f.name), null)"
 _INODE = "iif(f.inode, digest('inode', f.inode), null)"
+# All files of an asset in a Photos library are one photo to the user, whatever their pixels.
+_ASSET_ID = "json_extract(f.stated, '$.asset')"
+_ASSET = f"iif({_ASSET_ID} is null, null, substr(digest('asset', {_ASSET_ID}), 1, {ASSET_PLACE_BYTES}))"
 _FIRST_WORD = """select min(said_at) from (
     select said_at from user_tags u where u.photo_id = {0}
     union all select said_at from user_people u where u.photo_id = {0}
@@ -37,12 +41,13 @@ class Version:
 
 def version(db: Database, photo_id: int) -> Version:
     ((hashed, stored, named, width, height, kind, has_files),) = db.rows(
-        """select perceptual_hash, metadata, iif(date_source = 'name', taken_at, null), width, height, kind,
-        exists (select 1 from live_files where photo_id = photos.id) from photos where id = ?""",
+        """select perceptual_hash, metadata, iif(date_source = 'name' and length(taken_at) >= 10, taken_at, null),
+        width, height, kind, exists (select 1 from live_files where photo_id = photos.id)
+        from photos where id = ?""",
         [photo_id],
     )
     own, frames = photos.load_metadata(stored), [image for _, image in photos.thumbnails(db, photo_id)[:_MOST_FRAMES]]
-    taken = own.clock or own.instant
+    taken = own.clock or own.instant or own.created
     clock = taken and taken.replace(tzinfo=None)
     return Version(photo_id, frames, hashed, clock, named, (width, height), kind == "screenshot", bool(has_files))
 
@@ -50,11 +55,26 @@ def version(db: Database, photo_id: int) -> Version:
 def remember_places(db: Database, photo_ids: Iterable[int]) -> None:
     """Notes where these photos lie now, if the user has said anything of them."""
     if tagged := tags.said_of(db, photo_ids):
-        for place in (_PATH, _NAME, _INODE):
+        for place in (_PATH, _NAME, _INODE, _ASSET):
             db.run(
                 f"insert or ignore into tagged_places select photo_id, {place} from {_FILES} where photo_id in {IDS}",
                 [id_list(tagged)],
             )
+
+
+def remember_assets(db: Database, photo_ids: Iterable[int]) -> None:
+    """Notes the assets of those of these photos that are tagged, also by files that are missing."""
+    query = f"insert or ignore into tagged_places select photo_id, {_ASSET} from files f where photo_id in {IDS}"
+    db.run(query, [id_list(tags.said_of(db, photo_ids))])
+
+
+def of_same_asset(db: Database, file_ids: Iterable[int]) -> list[tuple[int, int, int]]:
+    """Each row has a file, its photo, and another tagged photo that its asset has had."""
+    return db.rows(
+        f"""select f.id, f.photo_id, t.photo_id from live_files f cross join tagged_places t on place = {_ASSET}
+        where f.id in {IDS} and t.photo_id != f.photo_id""",
+        [id_list(file_ids)],
+    )
 
 
 def remember_paths(db: Database, places: Sequence[tuple[int, Path]]) -> None:

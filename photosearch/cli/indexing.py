@@ -6,8 +6,10 @@ import click
 
 from photosearch.cli.output import examples, json_option, say, show_json
 from photosearch.cli.progress import open_library
+from photosearch.media.formats import kind_of
 from photosearch.user_text import counted
 
+_MOST_NAMED = 5
 _PATH = click.Path(readable=False)
 
 
@@ -42,6 +44,9 @@ def index(
         say(f"Another drive has been at {path}. Its photos stay searchable, offline.")
     if status.in_cloud:
         say(f"Only in the cloud, and not downloaded: {counted(status.in_cloud, 'file')}.")
+    # A problem with a folder, a Photos library or a list costs many photos, so it is worth a line of its own.
+    for problem in [each for each in status.problems if not kind_of(each.path.name)][:_MOST_NAMED]:
+        say(f"{problem.path}: {problem.reason}.")
     if status.problems:
         say(f"{counted(len(status.problems), 'problem')}; `photosearch status --problems` lists each with its reason.")
     if offers_faces:

@@ -33,7 +33,8 @@ def follow_places(
 
     `new_photos` were not in the library before. `held` has the photo that each file held until now.
     """
-    tried: Counter[int] = Counter()
+    file_ids, tried = list(file_ids), Counter[int]()
+    follow_assets(db, file_ids)
     for file_id, new_id, old_id, has_its_name in versions.predecessors(db, file_ids):
         is_new, was_here = new_id in new_photos, held.get(file_id) == old_id
         tried[file_id] += 1
@@ -46,6 +47,12 @@ def follow_places(
         may_be_burst = not is_new and old.shape == new.shape and versions.lay_together(db, old_id, new_id, file_id)
         if _is_same_picture(old, new, took_its_place=took_its_place, is_new=is_new, may_be_burst=may_be_burst):
             _inherit(db, old, new_id, file_id)
+
+
+def follow_assets(db: Database, file_ids: Iterable[int]) -> None:
+    """In a Photos library, the original and its preview take turns. The database says that they are one photo."""
+    for file_id, new_id, old_id in versions.of_same_asset(db, file_ids):
+        _inherit(db, versions.version(db, old_id), new_id, file_id)
 
 
 def follow_vanished(db: Database, left: Iterable[int]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from photosearch.catalog import erasure, files, folders, forgotten, photos, snapshot, tags, versions
+from photosearch.catalog import erasure, facts, files, folders, forgotten, photos, snapshot, tags, versions
 from photosearch.catalog.database import Database
 from photosearch.catalog.files import File
 from photosearch.catalog.forgotten import Mark
@@ -145,6 +145,16 @@ def forget_missing(db: Database, purge: bool, reporter: Reporter) -> int:
         files.drop_moved(db)
     finish(db, reporter)
     return count
+
+
+def erase_withheld(db: Database) -> None:
+    """Erases the photos that have become hidden or deleted where they come from. The user's tags stay."""
+    if facts.has_withheld_photos(db):
+        with db.writing():
+            ids = facts.release_withheld(db)
+            restack(db, ids)
+            erasure.erase(db, ids, STAGES)
+        erasure.finish(db, patience=1)
 
 
 def erase_expired(db: Database) -> None:

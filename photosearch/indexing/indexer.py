@@ -10,13 +10,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from photosearch import __version__
-from photosearch.catalog import files, folders, forgotten, snapshot, stage_runs, user_copy
+from photosearch.catalog import facts, files, folders, forgotten, snapshot, stage_runs, user_copy
 from photosearch.catalog.database import Database
 from photosearch.errors import BrokenInstall, PhotosearchError
 from photosearch.indexing import edits, forgetting
 from photosearch.indexing.context import Context, never
 from photosearch.indexing.model_choice import choose_model
-from photosearch.indexing.scan import scanner
+from photosearch.indexing.scan import access, scanner
 from photosearch.indexing.scan.reconcile import Changes
 from photosearch.indexing.stages import STAGES
 from photosearch.model.devices import choose_device
@@ -108,6 +108,11 @@ class Indexer:
     def scan(self, paths: Iterable[Path], *, deep: bool = True) -> None:
         """Compares these files or folders with the catalog. Paths outside the library's folders are passed over."""
         scanner.scan(self._db, self._settings, paths, deep, self._context.changes, self._reporter)
+        forgetting.erase_withheld(self._db)
+
+    def denial(self) -> str | None:
+        """What the system's privacy settings keep from this program, and how to allow it."""
+        return access.first_denial(self._db)
 
     def retry(self) -> None:
         """Makes postponed work due again. After an upgrade or a change of limits, failed files are retried too."""
@@ -161,13 +166,14 @@ class Indexer:
         if not files.count_pending(db):
             edits.follow_vanished(db, filter(None, Counter(changes.left) - Counter(changes.arrived)))
         scanner.drop_old_places(db, changes)
+        forgetting.erase_withheld(db)
         forgetting.erase_expired(db)
         if time.monotonic() > self._verify_at or snapshot.looks_damaged(db):
             self._verify_at = time.monotonic() + _VERIFY_SECONDS
             snapshot.verify(db)
             user_copy.mend(db)
         snapshot.save_if_stale(db)
-        moved = (Counter(changes.left) & Counter(changes.arrived)).total()
+        moved = (Counter(changes.left) & Counter([*changes.arrived, *facts.superseded(db, changes.left)])).total()
         return IndexReport(changes.embedded, moved, len(changes.left) - moved, changes.failed)
 
     def _after_write(self) -> None:

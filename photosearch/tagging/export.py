@@ -16,6 +16,7 @@ from photosearch.catalog import tags
 from photosearch.catalog.database import Database
 from photosearch.catalog.results import Location
 from photosearch.errors import MediaError
+from photosearch.media.apple_photos.layout import bundle_of
 from photosearch.media.digest import holds
 from photosearch.media.formats import kind_of
 from photosearch.media.sidecars import MAX_SIDECAR_MB, match_sidecars
@@ -23,9 +24,10 @@ from photosearch.media.xmp import PHOTOSEARCH
 from photosearch.records import Exported, Photo, Problem
 from photosearch.tagging.people_export import export_people
 from photosearch.tagging.sidecar import EMPTY, Sidecar
-from photosearch.user_text import fold
+from photosearch.user_text import counted, fold
 
 _MARK = PHOTOSEARCH.encode()
+_BUNDLE = "nothing is written inside a library of Photos, iPhoto or Aperture"
 _DRAFT = re.compile(r"\.photosearch-[0-9a-f]{12}\.tmp")
 
 
@@ -71,6 +73,7 @@ class Export:
     def __init__(self, db: Database, auto: bool, dry_run: bool) -> None:
         self._db, self._auto, self._dry_run = db, auto, dry_run
         self._directory = lru_cache(1024)(self._list)
+        self._bundle_of = lru_cache(1024)(bundle_of)
         self._last_draft = db.home / "export.draft"  # names the file that is being written, for the case of a kill
 
     def run(self, matches: Iterable[tuple[Photo, list[Location]]]) -> Exported:
@@ -88,12 +91,17 @@ class Export:
 
     def _export(self, matches: Iterable[tuple[Photo, list[Location]]]) -> Exported:
         written, problems, unchanged, offline, changed = [], [], 0, 0, []
+        in_bundles = Counter[Path]()
         for photo, files in matches:
             # A sidecar describes the photo, so a tag that is on just one of its files is not exported.
             photo = replace(photo, tags=[tag for tag in photo.tags if tag.name not in files[0].tags])
             sources = {tag.source for tag in photo.tags} | {person.source for person in photo.people}
             has_words = "user" in sources or (self._auto and "auto" in sources)
-            at_hand = [file for file in files if photo.online and self._holds_it(file)]
+            outside = [file for file in files if not self._bundle_of(file.path.parent)]
+            if not outside and (bundle := self._bundle_of(files[0].path.parent)):
+                in_bundles[bundle] += has_words
+                continue
+            at_hand = [file for file in outside if photo.online and self._holds_it(file)]
             if not at_hand:
                 offline += has_words
                 continue
@@ -110,6 +118,11 @@ class Export:
                 problems.append(Problem(path, f"{error}; mend or remove it"))
             except OSError as error:
                 problems.append(Problem(path, f"{error.strerror}; check that it and its folder are writable"))
+        for bundle, count in (+in_bundles).items():
+            remedy = "export them from Photos to a folder, and index that"
+            problems.append(
+                Problem(bundle, f"{counted(count, 'photo')} in it got no sidecar, since {_BUNDLE}; {remedy}")
+            )
         if changed and not self._dry_run:
             with self._db.writing():
                 tags.note_export(self._db, changed)
@@ -184,6 +197,8 @@ def _read(path: Path) -> bytes | None:
 
 def _check_writable(path: Path) -> None:
     """Refuses a read-only sidecar, although the system would let us replace it."""
+    if bundle_of(path):
+        raise MediaError(f"it is a link to {path}, and {_BUNDLE}")
     for each in (path.parent, path):
         if each.exists() and not (os.access(each, os.W_OK) and each.stat().st_mode & 0o222):
             raise PermissionError(0, "it is read-only" if each is path else "its folder is read-only")

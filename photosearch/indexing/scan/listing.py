@@ -5,7 +5,7 @@ import marshal
 import os
 import stat
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +15,12 @@ import xxhash
 from photosearch.indexing.scan.ignoring import Matcher
 from photosearch.media.digest import is_placeholder
 from photosearch.media.formats import is_sidecar, kind_of
+from photosearch.media.photo_details import is_details_file
 
 # name, size, mtime_ns, ctime_ns, is a cloud placeholder. A plain tuple, since there is one for each file of each scan.
 Entry = tuple[str, int, int, int, bool]
 Found = tuple[Path, os.stat_result]
+Chooser = Callable[[list[str]], Container[str]]
 
 NO_MEDIA = ".nomedia"  # Android's way to say that a folder holds nothing for a gallery
 _HAS_PLACEHOLDERS = sys.platform in ("win32", "darwin")
@@ -35,16 +37,27 @@ class Listing:
     kept_out: list[str] = field(default_factory=list)  # the paths among `ignored` that are forgotten
     has_no_media_mark: bool = False
     is_empty: bool = True  # of all but hidden and ignored things
+    elsewhere: object = None  # the stamp of a database that says things about these files
 
     def signature(self) -> bytes:
         """Changes whenever something here needs reconciling."""
-        return xxhash.xxh3_128_digest(marshal.dumps([sorted(self.media), sorted(self.sidecars), self.ignored], 2))
+        facts = [sorted(self.media), sorted(self.sidecars), self.ignored, self.elsewhere]
+        return xxhash.xxh3_128_digest(marshal.dumps(facts, 2))
 
 
-def list_directory(path: str, is_ignored: Matcher, kept_out: Container[str]) -> Listing:
+def holds_facts(name: str) -> bool:
+    """Whether a file of this name says things about photos."""
+    return is_sidecar(name) or is_details_file(name)
+
+
+def list_directory(path: str, is_ignored: Matcher, kept_out: Container[str], choose: Chooser | None = None) -> Listing:
+    """`choose` picks the names to look at. The others cost no `stat`, and are not counted."""
     listing, stubs = Listing(), []
+    chosen = None if choose is None else choose(os.listdir(path))
+    if chosen is not None and not chosen:
+        return listing
     with os.scandir(path) as entries:
-        for entry in entries:
+        for entry in entries if chosen is None else (entry for entry in entries if entry.name in chosen):
             name = entry.name
             if name == NO_MEDIA:
                 listing.has_no_media_mark = True
@@ -69,7 +82,7 @@ def list_directory(path: str, is_ignored: Matcher, kept_out: Container[str]) -> 
 
 def _add(listing: Listing, entry: os.DirEntry[str]) -> bool:
     name = entry.name
-    group = listing.media if kind_of(name) else listing.sidecars if is_sidecar(name) else None
+    group = listing.media if kind_of(name) else listing.sidecars if holds_facts(name) else None
     try:
         if entry.is_dir():
             listing.directories[entry.path] = entry.is_symlink()

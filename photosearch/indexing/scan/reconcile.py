@@ -7,20 +7,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import xxhash
-
-from photosearch.catalog import files, folders, forgotten, versions
+from photosearch.catalog import facts, files, folders, forgotten, versions
 from photosearch.catalog.database import Database
 from photosearch.catalog.files import File, Stat, State
 from photosearch.catalog.folders import Directory
 from photosearch.indexing import edits
+from photosearch.indexing.scan.access import refusal
 from photosearch.indexing.scan.drives import Drives
+from photosearch.indexing.scan.export_parts import family_of
 from photosearch.indexing.scan.ignoring import IgnoreRules
 from photosearch.indexing.scan.kept_out import KeptOut
-from photosearch.indexing.scan.listing import Entry, Listing, inode_of, list_directory, stat_of
+from photosearch.indexing.scan.listing import Chooser, Entry, Listing, inode_of, list_directory, stat_of
+from photosearch.indexing.scan.photos_library import Bundles
 from photosearch.indexing.scan.stacks import restack
+from photosearch.media.apple_photos import layout, opening
 from photosearch.media.formats import kind_of
-from photosearch.media.sidecars import match_sidecars, stack_stem
+from photosearch.media.sidecars import stack_stem
 from photosearch.settings import Settings, cache_dir
 from photosearch.volumes import birth_ns
 
@@ -58,6 +60,7 @@ class Reconciler:
         self.forgotten = KeptOut(db)
         self._own = {os.path.realpath(db.home), os.path.realpath(cache_dir())}
         self._kept_out = self._own.union(self.forgotten.paths)
+        self._bundles = Bundles()
         self._swaps = 0
         self._seen = 0
         self._known: dict[str, Directory] = {}
@@ -86,6 +89,11 @@ class Reconciler:
         if taken := [path for path in released if os.path.lexists(path)]:
             self._follow_forgotten()
             self.reconcile(taken, deep=False)
+        if previews := self._bundles.take_outdated():
+            self.reconcile(previews, deep=False)
+
+    def listing(self, path: str, choose: Chooser | None = None) -> Listing:
+        return list_directory(path, self._rules.inside(path), self._kept_out, choose)
 
     def _load(self, top: Path) -> None:
         """Reads what the catalog has at and below this path."""
@@ -122,10 +130,10 @@ class Reconciler:
         known = self._known.get(path)
         mount = path if path in self._drives.mount_points else mount
         try:
-            listing = list_directory(path, self._rules.inside(path), self._kept_out)
+            listing, spot = self._list(stop)
         except OSError as error:
             absent = isinstance(error, FileNotFoundError | NotADirectoryError)
-            self._set_offline(path, None if absent else f"cannot open this folder: {error.strerror}")
+            self._set_offline(path, None if absent else f"cannot open this folder: {refusal(error, real)}")
             return []
         if self._is_unplugged(path, known, listing):
             if known and known.state == "online":
@@ -157,7 +165,9 @@ class Reconciler:
                 id = folders.mark_online(
                     self._db, path, listing.signature(), mount, inode, drive, is_link, listing.ignored
                 )
-                self._compare(id, path, listing, kept_out)
+                had_facts = self._compare(id, path, listing, kept_out)
+                family = self._bundles.note_change(path, spot) if spot else family_of(path)
+                facts.set_family(self._db, id, family, is_due=bool(family or listing.sidecars or had_facts))
                 if known and known.inode != inode:
                     versions.remember_places(self._db, files.photos_in_directories(self._db, [id]))
         for child in self._below(path):
@@ -171,6 +181,18 @@ class Reconciler:
             if child.path in listing.directories and child.path not in self._roots
             if deep or child.path not in self._known or self._known[child.path].state != "online"
         ]
+
+    def _list(self, stop: _Stop) -> tuple[Listing, layout.Spot | None]:
+        """Also says where the directory lies in a Photos library, if it does."""
+        if not (spot := layout.locate(stop.real)):
+            listing = self.listing(stop.path)
+            if not (spot := layout.locate(stop.real, holds=list(map(os.path.basename, listing.directories)))):
+                return listing, None
+        listing = self.listing(stop.path, self._bundles.chooser(stop.path, spot))
+        listing.is_empty &= not spot.parts and not os.listdir(stop.path)  # below its top, iCloud may have taken all
+        if not spot.parts or stop.is_link or stop.path in self._roots:
+            listing.elsewhere = opening.stamp(spot.bundle)
+        return listing, spot
 
     def _finds_forgotten(self, path: str, known: Directory | None, inode: int, listing: Listing) -> bool:
         """Whether this directory is a forgotten one. If it is not, its forgotten files are taken off the listing."""
@@ -246,6 +268,8 @@ class Reconciler:
                 self._set_offline(directory.path, None)
             else:
                 gone.append(directory.id)
+                if spot := layout.locate(directory.path):
+                    self._bundles.note_change(directory.path, spot)
                 todo += self._below(directory.path)
         for directory_id in reversed(gone):  # parents last, so that a killed scan finds the rest again
             with self._db.writing(durable=False):
@@ -258,30 +282,31 @@ class Reconciler:
         self._changes.left += [file.photo_id for file in lost]
         return [file.photo_id for file in lost]
 
-    def _compare(self, directory_id: int, path: str, listing: Listing, forgotten: set[str]) -> None:
+    def _compare(self, directory_id: int, path: str, listing: Listing, forgotten: set[str]) -> bool:
+        """Returns whether any file here has had sidecars, or other facts from outside itself."""
         stored = {file.name: file for file in files.in_directory(self._db, directory_id)}
-        sidecars = {entry[0]: entry for entry in listing.sidecars if not entry[4]}
-        matched = match_sidecars([*(entry[0] for entry in listing.media), *sidecars]) if sidecars else {}
+        had_facts = any(file.sidecar_stamp for file in stored.values())
         touched: list[int | None] = []
-        moved_here = []
+        moved_here, returned = [], []
         for entry in listing.media:
             name = entry[0]
             if os.path.join(path, name) in forgotten:
                 continue
             old = stored.pop(name, None)
-            if old and not old.missing and old.stat == entry[1:4] and (old.state == "cloud") == entry[4]:
-                file_id = old.id
-            else:
+            if old and old.stem != os.fsencode(stem := stack_stem(name)[0]):  # an earlier release knew fewer endings
+                files.set_stem(self._db, old.id, stem)
+                touched.append(old.photo_id)
+            if not old or old.missing or old.stat != entry[1:4] or (old.state == "cloud") != entry[4]:
                 file_id, photo_id = self._record(directory_id, path, entry, old)
                 touched += [photo_id, old.photo_id if old else None]
                 moved_here += [file_id] if photo_id and not old else []
-            names = matched.get(name, ())
-            stamp = xxhash.xxh3_64_digest(ascii([sidecars[each] for each in names]).encode()) if names else None
-            if stamp != (old and old.sidecar_stamp):
-                files.expect_sidecars(self._db, file_id, names, stamp)
+                returned += [file_id] if old and old.missing and old.stated else []
         restack(self._db, touched + self._lose(stored.values()))
         if moved_here:
             edits.follow_places(self._db, moved_here)
+        if returned:
+            edits.follow_assets(self._db, returned)
+        return had_facts
 
     def _record(self, directory_id: int, path: str, entry: Entry, old: File | None) -> tuple[int, int | None]:
         name, stat, in_cloud = entry[0], Stat(*entry[1:4]), entry[4]

@@ -8,7 +8,9 @@ from photosearch.catalog import files, folders, forgotten
 from photosearch.catalog.database import Database
 from photosearch.errors import PhotosearchError
 from photosearch.indexing.scan import drives
+from photosearch.indexing.scan.access import refusal
 from photosearch.indexing.scan.kept_out import KeptOut
+from photosearch.indexing.scan.linking import link_facts
 from photosearch.indexing.scan.reconcile import Changes, Reconciler
 from photosearch.indexing.scan.sidecars import read_stale_sidecars
 from photosearch.indexing.scan.stacks import restack
@@ -22,8 +24,14 @@ def check_folders(db: Database, paths: Iterable[Path]) -> None:
     for path in paths:
         if os.path.isdir(path) or path in roots or str(path) in kept_out:
             continue
-        if not os.path.lexists(path):
-            raise PhotosearchError(f"There is no folder {path}. Check the path, and that its drive is plugged in.")
+        try:
+            os.lstat(path)
+        except PermissionError as error:
+            raise PhotosearchError(f"Cannot open {path}: {refusal(error, path)}.") from None
+        except (OSError, ValueError):
+            raise PhotosearchError(
+                f"There is no folder {path}. Check the path, and that its drive is plugged in."
+            ) from None
         if not any(path.is_relative_to(root) for root in roots):
             raise PhotosearchError(f"{path} is not a folder. Give the folder that holds it.")
 
@@ -60,6 +68,7 @@ def scan(
             f"{first_and_more(found)}: left out, because you forgot those photos. "
             "`photosearch status` lists what is forgotten, and giving such a path to `index` brings it back."
         )
+    link_facts(db, reconciler.listing)
     read_stale_sidecars(db)
 
 

@@ -1,18 +1,25 @@
 """Reads the sidecars of files, and acts on what they say about the bin."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from photosearch.catalog import files, folders
+from photosearch.catalog import files, folders, photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.files import File
 from photosearch.indexing.scan.stacks import restack
+from photosearch.media import fields
 from photosearch.media.sidecars import read_sidecars
 from photosearch.records import Sidecars
 
 
 def sidecars_of(file: File) -> Sidecars:
-    return read_sidecars([Path(file.directory, name) for name in file.sidecars])
+    """What its sidecars say, and after them any list or database."""
+    found = read_sidecars([Path(file.directory, name) for name in file.sidecars], Path(file.directory))
+    if not file.stated:
+        return found
+    stated = photos.load_metadata(file.stated)
+    return replace(found, metadata=fields.merge(found.metadata, stated) if file.sidecars else stated)
 
 
 def read_stale_sidecars(db: Database) -> None:
@@ -29,14 +36,19 @@ def read_stale_sidecars(db: Database) -> None:
 
 
 class Trash:
-    """Photos that lay in the bin when they were exported are ignored, unless the user has asked for their folder."""
+    """Photos that lay in the bin when they were exported are ignored, unless the user has asked for their folder.
+
+    Those that Apple calls hidden or deleted are always ignored, since they lie among the others.
+    """
 
     def __init__(self, db: Database) -> None:
         self._db = db
         self._is_asked_for = cache(self._look_up)
 
     def holds(self, file: File, sidecars: Sidecars) -> bool:
-        return sidecars.metadata.trashed and not self._is_asked_for(Path(file.directory))
+        if not sidecars.metadata.trashed:
+            return False
+        return photos.load_metadata(file.stated).trashed or not self._is_asked_for(Path(file.directory))
 
     def _look_up(self, directory: Path) -> bool:
         """Whether the user gave this folder to `index` for its trashed photos, and not for its other ones."""
