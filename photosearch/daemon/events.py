@@ -9,8 +9,9 @@ from watchdog import events
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
 from photosearch.indexing.scan.ignoring import IgnoreRules
-from photosearch.indexing.scan.listing import NO_MEDIA
-from photosearch.media.formats import is_sidecar, kind_of
+from photosearch.indexing.scan.listing import NO_MEDIA, holds_facts, stat_of
+from photosearch.media.apple_photos import layout, opening
+from photosearch.media.formats import kind_of
 from photosearch.settings import Settings, cache_dir
 
 # Opens and reads are left out, or indexing would trigger itself. EventsLostEvent tells us that events were dropped.
@@ -19,6 +20,9 @@ WANTED: list[type[events.FileSystemEvent]] = [
     events.FileMovedEvent, events.FileDeletedEvent, events.DirCreatedEvent, events.DirAttribEvent,
     events.DirMovedEvent, events.DirDeletedEvent, events.EventsLostEvent,
 ]  # fmt: skip
+# The pause between two readings of a Photos database grows with its size, which bounds their share of the CPU.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 3, 60
+_BYTES_PER_SECOND_OF_PAUSE = 10_000_000
 
 
 class Ignored:
@@ -75,12 +79,29 @@ class Listener(events.FileSystemEventHandler):
             self._hints.directory(os.path.dirname(path))
         if self._ignored.holds(self._top, names):
             return
-        if is_directory and how == "attrib":
+        spot = layout.locate(os.path.join(self._real, *names))
+        if spot and not spot.is_scanned:
+            self._changed_in_bundle(Path(path), spot)
+        elif is_directory and how == "attrib":
             self._hints.directory(path)
-        elif not is_directory and (kind_of(names[-1]) or is_sidecar(names[-1])):
+        elif not is_directory and (kind_of(names[-1]) or holds_facts(names[-1])):
             (self._hints.writing if how == "modified" else self._hints.file)(path)
         elif how == "deleted":  # a deleted link, and on Windows a deleted directory, is reported as a file
             self._hints.directory(os.path.dirname(path))
         elif how == "created" and (is_directory or os.path.islink(path)):
             self._hints.directory(os.path.dirname(path))
             self._hints.tree(path)  # it may have taken the place of a known one
+
+    def _changed_in_bundle(self, path: Path, spot: layout.Spot) -> None:
+        """Photos writes to its library all day. Most of that concerns no scan, and the rest is gathered."""
+        if spot.parts[0] == layout.DATABASE[0] and set(spot.parts[1:]) <= set(opening.WATCHED):
+            inside = [root for root in self._hints.roots if root.is_relative_to(spot.bundle)]
+            directories = [path.parents[len(spot.parts) - 1], *inside]
+        elif layout.Spot(spot.bundle, spot.parts[:-1]).store:
+            directories = [path.parent]
+        else:
+            return
+        size = status.st_size if (status := stat_of(spot.bundle.joinpath(*layout.DATABASE))) else 0
+        pause = min(_SHORTEST_PAUSE + size / _BYTES_PER_SECOND_OF_PAUSE, _LONGEST_PAUSE)
+        for directory in directories:
+            self._hints.directory_later(str(directory), pause)

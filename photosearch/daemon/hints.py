@@ -14,6 +14,7 @@ MOST_HINTS = 2000
 MOST_FILES = 256
 # How long a file that is open for writing may stay silent. Only Linux tells when a file is closed.
 STALL_SECONDS = 15 if sys.platform == "linux" else 1
+_GATHER_SECONDS = 1
 
 # pending: finish what the catalog holds. retry: also what was postponed. drives: look for moved drives.
 Chore = Literal["pending", "retry", "drives"]
@@ -42,9 +43,18 @@ class Hints:
         self._count = self._taken = 0
         self._fresh: deque[str] = deque(maxlen=MOST_FILES)
         self._open: dict[str, float] = {}
+        self._held: set[str] = set()
+        self._held_until = self._released_at = -float("inf")
 
     def directory(self, path: str) -> None:
         self._add("listing", path)
+
+    def directory_later(self, path: str, pause: float) -> None:
+        """For what changes all the time. Such hints are passed on together, at most once in `pause` seconds."""
+        with self._lock:
+            if not self._held:
+                self._held_until = max(time.monotonic() + _GATHER_SECONDS, self._released_at + pause)
+            self._held.add(path)
 
     def tree(self, path: str) -> None:
         self._add("walk", path)
@@ -69,7 +79,12 @@ class Hints:
                 self.file(next(iter(self._open)))
 
     def release_stalled(self) -> None:
+        """Passes on the files that have been open for long, and the directories that have waited their pause."""
         with self._lock:
+            if self._held and time.monotonic() >= self._held_until:
+                held, self._held, self._released_at = self._held, set(), time.monotonic()
+                for path in held:
+                    self.directory(path)
             for path in [path for path, at in self._open.items() if time.monotonic() - at > STALL_SECONDS]:
                 self.file(path)
 

@@ -129,6 +129,7 @@ class _Scheduler:
         self._settling = Settling()
         self._stint_ends = self._asked_at = 0.0
         self._was_stopped = False
+        self._model_problem: str | None = None
 
     def run(self) -> None:
         self._receive(None)
@@ -137,10 +138,14 @@ class _Scheduler:
                 self._receive(0)
                 is_done = self._stint()
                 self._reports.send(counts=vars(self._indexer.finish()))
+                self._warn()
             if is_done:
                 if self._settling.wait() is None:
                     self._reports.send(idle=self._number)
                 self._receive(self._settling.wait())
+
+    def _warn(self) -> None:
+        self._reports.send(warning=self._model_problem or self._indexer.denial())
 
     def _receive(self, seconds: float | None) -> None:
         with suppress(queue.Empty):
@@ -157,9 +162,10 @@ class _Scheduler:
         indexer, started = self._indexer, time.monotonic()
         try:
             indexer.follow_config()
-            self._reports.send(warning=None)
+            self._model_problem = None
         except ModelError as error:  # the model in use goes on serving
-            self._reports.send(warning=str(error))
+            self._model_problem = str(error)
+            self._warn()
         if "drives" in self._chores:
             self._chores.remove("drives")
             indexer.follow_drives()

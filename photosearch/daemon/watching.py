@@ -17,6 +17,7 @@ from watchdog.observers.api import BaseObserver, ObservedWatch
 from photosearch.daemon.events import WANTED, Ignored, Listener
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
+from photosearch.media.apple_photos import layout
 from photosearch.volumes import Mount, mounts_above
 
 
@@ -30,8 +31,15 @@ class Tree:
 
 
 def trees(roots: Iterable[Path], links: Iterable[Path], table: Sequence[Mount]) -> set[Tree]:
-    """The library's folders, the linked directories in them, and the network mounts below both."""
+    """The library's folders, the linked directories in them, and the network mounts below both.
+
+    For a folder inside a Photos library, also the directory of its database, which says what is hidden.
+    """
     places = {root: root for root in roots}
+    for root in list(places):
+        if not _mount_of(root, table).is_remote and (spot := layout.locate(root)) and spot.parts:
+            database = spot.bundle / layout.DATABASE[0]
+            places[database] = database
     for link in links:
         if not _mount_of(link.parent, table).is_remote:
             with suppress(OSError):  # `realpath` would touch the target
