@@ -28,8 +28,8 @@ VERSAILLES, YOSEMITE, LONDON = (48.8049, 2.1204), (37.87, -119.36), (51.5007, -0
         ((-22.9519, -43.2105), "Rio de Janeiro, Brazil"),
         ((41.0086, 28.9802), "Istanbul, Turkey"),
         (TOKYO, "Tokyo, Japan"),
-        (NEW_YORK, "New York City, United States"),
-        ((40.67, -73.97), "New York City, United States"),
+        (NEW_YORK, "New York City, New York, United States"),
+        ((40.67, -73.97), "New York City, New York, United States"),
         (VERSAILLES, "Versailles, France"),
         ((35.45, 139.63), "Yokohama, Japan"),
         ((48.573, 7.815), "Kehl, Germany"),  # Strasbourg is across the river
@@ -80,7 +80,7 @@ def test_no_fix_and_the_open_sea_are_no_place(position):
 
 
 def test_the_date_line_is_no_edge():
-    assert locate(-16.8, -179.99) == locate(-16.8, 179.99) is not None
+    assert locate(-16.8, -179.99).label == locate(-16.8, 179.99).label
 
 
 @pytest.mark.parametrize(("position", "zone"), [(TOKYO, "Asia/Tokyo"), (YOSEMITE, "America/Los_Angeles")])
@@ -98,7 +98,7 @@ def test_many_threads_get_the_same_answers():
 def builds(tmp_path, monkeypatch):
     """A cache of one town, and a list that grows by one with each build."""
     builds = []
-    row = json.dumps(["town", 1.0, 2.0, 3, "OZ", "", "1", "UTC", "Emerald City", "[]"]).encode()
+    row = json.dumps(["town", 1.0, 2.0, 3, "OZ", "", "UTC", "Emerald City", "[]"]).encode()
     monkeypatch.setenv("PHOTOSEARCH_CACHE", str(tmp_path / "cache #1 50%"))
     monkeypatch.setattr(gazetteer, "_read_geonames", lambda: builds.append(1) or row)
     return builds
@@ -106,7 +106,7 @@ def builds(tmp_path, monkeypatch):
 
 def the_town(opened=None):
     opened = opened or open_gazetteer()
-    return opened.details(*opened.near(1, 2, 5))["name"]
+    return opened.details(opened.near(1, 2, 5)[0].row).named.name
 
 
 @pytest.mark.parametrize(
@@ -159,5 +159,6 @@ def test_places_work_when_the_disk_fills_during_the_build(builds, monkeypatch):
 
 
 def test_importing_places_or_the_parser_loads_nothing_heavy():
-    code = "import sys, photosearch.places.lookup, photosearch.query.parser; print({'numpy', 'babel'} & {*sys.modules})"
+    heavy = {"numpy", "babel", "shapely", "tzfpy"}
+    code = f"import sys, photosearch.places.lookup, photosearch.query.parser; print({heavy} & {{*sys.modules}})"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"
