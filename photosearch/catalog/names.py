@@ -22,6 +22,12 @@ def places_named(db: Database, folded_name: str) -> list[tuple[int, str]]:
     return db.rows("select place_id, shown from place_names where name = ?", [folded_name])
 
 
+def is_only_typed(db: Database, folded_name: str) -> bool:
+    """Whether the places of this name were all typed in another program, and none was found by its position."""
+    keys = "select key from place_names join places on id = place_id where name = ?"
+    return bool(db.value(f"select min(key like 'typed:%') from ({keys})", [folded_name]))
+
+
 def place_labels(db: Database) -> dict[int, str]:
     return dict(db.rows("select id, label from places"))
 

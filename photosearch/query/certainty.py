@@ -9,8 +9,9 @@ from enum import IntEnum
 from photosearch.query.lexicon import Lexicon
 from photosearch.query.mentions import KIN, Mention
 from photosearch.query.name_keys import subjects
+from photosearch.query.place_words import is_plain_words
 from photosearch.query.sentence import DETERMINERS, GAP, PHOTO_NOUNS, Sentence, is_verb, word_set
-from photosearch.query.word_lists import is_everyday, is_everyday_place
+from photosearch.query.word_lists import is_everyday, is_everyday_place, is_sight
 from photosearch.user_text import fold
 
 
@@ -62,13 +63,15 @@ def lead_of(words: Sentence, start: int) -> int | None:
     return at if (word in _LEADS and before != "made") or is_heading or is_view or is_french else None
 
 
-def as_place(words: Sentence, mention: Mention, *, is_led: bool, is_dated: bool, is_listed: bool) -> Certainty:
+def as_place(
+    words: Sentence, mention: Mention, lexicon: Lexicon, *, is_led: bool, is_dated: bool, is_listed: bool
+) -> Certainty:
     """`is_listed`: another place stands right beside it, as in `Bath, England`."""
     start, end = mention.start, mention.end
     name = words.typed(start, end)
     closes = words.breaks_at(end) or is_verb(words[end]) or is_listed or words[end] in PHOTO_NOUNS
     is_alone = words.only_filler(0, start) and words.only_filler(end, len(words)) and words[start - 1] != "a"
-    if is_everyday_place(name):
+    if is_plain_words(name, lexicon):
         if is_listed and (name[0].isupper() or fold(name) in _LIKELY_PLACES):
             return Certainty.SURE
         if is_led and closes and stands_out(words, start, name):
@@ -81,6 +84,8 @@ def as_place(words: Sentence, mention: Mention, *, is_led: bool, is_dated: bool,
     if name.islower() and words[start - 1] == "the" and all(map(is_everyday_place, name.split())):
         return Certainty.NONE  # `in the city park`
     is_led |= words[start - 1] in ("outside", "but", "than")
+    if is_sight(name) and not (is_led and closes):
+        return Certainty.NONE if _is_described(words, start) else Certainty.POSSIBLE
     if (is_led and closes) or is_alone or is_listed or words[end] in JOURNEYS:
         return Certainty.SURE
     if words[start - 1] == "in" or _is_described(words, start) or _is_description(words, mention):

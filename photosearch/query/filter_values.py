@@ -48,11 +48,12 @@ def label(name: str, value: str) -> str:
 
 def place_filter(text: str, lexicon: Lexicon, *, negated: bool = False) -> Filter:
     from photosearch.query.parsed import Filter
+    from photosearch.query.place_words import places_for
 
-    shown = lexicon.place(fold(text))
-    towns = [] if shown else lexicon.places_in_short(text)
-    shown = shown or " or ".join(towns) or f"place:{text}"
-    return Filter("place", tuple(map(fold, towns or [text])), "not " * negated + shown, negated)
+    found = places_for(text, lexicon)
+    shown = " or ".join(dict.fromkeys(name for _, name in found)) or f"place:{text}"
+    names = tuple(dict.fromkeys(name for name, _ in found)) or (fold(text),)
+    return Filter("place", names, "not " * negated + shown, negated)
 
 
 # Where a value without quotes ends

@@ -24,6 +24,7 @@ from photosearch.query.lexicon import Lexicon
 from photosearch.query.mentions import KIN, Mention, find_mentions
 from photosearch.query.name_keys import name_words, subjects
 from photosearch.query.parsed import Filter, either
+from photosearch.query.place_words import shown_place
 from photosearch.query.sentence import DETERMINERS, Sentence, is_verb, word_set
 from photosearch.query.word_lists import is_everyday, is_everyday_place, is_major_place, is_minor_place
 from photosearch.user_text import fold
@@ -101,7 +102,7 @@ def _place(words: Sentence, mention: Mention, lexicon: Lexicon, is_dated: bool, 
     lead = lead_of(words, mention.start)
     if lead is None and mention.means("person") and words[mention.start - 1] in ("with", "and"):
         return None
-    certainty = as_place(words, mention, is_led=lead is not None, is_dated=is_dated, is_listed=is_listed)
+    certainty = as_place(words, mention, lexicon, is_led=lead is not None, is_dated=is_dated, is_listed=is_listed)
     if not certainty:
         return None
     known = [each for each in mention.known if each.source != "camera" and (lead is None or each.source != "person")]
@@ -188,7 +189,7 @@ def any_of(known: Sequence[Known], words: tuple[str, ...], lexicon: Lexicon) -> 
     for source in ("place", "person", "tag", "folder", "album", "camera", "title", "name"):
         if not (found := list(dict.fromkeys(each.name for each in known if each.source == source))):
             continue
-        shown = [lexicon.place(fold(name)) or name if source == "place" else label(source, name) for name in found]
+        shown = [shown_place(name, lexicon) or name if source == "place" else label(source, name) for name in found]
         text = " or ".join(shown[:_MOST_SHOWN] + [f"{len(shown) - _MOST_SHOWN:,} more"] * (len(shown) > _MOST_SHOWN))
         match source:
             case "place":

@@ -17,6 +17,11 @@ def is_everyday_place(name: str) -> bool:
     return _has("everyday_places", fold(name).removeprefix("the "))
 
 
+def is_sight(name: str) -> bool:
+    """Whether it can be seen from outside its place, as the Matterhorn and the Eiffel Tower can."""
+    return _has("sight_places", fold(name))
+
+
 def is_major_place(name: str) -> bool:
     """A country, a region or a large city."""
     return _has("major_places", fold(name))
