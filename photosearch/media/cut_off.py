@@ -15,6 +15,7 @@ SOME = 0.01  # stands for a loss that cannot be measured
 _MOST_MISSING = 0.9  # with more than this gone, there is nothing to recognise
 _FILLER = bytes(range(1, 255)) * 8  # any picture data will do that has no marker in it
 _SCAN = re.compile(rb"\xff\xda\0.(\x01.{5}|\x02.{7}|\x03.{9}|\x04.{11})", re.DOTALL)  # a header for 1 to 4 colours
+_RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _BETWEEN_SCANS = re.compile(rb"\xff[\xc4\xda\xdd]")
 
 
@@ -36,7 +37,7 @@ def closed_jpeg(data: bytes) -> tuple[bytes, float]:
     if not scans:
         raise MediaError(CUT_OFF)
     try:
-        bare, filled = _rows(data + END_OF_JPEG), _rows(data + _FILLER + END_OF_JPEG)
+        bare, filled = _rows(data + END_OF_JPEG), _rows(data + _continuation(data) + END_OF_JPEG)
     except OSError:  # it ends among the tables between two scans
         return data[: max(found.start() for found in _BETWEEN_SCANS.finditer(data))] + END_OF_JPEG, SOME
     changed = np.flatnonzero(bare != filled)
@@ -44,6 +45,12 @@ def closed_jpeg(data: bytes) -> tuple[bytes, float]:
         return data + END_OF_JPEG, 1 - changed[0] / len(bare)
     # A progressive JPEG sends the whole picture several times over, and soon lacks only detail.
     return data + END_OF_JPEG, SOME if len(changed) or _finished(scans) < 64 * len(header.getbands()) else 0
+
+
+def _continuation(data: bytes) -> bytes:
+    """Made-up picture data. Where a restart marker is due, libjpeg skips all until it comes, so the next is put in."""
+    count = len(_RESTART.findall(data, data.rfind(b"\xff\xda")))
+    return _FILLER + bytes([0xFF, 0xD0 + count % 8]) + _FILLER
 
 
 def _open(data: bytes) -> Image.Image:

@@ -1,5 +1,6 @@
 """A still whose file ends early gives what is left of it, with a warning if pixels are missing."""
 
+import re
 from contextlib import suppress
 
 import pytest
@@ -77,6 +78,12 @@ def test_wherever_a_file_ends_no_pixel_is_lost_without_a_word(kind, share):
     with suppress(MediaError):
         decoded = read(data[: int(len(data) * share)])
         assert decoded.warning or decoded.frames[0].image == shown(data)
+
+
+def test_a_jpeg_that_ends_just_before_a_restart_marker_says_so():
+    data = encoded(photo((96, 192)), restart_marker_rows=1)
+    ends = [found.start() for found in re.finditer(rb"\xff[\xd0-\xd7]", data)]
+    assert len(ends) > 8 and all(read(data[:end]).warning for end in ends[1:])
 
 
 def test_a_progressive_jpeg_may_end_anywhere_after_its_first_scan():
