@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from photosearch.catalog import files, photos, stage_runs
+from photosearch.catalog import files, photos, stage_runs, turns
 from photosearch.catalog.database import Database
 from photosearch.errors import BrokenInstall, MachineError, MediaError
 from photosearch.indexing.jobs import Source
@@ -101,9 +101,10 @@ class Context:
         def read(photo_id: int) -> Any:
             """From the first of its files that can be read."""
             error, is_video = OSError(errno.ENOENT, "it is gone"), photos.is_video(self.db, photo_id)
+            turn = turns.of(self.db, photo_id)
             with workers.borrow() as worker:
                 for file in files.online_copies(self.db, photo_id):
-                    source = Source(file.path, file.stat.size, file.key or b"", is_video, self.settings)
+                    source = Source(file.path, file.stat.size, file.key or b"", is_video, self.settings, turn)
                     try:
                         return source.run(worker, seconds, work, *arguments(photo_id), resident=resident)
                     except OSError as this_one:
