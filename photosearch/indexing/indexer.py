@@ -19,6 +19,7 @@ from photosearch.indexing.model_choice import choose_model
 from photosearch.indexing.scan import access, scanner
 from photosearch.indexing.scan.reconcile import Changes
 from photosearch.indexing.stages import STAGES
+from photosearch.media.formats import DECODING_VERSION
 from photosearch.model.devices import choose_device
 from photosearch.records import IndexReport, Reporter
 from photosearch.relevance.space import Spaces
@@ -117,7 +118,8 @@ class Indexer:
     def retry(self) -> None:
         """Makes postponed work due again. After an upgrade or a change of limits, failed files are retried too."""
         db, settings = self._db, self._settings
-        limits = repr((__version__, settings.max_megapixels, settings.max_file_mb, settings.decode_seconds))
+        versions = __version__, DECODING_VERSION
+        limits = repr((*versions, settings.max_megapixels, settings.max_file_mb, settings.decode_seconds))
         if db.get("limits") != limits or stage_runs.has_postponed(db):
             with db.writing(durable=False):
                 stage_runs.retry_postponed(db)
