@@ -30,7 +30,7 @@ class ResultFile(NamedTuple):
     result_id: int  # the photo that stands for it in results
     id: int
     directory_id: int
-    name: bytes
+    name: bytes  # and on a second line the one that it had before a photo manager renamed it
 
 
 @dataclass(frozen=True, slots=True)
@@ -307,8 +307,9 @@ def count_of_photos(db: Database, photo_ids: Iterable[int]) -> dict[int, int]:
 
 
 def of_results(db: Database, lead_ids: Iterable[int]) -> Iterator[ResultFile]:
-    query = f"""select lead_id, f.id, directory_id, name from photos p cross join live_files f on f.photo_id = p.id
-        where lead_id in {IDS}"""
+    query = f"""select lead_id, f.id, directory_id,
+        coalesce(cast(name || char(10) || json_extract(sidecar_metadata, '$.original_name') as blob), name)
+        from photos p cross join live_files f on f.photo_id = p.id where lead_id in {IDS}"""
     return (ResultFile._make(row) for chunk in db.chunks(query, [id_list(lead_ids)]) for row in chunk)
 
 
