@@ -13,6 +13,7 @@ from photosearch.catalog.duplicates import Holder
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.duplicates.candidates import candidate_pairs
 from photosearch.duplicates.comparison import Candidate, Comparison
+from photosearch.media.apple_photos.layout import bundle_of
 from photosearch.records import Decoder, Duplicates, FolderCopy, Reporter
 
 _MOST_REFUSALS = 3  # failed comparisons for one photo; keeps the work linear among look-alikes
@@ -121,6 +122,7 @@ _FEWEST_FILES = 2
 def folder_copies(db: Database, groups: Sequence[Duplicates]) -> list[FolderCopy]:
     """The outermost folders whose every file has an identical one outside. Of two equal folders, the likelier copy."""
     above = cache(lambda directory: (directory, *map(str, Path(directory).parents)))
+    is_managed = cache(lambda directory: bool(bundle_of(Path(directory))))  # by Photos, so not the user's to delete
     totals: Counter[str] = Counter()
     for directory, count in duplicates.files_per_directory(db):
         totals.update(dict.fromkeys(above(str(directory)), count))
@@ -129,7 +131,7 @@ def folder_copies(db: Database, groups: Sequence[Duplicates]) -> list[FolderCopy
     covered, best, sizes = Counter[str](), Counter[str](), Counter[str]()
     groups_of: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     for group in (each for each in groups if each.exact):
-        places = tuple(os.path.dirname(path) for path in group.paths)
+        places = tuple(place for place in map(os.path.dirname, group.paths) if not is_managed(place))
         for folder, count in Counter(folder for place in places for folder in above(place)).items():
             if count < len(places):
                 covered[folder] += count

@@ -11,6 +11,7 @@ from photosearch import volumes
 from photosearch.catalog import duplicates
 from photosearch.catalog.database import Database
 from photosearch.duplicates.groups import originality
+from photosearch.media.apple_photos.layout import bundle_of
 from photosearch.media.digest import is_placeholder
 from photosearch.records import Reporter
 
@@ -40,7 +41,9 @@ def spare_files(db: Database, folder: Path | None, reporter: Reporter) -> Iterat
     for done, group in enumerate(groups):
         reporter.progress("Comparing", done, len(groups))
         # A link is neither kept nor spare: it holds no bytes, and may lead to a file that is spare.
-        found = [file for path in group if not os.path.islink(path) and (file := _on_disk(path, folder, mounts))]
+        # Nor is a file in a Photos library: deleting it damages that, and iCloud may take it away.
+        plain = (path for path in group if not os.path.islink(path) and not bundle_of(path))
+        found = [file for path in plain if (file := _on_disk(path, folder, mounts))]
         found = sorted((file for file in found if not decided.get(file.real)), key=lambda file: file.is_inside)
         for file in found[1:]:
             kept, is_candidate = found[0], file.is_inside and file.real not in decided

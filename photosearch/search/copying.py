@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from photosearch.errors import PhotosearchError
+from photosearch.media.apple_photos.layout import bundle_of
 from photosearch.media.digest import full_key
 from photosearch.records import Copied, Photo, Reporter
 
 
 def copy_photos(photos: Iterable[Photo], folder: Path, reporter: Reporter) -> Copied:
+    if bundle := bundle_of(folder):
+        raise PhotosearchError(f"{bundle} belongs to Photos, and nothing is written in it. Copy to another folder.")
     paths = [photo.path if photo.online else None for photo in photos]
     sources, copies = [path for path in paths if path], []
     last_numbers: dict[str, int] = defaultdict(int)  # by name: `a.jpg`, `a (2).jpg` and so on up to this are taken

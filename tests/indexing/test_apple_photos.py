@@ -11,6 +11,7 @@ import pytest
 from photos_bundle import RELEASES, Bundle
 from samples import everything_in, photo, run, user_tags
 
+from photosearch.errors import PhotosearchError
 from photosearch.indexing.scan import linking, reconcile
 from photosearch.indexing.scan.ignoring import IgnoreRules
 from photosearch.media.apple_photos import assets, layout, opening
@@ -122,6 +123,17 @@ def test_a_copy_outside_stays_when_the_photo_is_hidden(library, pictures, bundle
     assert (match.path, match.also, match.caption) == (copy, [], None)
 
 
+def test_its_files_are_neither_spare_copies_nor_kept_ones_and_nothing_is_copied_into_it(library, pictures, bundle):
+    (pictures / "Mine").mkdir()
+    for name in ("a.jpg", "b.jpg"):
+        shutil.copyfile(bundle.add(name).original, pictures / "Mine" / name)
+    library.index(pictures)
+    assert len(groups := library.duplicates()) == 2 and not library.folder_copies(groups)
+    assert not [*library.spare_files(), *library.spare_files(bundle.path)]
+    with pytest.raises(PhotosearchError, match="another folder"):
+        library.copy_to(library.search(""), bundle.path / "originals")
+
+
 def test_the_spare_frames_of_a_hidden_burst_stay_out(library, pictures, bundle):
     chosen = bundle.add("a.jpg", ZAVALANCHEUUID="x")
     spare = bundle.add("b.jpg", ZAVALANCHEUUID="x", ZVISIBILITYSTATE=2)
@@ -180,6 +192,7 @@ def test_an_edit_is_stacked_with_its_original(library, pictures, bundle):
     photo(asset.edit, "green", size=(40, 40))
     library.index()
     assert [(match.path, match.also) for match in library.search("")] == [(asset.original, [asset.edit])]
+    assert found(library, "name:a.jpg") == {asset.original} and not found(library, "-name:a.jpg")
     asset.original.unlink()
     library.index()
     assert found(library) == found(library, "tag:mine") == {asset.edit}
