@@ -13,7 +13,7 @@ from photosearch.media.pixels import CUT_OFF
 END_OF_JPEG = b"\xff\xd9"
 SOME = 0.01  # stands for a loss that cannot be measured
 _MOST_MISSING = 0.9  # with more than this gone, there is nothing to recognise
-_FILLER = bytes(range(1, 255)) * 8  # any picture data will do that has no marker in it
+_FILLER = bytes(range(254, 0, -1)) * 8  # it has no marker, and starts unlike the zeros that libjpeg pads with
 _SCAN = re.compile(rb"\xff\xda\0.(\x01.{5}|\x02.{7}|\x03.{9}|\x04.{11})", re.DOTALL)  # a header for 1 to 4 colours
 _RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _BETWEEN_SCANS = re.compile(rb"\xff[\xc4\xda\xdd]")
@@ -68,12 +68,9 @@ def after_metadata(jpeg: Image.Image) -> int:
 
 
 def _rows(data: bytes) -> np.ndarray:
-    """A hash of each row of pixels."""
+    """A hash of each row of pixels, at full size, since fine detail shows only there."""
     image = _open(data)
-    if image.info.get("progressive"):  # its last scans show only at full size
-        reserve_memory(2 * len(data) + 16 * image.width * image.height)
-    else:
-        image.draft(None, (1, 1))
+    reserve_memory(2 * len(data) + (16 if image.info.get("progressive") else 10) * image.width * image.height)
     return np.array([hash(row.tobytes()) for row in np.asarray(image)])
 
 

@@ -86,6 +86,14 @@ def test_a_jpeg_that_ends_just_before_a_restart_marker_says_so():
     assert len(ends) > 8 and all(read(data[:end]).warning for end in ends[1:])
 
 
+@pytest.mark.parametrize("options", JPEGS)
+def test_the_loss_of_the_last_few_bytes_of_the_picture_is_noticed(options):
+    data = encoded(photo((48, 48)), **options)
+    for lost in range(3, 30):
+        decoded = read(data[:-lost])
+        assert decoded.warning or decoded.frames[0].image == shown(data)
+
+
 def test_a_progressive_jpeg_may_end_anywhere_after_its_first_scan():
     data = encoded(photo((48, 32)), progressive=True)
     second = data.index(b"\xff\xc4", data.index(b"\xff\xda"))
