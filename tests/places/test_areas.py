@@ -56,6 +56,7 @@ def test_a_place_in_the_united_states_shows_the_state_that_it_is_in(position, st
         ("bodensee", (47.55, 9.68), (47.38, 8.54)),
         ("lake como", (45.987, 9.26), (45.88, 8.54)),
         ("yellowstone", (44.46, -110.83), (43.48, -110.76)),
+        ("yosemite", (37.51, -119.60), (37.33, -119.65)),
         ("eiffel tower", (48.8584, 2.2945), (48.8606, 2.3376)),
         ("alps", (46.02, 7.75), (47.56, 7.59)),
         ("cornwall", (50.20, -5.48), (50.72, -3.53)),
