@@ -124,10 +124,13 @@ class Library:
 
     def _decode(self, path: Path, side: int, at: float | None = None) -> Image:
         """In a worker, so that a bad file can neither hang nor crash the caller, whose Pillow also stays as it is."""
+        from photosearch.catalog import turns
         from photosearch.indexing.jobs import picture_of
 
+        path = path.absolute()
+        turn = turns.at(self._db, path)
         with self._decoders.borrow() as worker:
-            return worker.run(self.settings.decode_seconds, picture_of, path.absolute(), side, self.settings, at)
+            return worker.run(self.settings.decode_seconds, picture_of, path, side, self.settings, at, turn)
 
     # Indexing
 
