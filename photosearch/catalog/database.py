@@ -14,7 +14,7 @@ from typing import Any
 
 from photosearch.errors import DamagedLibrary, PhotosearchError
 
-SCHEMA_VERSION = 6  # the number of files in migrations/
+SCHEMA_VERSION = 5  # the number of files in migrations/
 BUSY_SECONDS = 300
 IDS = "(select value from json_each(?))"  # `x in {IDS}` takes any number of ids, given as `id_list(...)`
 UNDER = "(path = :top or (path >= :low and path < :high))"  # takes `under(...)`

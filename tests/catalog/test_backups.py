@@ -66,7 +66,7 @@ def saved_rows(path):
 
 def test_a_backup_brings_everything_back_in_a_new_library(library, album, pictures, tmp_path):
     run("backup", file := tmp_path / "backup")
-    assert file.stat().st_size < 150_000
+    assert file.stat().st_size < 200_000
     assert [word for word in (b"secret", b"JFIF") if word in file.read_bytes()] == []
     with Library.open(tmp_path / "new") as new:
         new.restore(file)

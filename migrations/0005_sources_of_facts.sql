@@ -1,4 +1,4 @@
--- Format 5. Where a photo's time and place came from. All of it is derived.
+-- Format 5. Where a photo's time, place and other facts come from. All of it is derived.
 
 create index files_by_asset on files (json_extract(sidecar_metadata, '$.asset'))
 where json_extract(sidecar_metadata, '$.asset') is not null;
@@ -29,3 +29,17 @@ create index timeline_places_in_folders_in_utc on timeline (folder, by_utc) wher
 
 -- The cached arrays have another column.
 delete from state where key = 'snapshot';
+
+-- Facts about a file that lie elsewhere than beside it: in another part of an export, in a list of many files, or in
+-- the database of a Photos library.
+alter table directories add column family blob; -- directories with the same one share their sources of facts
+alter table directories add column facts_due integer not null default 0; -- 1: to be linked; 2: to be tried again
+alter table directories add column facts_problems text; -- as JSON, by path: what is wrong with a source
+create index directories_by_family on directories (family) where family is not null;
+create index directories_with_facts_due on directories (facts_due) where facts_due;
+create index directories_with_facts_problems on directories (id) where facts_problems is not null;
+
+alter table files add column stated text; -- what a list or a database says of it, in the form of `sidecar_metadata`
+
+-- Every directory is compared again, which finds its family and renews the stems of its files.
+update directories set signature = null;
