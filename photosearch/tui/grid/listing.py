@@ -67,8 +67,8 @@ def search(library: Library, query: str, sort: Sort) -> Listing:
     sections = []
     if good and (sort == "date" or not ranking.scores):
         for month in library.months(ranking.ids[:good]):
-            year, _, number = month.name.rpartition("-")
-            title = f"{calendar.month_name[int(number)]} {year}"
+            year, _, number = month.name.partition("-")  # of some photos, only the year is known
+            title = f"{calendar.month_name[int(number)]} {year}" if number else year
             sections.append(Section(title, month.count, counted(month.count, "photo")))
     elif good:
         sections.append(Section("Best matches", good, f"{good:,}"))
