@@ -23,6 +23,11 @@ from photosearch.user_text import fold
 LISTS = Path(__file__).parent.parent / "photosearch" / "query"
 RARER = 3  # a word is a proper name if its lower-case form ranks this many times further down than the capitalised one
 CITY, TOWN = 500_000, 15_000  # inhabitants
+# Parks and landscapes whose names also describe what can be seen elsewhere. They count as sights.
+DESCRIPTIVE = (
+    "badlands, black hills, blue mountains, blue ridge, crater lake, joshua tree, petrified forest, red bluff, "
+    "rocky mountains, sequoia, smoky mountains, table mountain, white sands"
+)
 
 
 def everyday_words() -> set[str]:
@@ -46,7 +51,8 @@ def places() -> tuple[set[str], set[str]]:
 
 
 def sights() -> set[str]:
-    return {name for _, names in in_atlas("sight") for folded in json.loads(names).values() for name in folded}
+    found = {name for _, names in in_atlas("sight") for folded in json.loads(names).values() for name in folded}
+    return {name for name in found if name[0] != "#"} | set(DESCRIPTIVE.split(", "))
 
 
 def in_atlas(kind: str) -> list[tuple[str, str]]:

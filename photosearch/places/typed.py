@@ -3,7 +3,7 @@
 It is found by each part as typed, known or not, and by all the names of what those parts clearly mean.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from photosearch.places.atlas import Area, Atlas
 from photosearch.places.borders import only_zone_of
@@ -21,15 +21,13 @@ _LONGEST_PART = 200  # characters
 
 def typed_place(gazetteer: Gazetteer, atlas: Atlas, *typed: str) -> Place | None:
     """`typed` is the spot, the city, the region and the country, of which any may be blank."""
-    spot, city, region, country = parts = [part[:_LONGEST_PART] if fold(part) else "" for part in typed]
+    parts = [part[:_LONGEST_PART] if fold(part) else "" for part in typed]
     if not any(parts):
         return None
-    code = _country_code(gazetteer, country)
-    # What is typed as the country may be a part of one, as Scotland is.
-    regions = _region_codes(gazetteer, atlas, region if code or not country else country, code)
-    # Where neither is known, the town may well be one that the gazetteer lacks.
-    is_known = code or regions or not (region or country)
-    town = _town(gazetteer, city, code, regions) if is_known else None
+    spot, city, region, country = next(
+        (each for each in _readings(*parts) if _resolved(gazetteer, atlas, *each[1:])[2]), parts
+    )
+    code, regions, town = _resolved(gazetteer, atlas, city, region, country)
     region_code = town.region if town else _only(regions)
     typed_country = "" if code else country
     code = code or region_code.partition(".")[0]
@@ -40,7 +38,7 @@ def typed_place(gazetteer: Gazetteer, atlas: Atlas, *typed: str) -> Place | None
     meant = [*([town.named] if town else []), *(area.named for area in areas), *known_regions, *known_country]
 
     # As names, codes such as `OR` and `IN` would be taken for places in every sentence.
-    is_region_code = len(region) <= _LONGEST_CODE and region.isascii() and (region.isupper() or len(region) == 2)
+    is_region_code = _is_code(region)
     as_typed = [_as_typed(part, meant) for part in (city, spot, "" if is_region_code else region, typed_country)]
     own = [part for part in as_typed if part.name]
     shown = known_regions[0].name if known_regions else region
@@ -48,7 +46,42 @@ def typed_place(gazetteer: Gazetteer, atlas: Atlas, *typed: str) -> Place | None
     first = own or known_regions or coded
     label = [*first[:1], *shown_region(code, known_regions), *(known_country or as_typed[-1:])[:1]]
     zone = town.zone if town else only_zone_of(code)
-    return place_of([part for part in label if part.name], [*meant, *own, *coded], zone, _KEY_START)
+    pieces = [_as_typed(each, meant) for part in parts[:2] for each in (part, *_pieces(part)) if not _is_code(each)]
+    return place_of([part for part in label if part.name], [*meant, *own, *coded, *pieces], zone, _KEY_START)
+
+
+def _readings(spot: str, city: str, region: str, country: str) -> Iterator[Sequence[str]]:
+    """The ways to spread an address that was typed into one field, such as `Forum, Rome, Italy`, over all four."""
+    if region or country or len(pieces := _pieces(city or spot)) < 2:
+        return
+    if len(pieces) > 2:
+        yield (spot if city else ", ".join(pieces[:-3])), *pieces[-3:]
+    first = spot if city else ", ".join(pieces[:-2])
+    yield first, pieces[-2], "", pieces[-1]
+    yield first, pieces[-2], pieces[-1], ""
+
+
+def _pieces(text: str) -> list[str]:
+    return [piece.strip() for piece in text.split(",") if fold(piece)]
+
+
+def _is_code(text: str) -> bool:
+    return len(text) <= _LONGEST_CODE and text.isascii() and (text.isupper() or len(text) == 2)
+
+
+def _resolved(
+    gazetteer: Gazetteer, atlas: Atlas, city: str, region: str, country: str
+) -> tuple[str, set[str], TownDetails | None]:
+    """The code of the country, those of the regions, and the town that these names mean."""
+    code = _country_code(gazetteer, country)
+    # What is typed as the country may be a part of one, as Scotland is.
+    regions = _region_codes(gazetteer, atlas, region if code or not country else country, code)
+    # Where neither is known, the town may well be one that the gazetteer lacks.
+    is_known = code or regions or not (region or country)
+    town = _town(gazetteer, city, code, regions) if is_known else None
+    # Other countries have codes too. `Perth, WA` and `Milano, MI` are not in the United States.
+    is_abroad = not (town or country) and _is_code(region) and _town(gazetteer, city, "", set())
+    return code, set() if is_abroad else regions, town
 
 
 def _country_code(gazetteer: Gazetteer, country: str) -> str:

@@ -17,13 +17,15 @@ POSITIONS = {
     "glacier": (48.70, -113.72), "tower": (48.8584, 2.2945), "bear": (34.245, -116.94), "jeju": (33.25, 126.56),
     "garda": (45.88, 10.84),
 }  # fmt: skip
+# Olympic, White Sands, Joshua Tree and Komodo National Parks, and Lake Louise.
+NAMESAKES = [(47.8, -123.6), (32.78, -106.2), (33.87, -115.9), (-8.55, 119.47), (51.413, -116.23)]
 TYPED = [("Living room", "Borgo Inventato", None, "IT"), (None, "Portland", "OR", "US"), ("Garden", None, None, None)]
 
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     made = Catalog(tmp_path_factory.mktemp("catalog"))
-    for place in [*(locate(*position) for position in POSITIONS.values()), *(named(*typed) for typed in TYPED)]:
+    for place in [*(locate(*at) for at in [*POSITIONS.values(), *NAMESAKES]), *(named(*typed) for typed in TYPED)]:
         made.add(place=place)
     yield lambda text: parse(text, Lexicon(made.db, Path.cwd()), today=date(2027, 1, 2), cwd=Path.cwd())
     made.db.close()
@@ -40,6 +42,7 @@ def read(tmp_path_factory):
         ("goats in glacier national park", "goats · Glacier National Park"),
         ("kids at the eiffel tower", "kids · Eiffel Tower"),
         ("cake in borgo inventato", "cake · Borgo Inventato"),
+        ("camping in joshua tree", "camping · Joshua Tree National Park"),
         ("place:glacier", "Glacier National Park"),
         ('place:"living room"', "Living room"),
         ("place:ES", "Spain"),
@@ -53,8 +56,11 @@ def test_the_name_shown_is_the_one_typed(read, text, understood):
 
 
 @pytest.mark.parametrize(
-    "text", ["glacier", "big bear", "cat in the living room", "dog in the garden", "es", "eiffel tower at night"]
-)
+    "text",
+    ["glacier", "big bear", "cat in the living room", "dog in the garden", "es", "eiffel tower at night",
+     "olympic stadium", "louise swimming", "white sands beach", "joshua tree at night", "hawaiian shirt",
+     "komodo dragon"],
+)  # fmt: skip
 def test_everyday_words_stay_words(read, text):
     assert read(text).understood == (text,)
 

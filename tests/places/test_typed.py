@@ -22,6 +22,11 @@ from photosearch.user_text import fold
         (("", "Borgo Inventato", "", "ITA"), "Borgo Inventato, Italy", "italy", "Europe/Rome"),
         (("", "Springfield", "", "US"), "Springfield, United States", "springfield", ""),
         (("Gardasee", "", "", "it"), "Lake Garda, Italy", "garda gardasee", "Europe/Rome"),
+        (("", "Lyon, France", "", ""), "Lyon, France", "lyon france europe", "Europe/Paris"),
+        (("Forum, Rome, Italy", "", "", ""), "Rome, Italy", "forum rome lazio", "Europe/Rome"),
+        (("", "Los Angeles, CA", "", ""), "Los Angeles, California, United States", "usa", "America/Los_Angeles"),
+        (("Inventato, Ruritania", "", "", ""), "Inventato, Ruritania", "inventato ruritania", ""),
+        (("", "Perth", "WA", ""), "Perth", "perth", ""),
         (("", "Paris", "", "Ruritania"), "Paris, Ruritania", "paris ruritania", ""),
     ],
 )
