@@ -64,6 +64,7 @@ class Metadata:
     fallback: datetime | None = None  # an instant that counts only where the file has no time of its own; aware
     created: datetime | None = None  # when the file was made; for a scan or an edit that is long after the capture
     precision: Precision | None = None  # of `clock`; None if it has the time of day
+    subsecond: str | None = None  # the first decimals of `clock`, which tell the frames of a burst apart
     lat: float | None = None
     lon: float | None = None
     typed_place: tuple[str, ...] | None = None  # spot, city, region and country, each empty if it is not given

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from itertools import islice
 
 from photosearch.media import devices
-from photosearch.media.fields import offset_between, wall
+from photosearch.media.fields import FIRST_DIGITAL_YEAR, offset_between, wall
 from photosearch.media.name_dates import EPOCH, clock_in_name, date_of_folder, date_of_name
 from photosearch.media.written_dates import Date
 from photosearch.records import DateSource, Metadata, Taken, ZoneSource
@@ -19,6 +20,9 @@ _SCAN_NAME = re.compile(r"(?<![a-z])scan(?:ned)?(?![a-z])", re.IGNORECASE)
 _LATEST_SECOND = 32_000_000_000
 # Google guesses time zones, so its time counts as a correction only if no time zone can explain the difference.
 _CORRECTION = timedelta(hours=15)
+_LEEWAY = timedelta(days=2)  # between a date in a name and a time stamp, which may be from another time zone
+_NEW_YEAR = ("12-31", "01-01")  # where a clock that was never set starts, in any time zone
+_LONGEST_PAUSE = 12  # minutes by which a video may be shorter than its recording took
 # The rows of the rule, the most trusted first.
 _CORRECTED, _STATED, _EXPORTED, _CREATED, _NAME, _FOLDER, _MTIME = range(7)
 
@@ -41,8 +45,9 @@ def choose_time(file: Evidence) -> Taken:
     candidates = _candidates(file)
     best = next(candidates)
     while best.precision != "second" and (other := next(candidates, None)):
-        is_telling = other.source != "mtime" or best.source == "folder"  # a copy made that day has its own mtime
-        if is_telling and _date(best).holds(_date(other)):
+        # A messenger names a file by the day when it was sent, so a copy made later that day would mislead.
+        is_vague = best.source == "folder" or (best.source == "name" and best.precision != "day")
+        if (other.source != "mtime" or is_vague) and _date(best).holds(_date(other)):
             best = replace(other, rank=best.rank)
     return best
 
@@ -67,7 +72,7 @@ def _candidates(file: Evidence) -> Iterator[Taken]:
         del named[0]
     if stamps and not (named and _is_long_before(named[0], stamps[0])):
         yield stamps[0]
-    yield from named
+    yield from (each for each in named if not _is_after_the_file(file, each))
     yield _modified(file)
 
 
@@ -80,10 +85,19 @@ def _stated(file: Evidence) -> Iterator[Taken]:
         repeated = (each.tzinfo for each in (sidecar.corrected, sidecar.clock) if each and each.tzinfo)
         zone = clock.tzinfo or next(repeated, None) or offset_between(clock, utc)
         yield _clock(Date(clock.replace(tzinfo=zone), own.precision or "second"), "exif", _STATED)
+    if utc and _is_digitised(file):
+        return
     if utc and file.duration is not None and _is_clock_time(file, utc):
         yield _clock(Date(wall(utc)), "exif", _STATED)
     elif utc:
         yield _in_its_zone(file, utc, "exif", _STATED, name_first=devices.keeps_local_time(own.camera))
+
+
+def _is_digitised(file: Evidence) -> bool:
+    """Whether a video is a copy of an old tape or film, so that its time is that of the copying."""
+    if file.duration is None or file.own.camera or file.own.lat is not None:
+        return False
+    return any(named.start.year < FIRST_DIGITAL_YEAR for named in islice(_named(file), 1))
 
 
 def _is_clock_time(file: Evidence, stamp: datetime) -> bool:
@@ -116,7 +130,8 @@ def in_zone(instant: datetime, zone: tzinfo | None) -> datetime:
 def _offset_in_name(file: Evidence, instant: datetime) -> timezone | None:
     """A video is named when it starts, and many phones stamp it when it ends."""
     clock, length = clock_in_name(file.name), timedelta(seconds=min(file.duration or 0, 86400))
-    return offset_between(clock, instant, instant - length)
+    ends = (instant - length - timedelta(minutes=paused) for paused in range(2, _LONGEST_PAUSE, 3))
+    return offset_between(clock, instant, instant - length) or offset_between(clock, *ends if file.duration else ())
 
 
 def _named(file: Evidence) -> Iterator[Taken]:
@@ -130,6 +145,15 @@ def _is_named_when_scanned(file: Evidence, named: Taken, stamps: list[Taken]) ->
     """Scanners put the day of the scan into its name: `Scan_20240301.jpg`, `img20240301_10111213.jpg`."""
     is_made_then = any(stamp.start.date() == named.start.date() for stamp in stamps)
     return is_made_then or devices.is_scanner(file.own.camera) or bool(_SCAN_NAME.search(file.name))
+
+
+def _is_after_the_file(file: Evidence, named: Taken) -> bool:
+    """A folder's date or a mere year that is later than the file itself says when it was filed: `Old laptop 2015`."""
+    if named.source == "name" and named.precision != "year":
+        return False
+    modified = _modified(file)
+    is_set = modified.start.year >= FIRST_DIGITAL_YEAR and f"{modified.start:%m-%d}" not in _NEW_YEAR
+    return is_set and wall(named.start) - wall(modified.start) > _LEEWAY
 
 
 def _modified(file: Evidence) -> Taken:
@@ -149,7 +173,7 @@ def _date(taken: Taken) -> Date:
 
 def _is_long_before(named: Taken, made: Taken) -> bool:
     """Whether a name dates the picture to before its file was made, as a scan's does."""
-    return wall(made.start) - wall(named.start) > timedelta(days=2) and not _date(named).holds(_date(made))
+    return wall(made.start) - wall(named.start) > _LEEWAY and not _date(named).holds(_date(made))
 
 
 def _agrees(clock: datetime | None, instant: datetime | None) -> bool:

@@ -18,7 +18,9 @@ _MAKERS = {name.lower(): name for name in (*_LOCAL_CLOCK, *_OTHER_CAMERAS)} | {"
 _SCANNER = re.compile(
     r"scan|perfection|fastfoto|silverfast|noritsu|pakon|plustek|opticfilm|reflecta|microtek|mustek|imacon|flextight"
     r"|frontier|officejet|deskjet|laserjet|\bhp envy|photosmart [cb]\d{4}|pixma|workforce|ecotank|brother|xerox|lexmark"
-    r"|\b(?:sp-?[1-3][05]00\b|ls-\d+|ff-\d+w?|gt-[sfx]?\d+|lide)"
+    r"|\b(?:sp-?[1-3][05]00\b|ls-\d+|ff-\d+w?|gt-[fx]\d+|lide)"
+    r"|picture saver|aficio|bizhub|imagerunner|imageclass|maxify"
+    r"|\b(?:canon|ricoh) (?:m[fgpx]|t[rs]|im|ir)[- ]?(?:adv|c?\d)"
     r"|\bepson\b(?!.*(?:r-d1|photopc))|\d series$",
     re.IGNORECASE,
 )

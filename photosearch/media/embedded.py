@@ -55,6 +55,7 @@ def read_tags(main: Tags, photo: Tags, gps: Tags, xmp: object = None, iptc: Meta
     capture = Metadata(
         created=fields.time(_decoded(tag(Base.DateTimeDigitized)), tag(Base.OffsetTimeDigitized) or zone),
         camera=camera,
+        subsecond=(fields.text(_decoded(tag(Base.SubsecTimeOriginal))) or "")[:2].rstrip("0") or None,
         lens=fields.lens(_decoded(tag(Base.LensModel))),
         content_id=_content_id(tag(Base.MakerNote)),
     )
@@ -82,7 +83,8 @@ def _with_capture_time(found: Metadata, is_scan: bool, is_shot: bool) -> Metadat
     """A camera makes its file at the moment of capture. A scanner may give the time of the scan as that moment."""
     if is_shot:
         return replace(fields.merge(found, Metadata(clock=found.created)), created=None)
-    if is_scan and found.clock and found.created and fields.wall(found.clock) == fields.wall(found.created):
+    is_one_time = found.clock and found.created and fields.wall(found.clock) == fields.wall(found.created)
+    if is_scan and is_one_time and found.clock and found.clock.year >= fields.FIRST_DIGITAL_YEAR:
         return replace(found, clock=None, precision=None, created=found.clock)
     return found
 

@@ -11,6 +11,7 @@ from photosearch.media.written_dates import Date, date_of, dates_in, hour_of
 from photosearch.records import Metadata, Region
 
 MOST_KEYWORDS = 1000
+FIRST_DIGITAL_YEAR = 1995  # an earlier time stamp was typed by somebody, or is from a clock that was never set
 LISTS = ("keywords", "people", "albums")  # the fields of `Metadata` that hold several names
 _LONGEST_NAME = 200
 _LONGEST_CAPTION = 10_000

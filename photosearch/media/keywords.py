@@ -7,6 +7,7 @@ from photosearch.media import fields
 from photosearch.media.machine_text import is_machine_keyword
 
 _LONGEST_LIST = 10_000
+_MOST_IN_A_NAME = 4  # parts between commas; up to so many, the whole stays a keyword too: `Portland, Oregon, USA`
 _LEVELS = re.compile(r"\s*(?:\||->|::|[/\\<>›»→])\s*| : |(?<=[^\W\d_]):(?=[^\W\d_])")
 _DOTTED = re.compile(r"[A-Z][^.]+[^\W\d_](?:\.[A-Z][^.]+){2,}")  # `People.Cousins.Orla`, and not `St.Louis`
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]")
@@ -24,7 +25,7 @@ def read_keywords(values: Iterable[object], camera: str | None = None, whole: Co
         listed = [word for word in map(str.strip, re.split("[;；]", text)) if word]
         if len(texts) == len(listed) == 1 and "=" not in text:  # among others, it is one name: `Paris, Texas`
             parts = [word for word in map(str.strip, re.split("[,，、]", text)) if word]
-            listed = parts if len(parts) > 2 else [*listed, *parts]
+            listed = parts if len(parts) > _MOST_IN_A_NAME else [*listed, *parts]
         words += (each for word in listed if not is_machine_keyword(word, camera) for each in _with_levels(word))
     return fields.keywords(words)
 

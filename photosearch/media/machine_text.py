@@ -16,10 +16,11 @@ _CAPTION = re.compile(
     r"|(?-i:_?(?:cof|dav|sdr|mde|ptr|[jr]?hdr|hdrpl|nor|fbt|oz(?:nor|edf)\w*|edf|bty|btr|bsh|rpt|qrf|cuva|smacap))"
     r"(?:_\w+)?"
     r"|(?:_?dsc[fn]?|img|mvi|dji|gopr|pict|dc|sam|p|pxl|vid)_?\d{4,}(?:_\d+)*\w?(?:\.\w{3,4})?"  # the file's name
-    rf"|(?:{_VERSION})(?:[,; ]+(?:{_VERSION}))*|(?=[a-f]*\d)[0-9a-f-]{{24,}}|\{{\s*\".*\}}",
+    rf"|(?:{_VERSION})(?:[,; ]+(?:{_VERSION}))*|(?=[a-f]*\d)[0-9a-f-]{{24,}}|\{{\s*\".*\}}"
+    r"|(?:type|mode|de|scene|filter|hdr|iso|ev)=[\w.-]+[,;]?",  # a single setting, such as `Type=N`
     re.IGNORECASE,
 )
-_KEYWORD = re.compile(_VERSION, re.IGNORECASE)
+_KEYWORD = re.compile(rf"(?:(?:fw|firmware|ver|version)[ .:]*)?(?:{_VERSION})", re.IGNORECASE)
 # What drones write beside their version numbers.
 _MODES = {"n", "single", "pano", "hdr", "aeb", "burst", "interval", "timelapse", "hyperlapse", "normal", "null", "none"}
 _DRONE = re.compile(r"dji|hasselblad l\d|autel|fimi|yuneec", re.IGNORECASE)

@@ -17,20 +17,47 @@ _SINCE_1970 = re.compile(
     r"(?:(?:FB_IMG_|mmexport|wx_camera_|microMsg\.|Screenshot_|IMG_|VID_)(?=\d{13}(?!\d))|RPReplay_Final)(1\d{9})"
 )
 _IN_UTC = re.compile(r"PXL_|\d{8}_\d{9}_iOS")  # a Pixel's names, and OneDrive's for what an iPhone uploads
-# A camera's counter. With Snapseed's `-01` behind it, it looks like a year and a month.
-_CAMERA_COUNTER = re.compile(r"^(?:_?(?:img|dsc\w?|dji|mvi|sam)|1\d\d)_\d{4}[-_]\d\d(?![-_]?\d)", re.IGNORECASE)
+# A camera's name: four capitals or digits, and a counter. With Snapseed's `-01` behind it, that looks like a month too.
+_CAMERA_COUNTER = re.compile(
+    rf"^(?!(?i:{'|'.join(MONTHS)})[\d_])(?!\d{{4}})(?:[A-Z\d_]{{4}}|(?i:img_|dsc[_fn]))\d{{4}}(?!\d|(?:[-_. ]?\d){{3}})"
+)
 _RANDOM = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{20,}", re.IGNORECASE)
 _SHORT_TIME = re.compile(r"(?<!\d)(\d{6})[-_]?(\d{6})(?!\d)")
 _LONE_YEAR = re.compile(r"(?<![^\W_])(?<!\d[.,#-])(?:1[89]|20)\d\d(?=$|[\W_]|[年년])(?![-–]\d\d(?!\d)|['’]s|\.\d)")
-# A number beside these counts files, and is no year.
+# In a file's name, a number after these counts files.
 _COUNTED = re.compile(
-    r"(?<![a-z])(?:img|dsc\w?|dji|mvi|vid|mov|pict?|pics|picture|image|imagen|photo|foto|bild|scan|frame|file|page|"
-    r"slide|video|clip|copy|room|(?!ca|in|of|um|en|im)[a-z]{1,2})[\W_]+(?:1[89]|20)\d\d"
+    r"(?<![a-z])(?:(?:img|dsc\w?|dji|mvi|vid|mov|pict?|pics|picture|image|imagen|bild|scan|frame|file|page"
+    r"|slide|video|clip|copy|thumb(?:nail)?|tile|out(?:put)?|render|untitled|unnamed|download|snapchat|sample|item"
+    r"|(?<![a-z] )(?:photo|foto)|(?!ca|in|of|um|en|im)[a-z]{1,2})[\W_]+|[a-z]{3,}\.)(?:1[89]|20)\d\d"
 )
-# The date of such a folder is when files were put into it, and no folder above it says more of them.
-_CONTAINER = re.compile(
-    r"(?<![a-z])(?:back ?ups?|takeout|exports?|exported|imports?|imported|scanned|digiti[sz]ed|downloads?|downloaded"
-    r"|dump|snapshots?|recovered|sicherung|sauvegarde|respaldo|gescannt|numerise|escanead[oa]s?)(?![a-z])"
+# In any name, these make a number a size, a count, a rank, an address or a version.
+_NO_YEAR = re.compile(
+    r"(?<![a-z])(?:(?:top|room|apt|suite|flight|order|roll|no|nr|windows|office|ubuntu|lightroom|photoshop)[\W_]+\d{4}"
+    r"|wallpapers?|banner|hero|px|\d ?[x×] ?\d+|(?<!\d)\d\d00[\W_]+best|\d{4} (?:\w+ ){1,2}(?:street|avenue))(?![a-z])"
+    r"|[-_@](?:18\d\d|1920|2000)$"
+)
+# These make a date the limit of a period: `before 2010`, `2010+`, `winter 2011-12`.
+_OPEN_ENDED = re.compile(
+    r"(?<![a-z])(?:before|pre|until|till|up to|after|since|bis|vor|ab|seit|avant|apres|depuis|antes de|hasta|desde)"
+    r"[\W_]+(?:[a-z]+ )?(?:1[89]|20)\d\d"
+    r"|\d(?:\+|[\W_]+(?:(?:and|or) (?:earlier|older|later|before)|onwards?))(?![a-z\d])"
+)
+_SEASON = re.compile(r"season|saison|school|schuljahr|winter")
+_TWO_YEARS = re.compile(r"(?<!\d)\d\d(\d\d)[-_](\d\d)(?![-_.]?\d)")
+_LAST_DAY = re.compile(r"\d{4}([-_.]?)\d\d\1(\d\d)(?:-|–|\.\.| (?:-|–|to|bis) )([0-3]\d)(?![-_.:]?\d)")
+# The date of such a folder is when files were put into it. No folder above a backup says more of them.
+_BACKUP = re.compile(
+    r"(?<![a-z])(?:back ?ups?|takeout|downloads?|downloaded|dump|snapshots?|recovered|sicherung|sauvegarde|respaldo)"
+    r"(?![a-z])"
+)
+_BATCH = re.compile(
+    r"(?<![a-z])(?:(?:export|import|upload)(?:s|ed)?|transfer(?:red)?|copied|sorted|scanned|digiti[sz]ed|gescannt"
+    r"|numerise|escanead[oa]s?)(?![a-z])"
+)
+# The folders that are named after a user or a drive, and a camera's numbered ones.
+_SYSTEM_FOLDER = re.compile(
+    r"^(?:[A-Z]:)?/(?:home|Users|Volumes|run/user)/[^/]+|^(?:/run)?/media/[^/]+/[\dA-F]{4}-[\dA-F]{4}(?=/)"
+    r"|(?<=/DCIM/)\d{3}_\d{4}"
 )
 _MONTH_FOLDER = re.compile(
     rf"(?P<number>[01]?\d)[月월]?|(?:[01]?\d[\W_]*)?(?P<name>{'|'.join(MONTHS)})"
@@ -66,17 +93,34 @@ def clock_in_name(name: str) -> datetime | None:
 @lru_cache(1024)
 def date_of_folder(directory: str) -> Date | None:
     """From the nearest folder that has a date, and the month and day in the folders below it: `1987/07/04`."""
-    names = [fold(_RANDOM.sub("", part)) for part in PurePath(directory).parts[-_MOST_LEVELS:]]
+    path = _SYSTEM_FOLDER.sub("", PurePath(directory).as_posix() + "/").removesuffix("/")
+    names = [fold(_RANDOM.sub("", part)) for part in path.split("/")[-_MOST_LEVELS:]]
     for level in reversed(range(len(names))):
-        if _CONTAINER.search(name := names[level]):
+        if _BACKUP.search(name := names[level]):
             return None
-        if date := _full_date(name) or _packed_month(name) or _lone_year(name):
+        if not _BATCH.search(name) and (date := _period(name)):
             for below in names[level + 1 :]:
                 if not (narrower := _narrowed(date, below)):
                     break
                 date = narrower
             return date
     return None
+
+
+def _period(name: str) -> Date | None:
+    """For a range, the month or the year that holds all of it, if there is one."""
+    years = _TWO_YEARS.search(name)
+    if _OPEN_ENDED.search(name) or (years and int(years[1]) + 1 == int(years[2]) and _SEASON.search(name)):
+        return None
+    if not (date := _full_date(name)):
+        return _packed_month(name) or _lone_year(name)
+    ends = {other.iso[:10] for other in dates_in(name) if other.precision == date.precision}
+    if (days := _LAST_DAY.search(name)) and days[3] > days[2]:
+        ends.add(f"{date.iso[:7]}-{days[3]}")
+    if len(ends) == 1:
+        return date
+    wider = date_of(date.start.year, date.start.month), date_of(date.start.year)
+    return next((period for period in wider if all(end.startswith(period.iso) for end in ends)), None)
 
 
 def _narrowed(date: Date, name: str) -> Date | None:
@@ -103,7 +147,7 @@ def _lone_year(text: str) -> Date | None:
     years, numbers = _LONE_YEAR.findall(text), re.findall(r"(?<!\d)(?!0\d{3}(?!\d))\d{4,}", text)
     is_serial = re.search(r"(?<![^\W_])(?=[a-f]*\d)[0-9a-f]{4}-(?=[a-f]*\d)[0-9a-f]{4}(?![^\W_])", text)
     is_year = len(years) == len(numbers) == 1 and not is_serial and _has_come(int(years[0]))
-    return date_of(int(years[0])) if is_year else None
+    return date_of(int(years[0])) if is_year and not (_NO_YEAR.search(text) or _OPEN_ENDED.search(text)) else None
 
 
 def _has_come(year: int) -> bool:

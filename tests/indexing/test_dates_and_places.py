@@ -15,6 +15,7 @@ from photosearch.catalog import files, folders, photos, timeline
 from photosearch.indexing.scan.stacks import restack
 from photosearch.records import Metadata
 from photosearch.tui.detail_screen import describe
+from photosearch.tui.grid.listing import search
 
 ROME, ALSO_ROME, TOKYO = (41.8902, 12.4922), (41.9009, 12.4833), (35.68, 139.69)
 pytestmark = pytest.mark.usefixtures("in_utc")
@@ -65,6 +66,7 @@ def test_a_scan_is_found_by_a_date_only_if_all_of_its_period_lies_in_it(library,
     library.index(pictures)
     assert [match.taken_at for match in library.search("date:1987")] == ["1987-07-04", "1987-07", "1987"]
     assert [month.name for month in library.months(library.rank("", None).ids)] == ["1987-07", "1987"]
+    assert [section.title for section in search(library, "", "date").sections] == ["July 1987", "1987"]
     assert found(library, "date:1987-07") == found(library, "in July") == ["day.jpg", "month.jpg"]
     assert found(library, "date:1987-07-04") == ["day.jpg"]
     for query in ("date:1987-01-01", "date:1987-07-01", "date:1987-01", "in January", "date:2024", "before June 1987"):

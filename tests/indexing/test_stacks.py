@@ -86,8 +86,8 @@ def test_a_tag_on_any_file_of_a_stack_outlives_the_others(library, pictures):
     assert [match.path for match in library.search("tag:first tag:second")] == [edited]
 
 
-def member(name, media, clock=None, content_id=None):
-    content = Content(media, 1, 1, 2.0, Metadata(clock=clock, content_id=content_id), b"", None)
+def member(name, media, clock=None, content_id=None, subsecond=None):
+    content = Content(media, 1, 1, 2.0, Metadata(clock=clock, content_id=content_id, subsecond=subsecond), b"", None)
     copy = Copy(1, "/p", name, b"a", 0, Metadata())
     return stacks._Member(0, content, [copy], stacks._described(content, copy))
 
@@ -109,6 +109,8 @@ NOON, LATER = datetime(2020, 1, 1, 12), datetime(2023, 1, 1, 12)
         (("a~3.jpg", "photo", NOON), ("a~2.jpg", "photo", NOON), True),
         (("a.jpg", "photo", NOON), ("a~2.jpg", "photo", NOON.replace(second=1)), False),
         (("a.jpg", "photo", NOON), ("a~2.jpg", "photo"), False),
+        (("a_120000.jpg", "photo", NOON, None, "1"), ("a_120000-01.jpg", "photo", NOON, None, "35"), False),
+        (("a_120000.jpg", "photo", NOON, None, "1"), ("a_120000-01.jpg", "photo", NOON), True),
         (("a.heic", "photo", None, "x"), ("b.mov", "video", None, "x"), True),
         (("a.heic", "photo", NOON, "x"), ("a.mov", "video", NOON, "y"), False),
         (("a.heic", "photo"), ("a.mov", "video"), False),

@@ -94,6 +94,9 @@ def test_the_date_comes_from_the_source_that_knows_best(own, sidecar, taken_at, 
         ("1987_Summer_0012.jpg", "1987"),
         ("1987_0012.jpg", "1987"),
         ("Oma in 1950.jpg", "1950"),
+        ("Class photo 1987.jpg", "1987"),
+        ("JUL_1987.jpg", "1987-07"),
+        ("IMG_2019-03-04.jpg", "2019-03-04"),
         ("198707 picnic.jpg", "1987-07"),
         ("07-1987 picnic.jpg", "1987-07"),
         ("1987-7 picnic.jpg", "1987-07"),
@@ -112,7 +115,9 @@ def test_the_name_gives_the_date_when_nothing_else_does(name, taken_at):
     ["IMG_2019.jpg", "20191345.jpg", "1987.jpg", "Scan 1987.jpg", "000020190304.jpg", "2019030412_ef7d55f39d_o.jpg",
      "20190304-ab12-4cde-8f00-123456789abc.jpg", "ab20190304cdef0123456789abcdef01.jpg", "20991231.jpg",
      "sea 1920x1080.jpg", "pexels-photo-1987.jpg", "scan1987.jpg", "DSC_1987 copy.jpg", "Family 1987-1990.jpg",
-     "IMG_2019-01.jpeg"],
+     "IMG_2019-01.jpeg", "_MG_2011-02.jpg", "IMGP2011-02.jpg", "5D3_2011-Edit.jpg", "JMS_2011.jpg", "cat.1987.jpg",
+     "wallpaper-1920.jpg", "banner 2000 x 500.jpg", "thumb_2001.jpg", "download (2001).jpg", "before 2010.jpg",
+     "beach_1920.jpg", "wedding-1876.jpg"],
 )  # fmt: skip
 def test_other_numbers_are_no_date(name):
     assert when(name=name) == ("2023-11-14T22:13:20+00:00", "mtime")
@@ -126,7 +131,13 @@ def test_other_numbers_are_no_date(name):
         ("1987/07", "1987-07"), ("1987/Juli", "1987-07"), ("198707", "1987-07"), ("July 1987", "1987-07"),
         ("1987年/7月", "1987-07"), ("1987", "1987"), ("Summer 1987/Roll 2", "1987"), ("1987/03 Paris", "1987"),
         ("1987/13", "1987"), ("Photos from 1987", "1987"), ("Backup 2020-01-01/1987", "1987"),
-        ("1987/Scanned 2020-01-01", None), ("takeout-20200101T000000Z-001/Takeout/Google Photos/Rome", None),
+        ("1987/Scanned 2020-01-01", "1987"), ("1987-07-04 Picnic/Export", "1987-07-04"), ("2021/Phone backup", None),
+        ("1987-07-04 - 1987-07-20", "1987-07"), ("1987-07-04..20", "1987-07"), ("1987-07-04_1987-08-20", "1987"),
+        ("1987-12-28 to 1988-01-03", None), ("1987-07-14-02", "1987-07-14"), ("Winter 2011-12", None),
+        ("Before 2010", None), ("2010 and earlier", None), ("2010+", None), ("Top 2000", None), ("2000 best", None),
+        ("Room 2010", None), ("1942 Main Street", None), ("DCIM/100_1987", None), ("Upload 2020-01-02", None),
+        ("Best of 1987", "1987"), ("Before the wedding 1987", "1987"),
+        ("takeout-20200101T000000Z-001/Takeout/Google Photos/Rome", None),
         ("1980s", None), ("1987-1990", None), ("1987-88", None), ("1920x1080", None), ("2019-1A2B", None),
         ("100CANON", None), ("2999", None), ("1987/a/b/c/d", None),
     ],
@@ -134,6 +145,31 @@ def test_other_numbers_are_no_date(name):
 def test_a_folder_gives_a_date_no_more_exact_than_its_name(folder, taken_at):
     found = when(name="scan001.jpg", folder=f"/p/{folder}")
     assert found == (taken_at, "folder") if taken_at else found[1] == "mtime"
+
+
+@pytest.mark.parametrize(
+    "folder", ["/home/anna_1987/Pictures", "C:/Users/anna.1987", "/Volumes/WD 2019/Pictures", "/media/me/2003-11AB"]
+)
+def test_the_name_of_a_user_or_a_drive_is_no_date(folder):
+    assert when(folder=folder)[1] == "mtime"
+
+
+@pytest.mark.parametrize(
+    ("path", "modified", "taken_at"),
+    [
+        ("/Old laptop 2015/a.png", "2012-05-06", "2012-05-06T00:00:00+00:00"),
+        ("/Backups/2021-03-04-101112/a.png", "2012-05-06", "2012-05-06T00:00:00+00:00"),
+        ("/p/Plan for 2020.png", "2019-05-06", "2019-05-06T00:00:00+00:00"),
+        ("/p/Christmas 2019.png", "2019-12-25", "2019-12-25T00:00:00+00:00"),
+        ("/p/IMG-20190304-WA0001.jpg", "2012-05-06", "2019-03-04"),
+        ("/Summer 2015/a.png", "2000-01-01", "2015"),
+        ("/Summer 2015/a.png", "1980-02-03", "2015"),
+    ],
+)
+def test_a_vague_date_gives_way_to_a_modification_time_in_or_before_it(path, modified, taken_at):
+    folder, _, name = path.rpartition("/")
+    mtime = int(datetime.fromisoformat(f"{modified}T00:00Z").timestamp()) * 10**9
+    assert when(name=name, folder=folder, mtime=mtime)[0] == taken_at
 
 
 NOON = datetime(2018, 7, 15, 12, tzinfo=UTC)
@@ -173,6 +209,7 @@ def test_the_making_of_a_file_is_not_the_taking_of_its_picture(own, sidecar, pat
     [
         ("20240129_000909.mp4", {}, "2024-01-29T00:09:05+01:00"),
         ("VID_20240128_145905.mp4", {}, "2024-01-28T15:09:05-08:00"),  # stamped at its end
+        ("VID_20240128_145205.mp4", {}, "2024-01-28T15:09:05-08:00"),  # and paused for seven minutes
         ("video_2024-01-29_04-39-05.mp4", {}, "2024-01-29T04:39:05+05:30"),
         ("WP_20240129_08_09_05_Pro.mp4", {}, "2024-01-29T08:09:05+09:00"),
         ("PXL_20240128_230905123.mp4", TOKYO, "2024-01-29T08:09:05+09:00"),
@@ -187,6 +224,20 @@ def test_the_making_of_a_file_is_not_the_taking_of_its_picture(own, sidecar, pat
 )
 def test_a_name_or_a_maker_tells_what_a_videos_time_means(name, more, taken_at):
     assert when(said(None, "2024-01-28T23:09:05", **more), name=name, duration=600) == (taken_at, "exif")
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "more", "year"),
+    [
+        ("1987-07-04 Picnic.mp4", "/p", {}, "1987"),
+        ("tape 1.mp4", "/p/Summer 1987", {}, "1987"),
+        ("clip.mp4", "/p/Summer 2019", {}, "2024"),
+        ("VID_20240128_150905.mp4", "/p/Class of 1987", {}, "2024"),
+        ("IMG_0001.MOV", "/p/Class of 1987", {"camera": "Apple iPhone X"}, "2024"),
+    ],
+)
+def test_the_copy_of_an_old_tape_is_dated_by_its_name(name, folder, more, year):
+    assert when(said(None, "2024-01-28T23:09:05", **more), name=name, folder=folder, duration=60)[0][:4] == year
 
 
 def test_the_zone_of_this_computer_counts_only_where_nothing_else_gives_one(in_utc):

@@ -183,6 +183,8 @@ def test_a_drones_own_strings_are_no_keywords_and_no_caption():
     tags = {271: "DJI", 40094: windows("v01.09.1759;1.3.0;v1.0.0;N;Coast"), 40092: windows("Type=N, Mode=P, DE=None")}
     found = metadata(exif=exif(tags), xmp=xmp(bag("dc:subject", "v01.09.1759", "single")))
     assert (found.keywords, found.caption, found.notes) == (("Coast",), None, ())
+    found = metadata(exif=exif({40094: windows("FW 1.2.3;Coast"), 40092: windows("Type=N")}))
+    assert (found.keywords, found.caption) == (("Coast",), None)
 
 
 @pytest.mark.parametrize(
@@ -235,6 +237,7 @@ def test_only_a_path_is_split():
     )
     assert iptc(*((25, word) for word in words)).keywords == words
     assert iptc((25, "People/Orla")).keywords == ("People/Orla", "Orla", "People")
+    assert iptc((25, "Portland, Oregon, USA")).keywords == ("Portland, Oregon, USA", "Portland", "Oregon", "USA")
     assert "London" in iptc((25, "UK/London")).keywords
     exported = xmp(bag("dc:subject", "food/drink", "v1.2") + bag("photosearch:UserTags", "food/drink", "v1.2"))
     assert metadata(xmp=exported).keywords == ("food/drink", "v1.2")
@@ -262,12 +265,21 @@ def test_a_typed_place_is_read_from_iptc_and_from_each_form_of_xmp():
         ({271: "EPSON", 272: "Perfection V600"}, {36867: "1987:07:04 12:00:00"}, True),
         ({271: "Canon", 272: "Canon EOS 7D"}, {}, True),
         ({271: "Acme"}, {33434: 0.01}, True),
+        ({271: "Kodak", 272: "Picture Saver PS50"}, {}, False),
+        ({271: "RICOH", 272: "MP C3004"}, {}, False),
+        ({271: "SAMSUNG", 272: "GT-S5830"}, {36867: "2024:03:01 09:00:00"}, True),
+        ({271: "EPSON"}, {36867: "1987:07:04 12:00:00", 36868: "1987:07:04 12:00:00"}, True),
     ],
 )
 def test_a_scanners_time_is_not_the_time_of_capture(main, shot, is_capture):
     found = metadata(exif=exif(main, {36868: "2024:03:01 09:00:00", **shot}))
     assert bool(found.clock) is is_capture
     assert is_capture or found.created.year == 2024
+
+
+@pytest.mark.parametrize(("written", "subsecond"), [("105", "1"), ("10", "1"), ("045", "04"), ("000", None)])
+def test_decimals_of_a_second_are_alike_however_many_are_written(written, subsecond):
+    assert metadata(exif=exif(shot={37521: written})).subsecond == subsecond
 
 
 def test_a_png_has_its_creation_time():

@@ -133,7 +133,8 @@ def _belong_together(a: _Member, b: _Member) -> bool:
     are_twins = {a.content.media, b.content.media} == {"photo", "raw"}
     if a.is_loose_edit or b.is_loose_edit or (a.is_edit and b.is_edit and not are_twins):
         # Such a name may also be another shot's, which was renamed so as not to overwrite the first.
-        return a.own_time is not None and b.own_time is not None and wall(a.own_time) == wall(b.own_time)
+        is_burst = len({a.content.metadata.subsecond, b.content.metadata.subsecond} - {None}) > 1
+        return not is_burst and bool(a.own_time and b.own_time and wall(a.own_time) == wall(b.own_time))
     return (are_twins or a.is_edit != b.is_edit) and _same_moment(a.own_time, b.own_time) is not False
 
 
