@@ -28,11 +28,12 @@ class Directory:
     drive: str | None  # the `volumes.Identity` of a directory where a drive can be swapped
     is_link: bool
     problem: str | None
+    family: bytes | None  # see `facts.py`
 
 
 def _directories(db: Database, where: str, parameters: Any = ()) -> list[Directory]:
     rows = db.rows(
-        f"""select id, path, displaced, state, signature, mount, inode, drive, is_link, problem
+        f"""select id, path, displaced, state, signature, mount, inode, drive, is_link, problem, family
         from directories where {where}""",
         parameters,
     )

@@ -10,7 +10,7 @@ from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
 from photosearch.indexing.scan.ignoring import IgnoreRules
 from photosearch.indexing.scan.listing import NO_MEDIA, holds_facts, stat_of
-from photosearch.media.apple_photos import layout, opening
+from photosearch.media.apple_photos import layout
 from photosearch.media.formats import kind_of
 from photosearch.settings import Settings, cache_dir
 
@@ -20,9 +20,14 @@ WANTED: list[type[events.FileSystemEvent]] = [
     events.FileMovedEvent, events.FileDeletedEvent, events.DirCreatedEvent, events.DirAttribEvent,
     events.DirMovedEvent, events.DirDeletedEvent, events.EventsLostEvent,
 ]  # fmt: skip
-# The pause between two readings of a Photos database grows with its size, which bounds their share of the CPU.
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 3, 60
 _BYTES_PER_SECOND_OF_PAUSE = 10_000_000
+
+
+def pause_for(bundle: Path) -> float:
+    """Seconds between two readings of a Photos database. They grow with its size, which bounds the share of the CPU."""
+    size = status.st_size if (status := stat_of(bundle.joinpath(*layout.DATABASE))) else 0
+    return min(_SHORTEST_PAUSE + size / _BYTES_PER_SECOND_OF_PAUSE, _LONGEST_PAUSE)
 
 
 class Ignored:
@@ -81,7 +86,9 @@ class Listener(events.FileSystemEventHandler):
             return
         spot = layout.locate(os.path.join(self._real, *names))
         if spot and not spot.is_scanned:
-            self._changed_in_bundle(Path(path), spot)
+            # Photos writes to its library all day. Only its pictures count here; its database is polled.
+            if layout.Spot(spot.bundle, spot.parts[:-1]).store:
+                self._hints.directory_later(os.path.dirname(path), pause_for(spot.bundle))
         elif is_directory and how == "attrib":
             self._hints.directory(path)
         elif not is_directory and (kind_of(names[-1]) or holds_facts(names[-1])):
@@ -91,17 +98,3 @@ class Listener(events.FileSystemEventHandler):
         elif how == "created" and (is_directory or os.path.islink(path)):
             self._hints.directory(os.path.dirname(path))
             self._hints.tree(path)  # it may have taken the place of a known one
-
-    def _changed_in_bundle(self, path: Path, spot: layout.Spot) -> None:
-        """Photos writes to its library all day. Most of that concerns no scan, and the rest is gathered."""
-        if spot.parts[0] == layout.DATABASE[0] and set(spot.parts[1:]) <= set(opening.WATCHED):
-            inside = [root for root in self._hints.roots if root.is_relative_to(spot.bundle)]
-            directories = [path.parents[len(spot.parts) - 1], *inside]
-        elif layout.Spot(spot.bundle, spot.parts[:-1]).store:
-            directories = [path.parent]
-        else:
-            return
-        size = status.st_size if (status := stat_of(spot.bundle.joinpath(*layout.DATABASE))) else 0
-        pause = min(_SHORTEST_PAUSE + size / _BYTES_PER_SECOND_OF_PAUSE, _LONGEST_PAUSE)
-        for directory in directories:
-            self._hints.directory_later(str(directory), pause)

@@ -21,6 +21,7 @@ from photosearch.daemon.server import Reply, Server, clear_away
 from photosearch.daemon.supervisor import Supervisor
 from photosearch.daemon.watching import Watcher
 from photosearch.errors import PhotosearchError
+from photosearch.indexing.scan.photos_library import bundles_among
 from photosearch.library import Library
 from photosearch.records import Folder
 from photosearch.settings import load_settings
@@ -70,6 +71,7 @@ class _Daemon:
         self._absent: list[Path] = []
         self._is_cache_touched = False
         self._links: list[Path] = []
+        self._bundles: list[tuple[str, Path]] = []
         self._closed: set[str] = set()
         self._mounts: tuple[Mount, ...] = ()
         self._planned: object = None
@@ -150,6 +152,7 @@ class _Daemon:
                 self._watcher.catch_up()  # what could not be opened could not be watched either
             self._closed = {each.path for each in found if each.problem}
             self._links = [Path(each.path) for each in found if each.is_link and each.state != "gone"]
+            self._bundles = bundles_among(found)
             if is_backing_off and self._was_backing_off:
                 supervisor.try_now()  # another process wrote, so the user may have mended the cause
             if supervisor.doing() == "idle" and (supervisor.problem or library.pending()):
@@ -162,8 +165,8 @@ class _Daemon:
     def _follow_drives(self) -> None:
         if time.monotonic() - self._mounts_at >= _MOUNT_SECONDS:
             self._mounts, self._mounts_at = mount_table(), time.monotonic()
-        if (facts := (self._folders, self._absent, self._links, self._mounts)) != self._planned:
-            self._watcher.follow(watching.trees(self._hints.roots, self._links, self._mounts))
+        if (facts := (self._folders, self._absent, self._links, self._bundles, self._mounts)) != self._planned:
+            self._watcher.follow(watching.trees(self._hints.roots, self._links, self._mounts, self._bundles))
             returns = watching.possible_returns(self._absent, self._mounts)
             if returns - self._returns:
                 self._hints.chore("drives")

@@ -14,10 +14,10 @@ from pathlib import Path
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
 
-from photosearch.daemon.events import WANTED, Ignored, Listener
+from photosearch.daemon.events import WANTED, Ignored, Listener, pause_for
 from photosearch.daemon.hints import Hints
 from photosearch.daemon.log import explained, log
-from photosearch.media.apple_photos import layout
+from photosearch.media.apple_photos import opening
 from photosearch.volumes import Mount, mounts_above
 
 
@@ -28,23 +28,23 @@ class Tree:
     path: str  # as the catalog knows it
     mount: Mount
     inner: tuple[Mount, ...] = ()  # the local drives mounted below it
+    bundle: Path | None = None  # if so, only the database of this Photos library is followed
 
 
-def trees(roots: Iterable[Path], links: Iterable[Path], table: Sequence[Mount]) -> set[Tree]:
+def trees(
+    roots: Iterable[Path], links: Iterable[Path], table: Sequence[Mount], bundles: Iterable[tuple[str, Path]] = ()
+) -> set[Tree]:
     """The library's folders, the linked directories in them, and the network mounts below both.
 
-    For a folder inside a Photos library, also the directory of its database, which says what is hidden.
+    `bundles` has each Photos library, after the directory whose scan reads its database.
     """
     places = {root: root for root in roots}
-    for root in list(places):
-        if not _mount_of(root, table).is_remote and (spot := layout.locate(root)) and spot.parts:
-            database = spot.bundle / layout.DATABASE[0]
-            places[database] = database
     for link in links:
         if not _mount_of(link.parent, table).is_remote:
             with suppress(OSError):  # `realpath` would touch the target
                 places[link] = Path(os.path.normpath(link.parent / os.readlink(link)))
-    found = set()
+    found = {Tree(path, _mount_of(bundle, table), bundle=bundle) for path, bundle in bundles}
+    found = {tree for tree in found if not tree.mount.is_remote}
     for path, place in places.items():
         mount = _mount_of(place, table)
         below = [] if mount.is_remote else [each for each in table if place in each.point.parents]
@@ -148,6 +148,7 @@ class _Drive:
     def __init__(self, trees: set[Tree], hints: Hints, ignored: Ignored) -> None:
         self.trees, self._hints, self._ignored = trees, hints, ignored
         self._watches: dict[Tree, _Watch] = {}
+        self._stamps: dict[Tree, opening.Stamp] = {}
         self._observer: BaseObserver | None = None
         self._is_due = False
         self._woken = threading.Event()
@@ -164,7 +165,7 @@ class _Drive:
         self._woken.set()
 
     def is_starting(self) -> bool:
-        return not self._is_hung() and not self.trees <= set(self._watches)
+        return not self._is_hung() and not self.trees <= {*self._watches, *self._stamps}
 
     def _is_hung(self) -> bool:
         return time.monotonic() - self._alive_at > _HUNG_SECONDS
@@ -200,12 +201,21 @@ class _Drive:
             self._drop(tree)
         for tree in trees:
             self._alive_at = time.monotonic()
+            if tree.bundle:
+                self._poll_database(tree, tree.bundle)
+                continue
             if tree in self._watches and not self._is_sound(tree):
                 self._drop(tree)
             if tree not in self._watches:
                 self._watches[tree] = self._watch(tree)
                 self._hints.tree(tree.path)  # only now, so that no change falls between the scan and the watch
                 self._hints.chore("retry")
+
+    def _poll_database(self, tree: Tree, bundle: Path) -> None:
+        """macOS sends no event for a file until it is closed, and Photos keeps its database open."""
+        if (stamp := opening.stamp(bundle)) != self._stamps.get(tree):
+            self._stamps[tree] = stamp
+            self._hints.directory_later(tree.path, pause_for(bundle))
 
     def _is_sound(self, tree: Tree) -> bool:
         """Whether the watch still works. No event says that its folder was swapped; `stat` does, and wakes no disk."""

@@ -33,6 +33,15 @@ def test_it_follows_imports_changes_and_hiding(library, bundle, start, until, pa
     assert passes() == 2
 
 
+def test_it_notices_a_write_that_brings_no_event_as_on_macos(library, pictures, bundle, start, until, paths):
+    start("from photosearch.daemon import events\nevents.Listener.dispatch = lambda *_: None")
+    first, second = bundle.add("a.jpg"), bundle.add("b.jpg", "blue")
+    library.index(pictures)
+    for asset, left in ((first, {second.original}), (second, set())):
+        bundle.set(asset, ZHIDDEN=1)
+        until(lambda left=left: paths() == left)
+
+
 def test_it_follows_an_original_to_icloud(library, pictures, bundle, start, until):
     asset = bundle.add("a.jpg")
     library.index(pictures)
@@ -48,11 +57,11 @@ def test_a_stream_of_writes_brings_a_scan_now_and_then(home, pictures, bundle, m
     monkeypatch.setattr(time, "monotonic", lambda: now)
     for tick in range(700):
         now = tick / 10
-        for name in ("database/Photos.sqlite-wal", "database/search/psi.sqlite", "private/a.jpg") * (now < 60):
+        for name in ("originals/1/a.jpeg", "database/search/psi.sqlite", "private/a.jpg") * (now < 60):
             listener.dispatch(events.FileModifiedEvent(str(bundle.path / name)))
         hints.release_stalled()
         scans += [(now, path) for path in hints.take().listings]
-    assert {path for _, path in scans} == {str(bundle.path)}
+    assert {path for _, path in scans} == {str(bundle.path / "originals" / "1")}
     assert 10 < len(scans) < 25 and scans[0][0] < 2 and scans[-1][0] >= 59.9
 
 

@@ -2,7 +2,7 @@
 
 import marshal
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import xxhash
 from photosearch.catalog import facts, forgotten
 from photosearch.catalog.database import Database
 from photosearch.catalog.facts import Link, Linked, Member
+from photosearch.catalog.folders import Directory
 from photosearch.errors import MachineError, MediaError
 from photosearch.indexing.scan.access import refusal
 from photosearch.indexing.scan.listing import Chooser
@@ -27,6 +28,12 @@ _WITHHELD = b"withheld"  # the stamp of a file that is hidden or deleted, or may
 
 def bundle_of_family(family: bytes | None) -> Path | None:
     return Path(os.fsdecode(family.removeprefix(_FAMILY))) if family and family.startswith(_FAMILY) else None
+
+
+def bundles_among(directories: Iterable[Directory]) -> list[tuple[str, Path]]:
+    """The topmost of these directories in each Photos library, with that library."""
+    inside = {each.path: bundle_of_family(each.family) for each in directories if each.state != "gone"}
+    return [(path, bundle) for path, bundle in inside.items() if bundle and inside.get(os.path.dirname(path)) != bundle]
 
 
 class Bundles:

@@ -17,7 +17,7 @@ from photosearch.media.apple_photos.layout import DATABASE
 
 T = TypeVar("T")
 VERSION_FILE = "DataModelVersion.plist"
-WATCHED = (DATABASE[1], f"{DATABASE[1]}-wal", VERSION_FILE)  # in the directory `database`
+_STAMPED = (DATABASE[1], f"{DATABASE[1]}-wal", VERSION_FILE)  # in the directory `database`
 _TRIES = 5
 _BUSY_SECONDS = 5
 _LOG_HEADER = 32  # bytes. They change whenever SQLite starts its log anew
@@ -29,7 +29,7 @@ Stamp = list[tuple[int, int, int]]
 def stamp(bundle: Path) -> Stamp:
     """Changes whenever the database does."""
     found = []
-    for name in WATCHED:
+    for name in _STAMPED:
         with suppress(OSError):
             status = os.stat(bundle / DATABASE[0] / name)
             found.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
