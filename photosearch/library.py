@@ -343,6 +343,11 @@ class Library:
             remedy = "Run `photosearch index` on its folder." if os.path.isfile(path) else "Check the path."
             raise PhotosearchError(f"{path} is not in the library. {remedy}")
         file = results.file_present(known)
+        if photos.load_metadata(file.stated).trashed:
+            raise PhotosearchError(
+                f"{path} is ignored, since it is or may be hidden or deleted in Apple Photos. "
+                "`photosearch status --problems` tells of any doubt."
+            )
         if file.state == "trashed":
             raise PhotosearchError(
                 f"{path} is ignored, since its sidecar says that it lay in the bin. Give its folder to `photosearch "

@@ -14,10 +14,13 @@ from photosearch.catalog import photos
 from photosearch.catalog.database import IDS, UNDER, Database, id_list, under
 from photosearch.records import Metadata, Problem
 
+# It starts the asset of files that only share a record of an export. They are stacked, but none stands in for another.
+SHARED_RECORD = "record:"
+_STATED_ASSET = "json_extract(f.stated, '$.asset')"
+# For a file `f`: its asset in a Photos library, or null.
+ASSET = f"iif({_STATED_ASSET} not like '{SHARED_RECORD}%', {_STATED_ASSET}, null)"
 # For a missing file `f`: whether its asset has another file in its place, as when iCloud takes an original.
-IS_SUPERSEDED = """(f.stated is not null and exists (
-    select 1 from live_files where json_extract(sidecar_metadata, '$.asset') = json_extract(f.stated, '$.asset')
-))"""
+IS_SUPERSEDED = f"exists (select 1 from live_files where json_extract(sidecar_metadata, '$.asset') = {ASSET})"
 
 
 class Member(NamedTuple):
@@ -39,6 +42,7 @@ class Linked(NamedTuple):
     stamp: bytes | None
     sidecars: str  # as JSON
     is_stated: bool
+    is_trashed: bool
 
 
 class Link(NamedTuple):
@@ -83,8 +87,8 @@ def is_any_vouched_for(db: Database, family: Sequence[Member]) -> bool:
 
 def files_of(db: Database, member: Member) -> list[Linked]:
     rows = db.rows(
-        """select id, name, size, photo_id, missing_since is not null, sidecar_stamp, sidecar_names, stated is not null
-        from files where directory_id = ?""",
+        """select id, name, size, photo_id, missing_since is not null, sidecar_stamp, sidecar_names, stated is not null,
+        state = 'trashed' from files where directory_id = ?""",
         [member.id],
     )
     return [Linked(row[0], os.fsdecode(row[1]), *row[2:]) for row in rows]
@@ -134,8 +138,16 @@ def has_withheld_photos(db: Database) -> bool:
 
 
 def release_withheld(db: Database) -> list[int]:
-    """Cuts the hidden and deleted files off from their photos. Returns those, with the versions they have replaced."""
-    rows = db.rows("select id, photo_id from files indexed by files_trashed where state = 'trashed' and photo_id")
+    """Cuts the hidden and deleted files off from their photos. Returns those, with their earlier versions.
+
+    Among these are the files that their assets had while a Photos library lay elsewhere.
+    """
+    rows = db.rows(
+        f"""with withheld as (select * from files indexed by files_trashed where state = 'trashed' and photo_id)
+        select id, photo_id from withheld union select id, photo_id from files
+        where json_extract(sidecar_metadata, '$.asset') in (select {ASSET} from withheld f)
+        and missing_since is not null and photo_id"""
+    )
     these = [id_list(id for id, _ in rows)]
     db.run(f"update files set photo_id = null where id in {IDS}", these)
     db.run(f"delete from files where id in {IDS} and missing_since is not null", these)

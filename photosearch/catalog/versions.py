@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from photosearch.catalog import photos, tags
+from photosearch.catalog import facts, photos, tags
 from photosearch.catalog.database import IDS, Database, id_list
 from photosearch.catalog.tables import ASSET_PLACE_BYTES
 
@@ -16,8 +16,7 @@ _PATH = "digest('path', d.path, f.name)"
 _NAME = "iif(d.inode, digest('name', d.inode, f.name), null)"
 _INODE = "iif(f.inode, digest('inode', f.inode), null)"
 # All files of an asset in a Photos library are one photo to the user, whatever their pixels.
-_ASSET_ID = "json_extract(f.stated, '$.asset')"
-_ASSET = f"iif({_ASSET_ID} is null, null, substr(digest('asset', {_ASSET_ID}), 1, {ASSET_PLACE_BYTES}))"
+_ASSET = f"iif({facts.ASSET} is null, null, substr(digest('asset', {facts.ASSET}), 1, {ASSET_PLACE_BYTES}))"
 _FIRST_WORD = """select min(said_at) from (
     select said_at from user_tags u where u.photo_id = {0}
     union all select said_at from user_people u where u.photo_id = {0}
@@ -95,7 +94,8 @@ def unread_at(db: Database, paths: Iterable[Path]) -> list[int]:
 
 def files_in_place_of(db: Database, photo_ids: Iterable[int]) -> list[int]:
     places = f"select place from tagged_places where photo_id in {IDS}"
-    return db.column(f"select f.id from {_FILES} where {_PATH} in ({places})", [id_list(photo_ids)])
+    query = f"select f.id from {_FILES} where {_PATH} in ({places}) or {_ASSET} in ({places})"
+    return db.column(query, [id_list(photo_ids)] * 2)
 
 
 def predecessors(db: Database, file_ids: Iterable[int]) -> list[tuple[int, int, int, bool]]:

@@ -50,7 +50,7 @@ class Details:
     def read(self, path: Path) -> str | None:
         """Adds this file's rows, and says what was wrong with any. A `MediaError` if it has none that can be read."""
         if path.stat().st_size > MAX_DETAILS_MB * 1_000_000:
-            raise MediaError(f"it is over the limit of {MAX_DETAILS_MB} MB")
+            raise MediaError(f"it is over the limit of {MAX_DETAILS_MB} MB; split it")
         lines = enumerate(path.read_text("utf-8-sig", "replace").split("\n"), 1)
         header, delimiter = _header(line for _, line in lines)
         faults = [f"it has no column {name}" for name in (_DATE, _FAVOURITE, *_OUT) if name not in header]
@@ -99,7 +99,7 @@ def _header(lines: Iterable[str]) -> tuple[list[str], str]:
         for delimiter in ",;\t|" if "name" in line.lower() else "":
             if _NAME in (labels := list(map(_label, _cells(line, delimiter)))):
                 return labels, delimiter
-    raise MediaError("it has no header with the column imgName, in UTF-8")
+    raise MediaError("it has no header with the column imgName; save it as CSV in UTF-8, with its header")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

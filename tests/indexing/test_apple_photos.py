@@ -11,6 +11,7 @@ import pytest
 from photos_bundle import RELEASES, Bundle
 from samples import everything_in, photo, run, user_tags
 
+from photosearch import Library
 from photosearch.errors import PhotosearchError
 from photosearch.indexing.scan import linking, reconcile
 from photosearch.indexing.scan.ignoring import IgnoreRules
@@ -205,6 +206,83 @@ def test_forgetting_an_original_does_not_let_its_preview_in(library, pictures, b
     asset.original.unlink()
     library.index()
     assert found(library) == {stays.original}
+
+
+def test_forgetting_a_file_in_a_copy_of_the_library_leaves_the_first_one_alone(library, pictures, bundle):
+    asset = bundle.add("a.jpg")
+    bundle.quit()
+    copy = shutil.copytree(bundle.path, pictures / "Old.photoslibrary")
+    library.index(pictures)
+    library.forget(copy / asset.original.relative_to(bundle.path))
+    bundle.open()
+    bundle.set(asset, ZFAVORITE=1)
+    library.index()
+    assert [(match.path, match.also) for match in library.search("is:favourite")] == [(asset.original, [])]
+
+
+def test_originals_that_the_user_keeps_out_are_no_problem(library, pictures, bundle):
+    asset = bundle.add("a.jpg")
+    library.index(pictures)
+    library.forget(bundle.path / "originals")
+    bundle.set(asset, ZFAVORITE=1)
+    library.index()
+    assert not found(library) and not library.status().problems
+
+
+def test_an_original_of_an_unknown_format_is_indexed_from_its_preview(library, pictures, bundle):
+    asset = bundle.add("a.pdf")
+    asset.original.rename(asset.original.with_suffix(".pdf"))
+    library.index(pictures)
+    assert found(library, "name:a.pdf") == {asset.preview}
+
+
+def test_its_folders_may_be_links_to_another_drive(library, pictures, bundle, tmp_path):
+    asset = bundle.add("a.jpg")
+    bundle.add("b.jpg", ZHIDDEN=1)
+    for name in ("originals", "resources"):
+        (bundle.path / name).symlink_to((bundle.path / name).rename(tmp_path / name))
+    assert library.index(pictures).embedded == 1
+    library.tags.add("mine", [asset.original])
+    library.tags.export_xmp()
+    assert found(library, "name:a.jpg") == {asset.original} and not list(tmp_path.rglob("*.xmp"))
+
+
+def test_hiding_erases_an_original_that_left_before_the_library_was_moved(library, pictures, bundle):
+    asset = bundle.add("a.jpg")
+    library.index(pictures)
+    asset.original.unlink()
+    library.index()
+    bundle.quit()
+    bundle.database = bundle.path.rename(pictures / "Moved.photoslibrary") / "database" / "Photos.sqlite"
+    library.index()
+    bundle.open()
+    bundle.set(asset, ZHIDDEN=1)
+    library.index()
+    assert rows(library, "thumbnails") == 0
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_a_backup_has_the_tags_of_an_original_that_came_later(library, home, pictures, bundle, tmp_path, is_indexed):
+    asset = bundle.add("a.jpg", in_cloud=True)
+    library.index(pictures)
+    library.tags.add("mine", [asset.preview])
+    library.backup(tmp_path / "backup")
+    bundle.download(asset, "blue")
+    (tmp_path / "new").mkdir()
+    shutil.copy(home / "config.toml", tmp_path / "new")
+    with Library.open(tmp_path / "new") as new:
+        if is_indexed:
+            new.index(pictures)
+        new.restore(tmp_path / "backup")
+        new.index()
+        assert found(new, "tag:mine") == {asset.original}
+
+
+def test_naming_a_hidden_file_says_why_it_is_not_there(library, pictures, bundle):
+    asset = bundle.add("a.jpg", ZHIDDEN=1)
+    library.index(pictures)
+    with pytest.raises(PhotosearchError, match="hidden or deleted in Apple Photos"):
+        library.info(asset.original)
 
 
 def test_a_library_that_is_renamed_keeps_all_even_without_its_ending(library, pictures, bundle):

@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from samples import photo, user_tags
+from samples import photo, saved, scene, user_tags
 
 from photosearch.records import IndexReport
 
@@ -184,3 +184,49 @@ def test_a_malformed_list_is_named_and_costs_only_its_own_facts(library, picture
     broken.unlink()
     library.index()
     assert not library.status().problems
+
+
+@pytest.mark.parametrize("spoil", [lambda text: text.encode("utf-16"), lambda text: text[:-82].encode()])
+def test_a_faulty_list_warns_of_hidden_photos_and_lets_in_none_that_it_hid(library, pictures, spoil):
+    photo(pictures / "a.jpg")
+    photo(pictures / "b.jpg", "blue")
+    listed = details(pictures / "Photo Details.csv", "a.jpg", "b.jpg hidden")
+    library.index(pictures)
+    listed.write_bytes(spoil(listed.read_text()))
+    library.index()
+    (problem,) = library.status().problems
+    assert found(library) == ["a.jpg"] and problem.path == listed and "hidden or deleted may be" in problem.reason
+    details(listed, "a.jpg", "b.jpg")
+    library.index()
+    assert found(library) == ["a.jpg", "b.jpg"] and not library.status().problems
+
+
+def test_the_edit_of_a_hidden_photo_stays_out_in_any_part(library, pictures):
+    one, other = (pictures / f"iCloud Photos Part {number} of 2/Photos" for number in (1, 2))
+    photo(one / "IMG_0001.JPG")
+    photo(other / "IMG_E0001.JPG", "blue")
+    details(one / "Photo Details.csv", "IMG_0001.JPG hidden")
+    assert library.index(pictures).embedded == 0 and not library.status().problems
+
+
+@pytest.mark.parametrize("part", [1, 2])
+def test_a_photo_that_is_left_out_for_a_hidden_namesake_is_named(library, pictures, part):
+    first = photo(pictures / "iCloud Photos Part 1/a.jpg")
+    second = photo(pictures / f"iCloud Photos Part {part}/a(1).jpg", "blue")
+    details(first.with_name("Photo Details.csv"), "a.jpg", "a.jpg hidden")
+    assert library.index(pictures).embedded == 0
+    assert {problem.path for problem in library.status().problems} == {first, second}
+    second.rename(second.with_name("a sky.jpg"))
+    library.index()
+    assert found(library) == ["a sky.jpg"] and [problem.path for problem in library.status().problems] == [first]
+
+
+def test_a_tag_does_not_pass_to_another_picture_in_the_same_place_of_a_later_export(library, pictures):
+    one, other = (pictures / f"Takeout {number}/Google Photos/x" for number in (1, 2))
+    record(one / "a.jpg.json")
+    for seed in (0, 2):
+        original = saved(scene(seed), one / "a.jpg")
+        saved(scene(seed + 1), other / "a-edited.jpg")
+        library.index(pictures)
+        library.tags.add(f"export {seed}", [original])
+    assert user_tags(library, original) == ["export 2"]

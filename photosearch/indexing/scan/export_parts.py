@@ -33,6 +33,8 @@ _PART = re.compile(r"takeout|google|(icloud)")
 _NUMBERED_PART = re.compile(r"takeout[\W\d_tz]*")
 _EXPORT_DAY = re.compile(r"takeout-(\d{8})T", re.IGNORECASE)
 _SECOND_COPY = re.compile(r"(?: ?\(\d+\)|-\d+)(?=\.\w+$)")  # what Apple adds to a name that is taken
+_UNTIL_READ = "Until then, photos that it marks as hidden or deleted may be indexed"
+_IN_DOUBT = "it is left out, since Apple's list has a hidden or deleted photo of that name; to index it, rename it"
 _LARGEST_CLIP = 25_000_000  # bytes of a Live Photo's clip
 
 
@@ -74,7 +76,7 @@ class PartSources:
 
     def __init__(self, db: Database, members: list[Member], list_directory: Lister) -> None:
         self._problems: dict[str, str] = {}
-        self.is_postponed = False
+        self.is_postponed = self._has_faulty_list = False
         self._is_partial = any(member.state == "offline" for member in members)  # some sources are out of reach
         self._parts: dict[int, _Part] = {}
         for member in members:
@@ -115,14 +117,17 @@ class PartSources:
         path = Path(part.path, entry[0])
         try:
             if entry[4]:
-                self._problems[str(path)], self._is_partial = "it is only in the cloud; download it", True
+                problem, self._is_partial = "it is only in the cloud; download it", True
             elif faults := part.details.read(path):
-                self._problems[str(path)] = f"some of its facts were not read: {faults}; mend it"
+                problem = f"some of its facts were not read: {faults}; mend it"
+            else:
+                return
         except MediaError as error:
-            self._problems[str(path)] = f"it was not read: {error}; mend or remove it"
+            problem = f"it was not read: {error}"
         except OSError as error:
-            self._problems[str(path)] = f"it could not be opened: {error.strerror}; it will be tried again"
+            problem = f"it could not be opened: {error.strerror}; it will be tried again"
             self._is_partial = self.is_postponed = True
+        self._problems[str(path)], self._has_faulty_list = f"{problem}. {_UNTIL_READ}", True
 
     def problems(self) -> dict[str, str]:
         return self._problems
@@ -134,6 +139,8 @@ class PartSources:
 
     def _would_lose(self, link: Link) -> bool:
         """Whether the file has facts from a source that cannot be seen now. It keeps those."""
+        if self._has_faulty_list and link.file.is_stated and link.file.is_trashed:
+            return True
         if not self._is_partial:
             return False
         had = filter(os.path.isabs, json.loads(link.file.sidecars))
@@ -197,24 +204,33 @@ class PartSources:
             if kind_of(name) != "video" or part.files[name].size <= _LARGEST_CLIP:
                 sharers[record, plain_stem(name)[0]].append((part, name))
         return {
-            each: digest(os.path.join(holder.path, record)).hex()
+            each: facts.SHARED_RECORD + digest(os.path.join(holder.path, record)).hex()
             for ((holder, record), _), files in sharers.items()
             if len({part for part, _ in files}) > 1
             for each in files
         }
 
     def _row(self, part: _Part, name: str) -> Metadata | None:
-        """What Apple's lists say. A file that they leave out may belong to one that they hide."""
+        """What Apple's lists say. In doubt about which row is the file's, one that hides it counts."""
+        rows = self._rows(part, name)
+        possible = rows or [row for other in self._listing_parts for row in self._possible_rows(other, name)]
+        verdicts = {row.trashed for row in possible}
+        if True in verdicts and (False in verdicts or (not rows and len(self._holders.get(name, ())) > 1)):
+            self._problems[os.path.join(part.path, name)] = _IN_DOUBT
+        return agreed(rows) if rows else Metadata(trashed=True) if True in verdicts else None
+
+    def _rows(self, part: _Part, name: str) -> list[Metadata]:
+        """The file's own, or for an edit or a clip that has none, those of its original."""
         if rows := part.details.of(name):
-            return agreed(rows)
+            return rows
         holders = [other for other in self._listing_parts if other.details.of(name)]
         rivals = [other for other in self._holders.get(name, ()) if other is not part and not other.details.of(name)]
-        if holder := self._choose(part, name, holders, rivals, lambda other: other.details.of(name)):
-            return agreed(holder.details.of(name))
-        # In doubt, it stays out.
-        doubtful = [row for other in holders if name not in other.files for row in other.details.of(name)]
-        if len(namesakes := part.details.of(_SECOND_COPY.sub("", name))) > 1:
-            doubtful += namesakes
-        if shot := part.details.of_shot(name):
-            return agreed(shot)
-        return Metadata(trashed=True) if any(row.trashed for row in doubtful) else None
+        holder = self._choose(part, name, holders, rivals, lambda other: other.details.of(name))
+        return holder.details.of(name) if holder else part.details.of_shot(name)
+
+    def _possible_rows(self, holder: _Part, name: str) -> list[Metadata]:
+        """For a file that has no row for sure: a namesake's that lacks its file, a second one, or its original's."""
+        if rows := holder.details.of(name):
+            return rows * (name not in holder.files)
+        namesakes = holder.details.of(_SECOND_COPY.sub("", name))
+        return namesakes * (len(namesakes) > 1) + holder.details.of_shot(name)

@@ -36,6 +36,12 @@ def bundles_among(directories: Iterable[Directory]) -> list[tuple[str, Path]]:
     return [(path, bundle) for path, bundle in inside.items() if bundle and inside.get(os.path.dirname(path)) != bundle]
 
 
+def _pictured_in(bucket: Spot) -> set[str]:
+    with suppress(OSError, ValueError):  # the visit of that directory says what is wrong with it
+        return layout.pictured(bucket, os.listdir(bucket.bundle.joinpath(*bucket.parts)))
+    return set()
+
+
 class Bundles:
     """Chooses the files in Photos libraries, for one scan. A preview is chosen by what other directories lack."""
 
@@ -55,9 +61,7 @@ class Bundles:
 
     def _assets_in(self, spot: Spot) -> set[str]:
         if spot not in self._pictured:
-            self._pictured[spot] = set()
-            with suppress(OSError):  # the visit of that directory says what is wrong with it
-                self._pictured[spot] = layout.pictured(spot, os.listdir(spot.bundle.joinpath(*spot.parts)))
+            self._pictured[spot] = _pictured_in(spot)
         return self._pictured[spot]
 
     def note_change(self, path: str, spot: Spot) -> bytes:
@@ -85,7 +89,8 @@ class BundleSources:
         self._seen: set[str] = set()
         self._is_whole = any(os.path.realpath(member.path) == str(bundle) for member in members)
         # Forgetting an original must not let its preview in.
-        self._forgotten = {layout.asset_of(Path(path).name) for path in forgotten.paths(db) if layout.locate(path)}
+        directories, kept_out = {member.path for member in members}, map(os.path.split, forgotten.paths(db))
+        self._forgotten = {layout.asset_of(name) for directory, name in kept_out if directory in directories}
         if all(member.state != "online" for member in members):
             self.is_postponed = True  # it has been moved or deleted, or its drive has left
             return
@@ -103,7 +108,7 @@ class BundleSources:
         files, assets, links = facts.files_of(self._db, member), self._assets, []
         if assets is None:
             return [_withheld(file) for file in files if self._is_unvouched(file)]
-        spot = layout.locate(os.path.realpath(member.path))
+        spot = layout.locate(os.path.realpath(member.path)) or layout.locate(member.path)
         is_edit = bool(spot and spot.store == layout.EDITS)
         for file in files:
             uuid = assets.by_file.get(file.name) or layout.asset_of(file.name)
@@ -125,10 +130,13 @@ class BundleSources:
         if not (assets := self._assets):
             return {str(self._bundle): f"{_REFUSED}: {self._problem}"} if self._problem else {}
         notes = []
-        absent = assets.shown.keys() - self._seen - self._forgotten if self._is_whole else ()
-        if count := sum(is_own(assets.shown[uuid]) for uuid in absent):
+        unseen = assets.shown.keys() - self._seen - self._forgotten if self._is_whole else ()
+        absent = {uuid for uuid in unseen if is_own(assets.shown[uuid])}
+        for bucket in {uuid[:1] for uuid in absent}:  # an original that the user keeps out is no problem
+            absent -= _pictured_in(Spot(self._bundle, (*layout.ORIGINALS, bucket)))
+        if absent:
             notes.append(
-                f"no original and no preview was found for {counted(count, 'photo')} in this Photos library; "
+                f"no original and no preview was found for {counted(len(absent), 'photo')} in this Photos library; "
                 "Photos fetches previews from iCloud while it is open"
             )
         if assets.lacking:

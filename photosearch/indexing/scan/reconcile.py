@@ -184,7 +184,8 @@ class Reconciler:
 
     def _list(self, stop: _Stop) -> tuple[Listing, layout.Spot | None]:
         """Also says where the directory lies in a Photos library, if it does."""
-        if not (spot := layout.locate(stop.real)):
+        # A link may lead into a library, or from one to its originals on another drive.
+        if not (spot := layout.locate(stop.real) or (layout.locate(stop.path) if stop.path != stop.real else None)):
             listing = self.listing(stop.path)
             if not (spot := layout.locate(stop.real, holds=list(map(os.path.basename, listing.directories)))):
                 return listing, None

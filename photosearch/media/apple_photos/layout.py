@@ -47,7 +47,7 @@ class Spot(NamedTuple):
 
 
 def locate(path: str | Path, *, holds: Collection[str] = ()) -> Spot | None:
-    """For a path without links. `holds` may name what lies in it, which shows a bundle that has lost its ending."""
+    """It follows no link. `holds` may name what lies in it, which shows a bundle that has lost its ending."""
     parts = Path(path).parts
     for end, name in enumerate(parts, 1):
         inside = parts[end : end + 1] or holds
@@ -61,7 +61,7 @@ def bundle_of(path: Path) -> Path | None:
     """The library of Photos, iPhoto or Aperture that holds this path. Nothing in one may be written or deleted."""
     real = Path(os.path.realpath(path))
     older = (above for above in (real, *real.parents) if above.name.lower().endswith(_OLDER_ENDINGS))
-    return spot.bundle if (spot := locate(real)) else next(older, None)
+    return spot.bundle if (spot := locate(real) or locate(path)) else next(older, None)
 
 
 def asset_of(name: str) -> str:
@@ -87,5 +87,6 @@ def wanted(spot: Spot, names: Iterable[str], assets_in: Callable[[Spot], set[str
 def pictured(spot: Spot, names: Iterable[str]) -> set[str]:
     """The assets whose picture is among these files of a bucket. A Live Photo's clip or a RAW twin is not enough."""
     if spot.store == ORIGINALS:
-        return {name.partition(".")[0] for name in names}  # the others are named `UUID_3.mov` and `UUID_4.dng`
+        # The others are named `UUID_3.mov` and `UUID_4.dng`. An original of an unknown format needs its preview.
+        return {name.partition(".")[0] for name in names if kind_of(name)}
     return {name.partition("_")[0] for name in names if kind_of(name) == "photo" or _EDITED_VIDEO in name}
