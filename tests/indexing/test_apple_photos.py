@@ -292,7 +292,7 @@ def test_a_library_that_is_renamed_keeps_all_even_without_its_ending(library, pi
     library.index(pictures)
     library.tags.add("mine", [asset.original])
     moved = bundle.path.rename(pictures / "Backup")
-    assert library.index().embedded == 0 and not library.status().problems
+    assert library.index() == IndexReport(0, 1, 0, 0) and not library.status().problems
     assert found(library) == found(library, "tag:mine name:a.jpg") == {moved / asset.original.relative_to(bundle.path)}
 
 

@@ -1,8 +1,11 @@
 """Facts that lie in another part of an export, or in a list of many files."""
 
 import json
+import os
 import random
 import shutil
+from contextlib import closing
+from itertools import product
 
 import pytest
 from samples import photo, saved, scene, user_tags
@@ -230,3 +233,23 @@ def test_a_tag_does_not_pass_to_another_picture_in_the_same_place_of_a_later_exp
         library.index(pictures)
         library.tags.add(f"export {seed}", [original])
     assert user_tags(library, original) == ["export 2"]
+
+
+LONG = "Screenshot_2019-07-07-10-11-12-345_com.android"
+RECORDS = {
+    "a.jpg": "a.jpg.supplemental-metadata.json", "a(1).jpg": "a.jpg.supplemental-metadata(1).json",
+    "b.jpg": "b.jpg.json", "b.mov": "b.mov.json", "c.heic": "c.heic.json", "c.mp4": "c.heic.json",
+    "d.jpg": "d.jpg.json", "d.png": "d.png.json", "d-edited.png": "d.png.json",
+    f"{LONG}s.jpg": f"{LONG}.json", f"{LONG}s(1).jpg": f"{LONG}(1).json",
+}  # fmt: skip
+
+
+def test_files_with_like_names_get_their_own_records_however_they_are_split(library, pictures):
+    chance = random.Random(0)
+    library.index(pictures)
+    for album, name in product(range(30), sorted({*RECORDS, *RECORDS.values(), "metadata.json"})):
+        write(pictures / f"Takeout {chance.randrange(3)}/Google Photos/{album}" / name, "{}")
+    with closing(library.indexer()) as indexer:
+        indexer.scan([pictures])
+    for name, sidecars in library._db.rows("select cast(name as text), sidecar_names from files"):
+        assert list(map(os.path.basename, json.loads(sidecars))) == [RECORDS[name], "metadata.json"]

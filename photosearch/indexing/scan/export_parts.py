@@ -85,13 +85,15 @@ class PartSources:
                 self._add(member, files, list_directory)
         parts = self._parts.values()
         self._holders, self._json_holders = defaultdict[str, list[_Part]](list), defaultdict[str, list[_Part]](list)
-        self._as_one: dict[str, tuple[str, ...]] = {}  # each file's sidecars, were all parts in one directory
+        self._as_one: dict[str, str | None] = {}  # each file's record, were all parts in one directory
         if len(parts) > 1:
             for part in parts:
                 for holders, names in ((self._holders, part.files), (self._json_holders, part.sidecars)):
                     for name in names:
                         holders[name].append(part)
-            self._as_one = match_sidecars([*self._holders, *self._json_holders])
+            matched = match_sidecars([*self._holders, *self._json_holders])
+            self._as_one = {name: _json_among(sidecars) for name, sidecars in matched.items()}
+        self._taken = set(self._as_one.values())  # the records that have a file in some part
         self._albums = [name for name in self._json_holders if is_album_file(name)]
         self._listing_parts = [part for part in parts if part.details]
         self._jsons = {
@@ -148,11 +150,10 @@ class PartSources:
         return (link.file.is_stated and not link.stated) or any(os.path.dirname(path) not in reachable for path in had)
 
     def _link(self, part: _Part, file: Linked) -> Link:
-        found = [(part, name) for name in part.beside.get(file.name, ())]
+        beside = part.beside.get(file.name, ())
+        found = [(part, name) for name in beside if name.lower().endswith(".xmp")]
         if record := self._jsons.get((part, file.name)):
-            found += [record] * (record not in found)
-            if not any(is_album_file(name) for _, name in found):
-                found += self._album(part)
+            found += [record, *([(part, name) for name in beside if is_album_file(name)] or self._album(part))]
         stated = self._row(part, file.name) if self._listing_parts else None
         if shot := self._shots.get((part, file.name)):
             stated = replace(stated or Metadata(), asset=shot)
@@ -163,14 +164,18 @@ class PartSources:
 
     def _json(self, part: _Part, name: str) -> tuple[_Part, str] | None:
         """The file's Takeout record, and the part that holds it."""
-        if own := part.json_of(name):
-            return part, own
-        if not (record := _json_among(self._as_one.get(name, ()))):
-            return None
-        holders = self._json_holders[record]
-        rivals = [other for other in self._holders[name] if other is not part and not other.json_of(name)]
-        holder = self._choose(part, name, holders, rivals, lambda other: other.sidecars[record][1])
-        return (holder, record) if holder else None
+        if (record := self._as_one.get(name)) and self._lacks_json(part, name):
+            rivals = [other for other in self._holders[name] if other is not part and self._lacks_json(other, name)]
+            holders = self._json_holders[record]
+            if holder := self._choose(part, name, holders, rivals, lambda other: other.sidecars[record][1]):
+                return holder, record
+        own = record if record in part.sidecars else part.json_of(name)
+        return (part, own) if own else None
+
+    def _lacks_json(self, part: _Part, name: str) -> bool:
+        """One part alone can mislead: `a.mov` seems to share `a.jpg.json`, while `a.mov.json` is in another."""
+        beside = part.json_of(name)
+        return self._as_one[name] not in part.sidecars and (not beside or beside in self._taken)
 
     def _choose(
         self, part: _Part, name: str, holders: list[_Part], rivals: list[_Part], says: Callable[[_Part], object]

@@ -279,6 +279,9 @@ class Reconciler:
 
     def _lose(self, lost: Iterable[File]) -> list[int | None]:
         lost = [file for file in lost if not file.missing]
+        if ignored := {file.id for file in lost if file.state == "trashed" and not file.photo_id}:
+            files.delete(self._db, ignored)  # nobody misses those
+            lost = [file for file in lost if file.id not in ignored]
         files.mark_missing(self._db, [file.id for file in lost])
         self._changes.left += [file.photo_id for file in lost]
         return [file.photo_id for file in lost]
