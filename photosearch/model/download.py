@@ -18,6 +18,7 @@ from photosearch.records import Reporter
 from photosearch.settings import DEFAULT_MODEL
 
 _TOKENIZER_EXTRAS = ("merges.txt", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
+_LONGEST_WAIT = 86_400  # seconds
 
 
 def download_checkpoint(name: str, revision: str | None, reporter: Reporter) -> Checkpoint:
@@ -35,9 +36,7 @@ def download_face_files(files: Sequence[FaceFile], reporter: Reporter) -> None:
     for file in files:
         unknown = f"{constants.ENDPOINT} does not give it out. Get {file.name} elsewhere, and give --model its folder."
         with _explained(f"the face model {file.repository}", unknown):
-            get_hf_file_metadata(
-                hf_hub_url(file.repository, file.name, revision=file.revision)
-            )  # fails at once offline
+            _head(file.repository, file.revision, file.name)  # fails at once offline
             for _ in range(2):  # the first may be a damaged file in the hub's cache
                 if file.is_at(path := _fetch(file.repository, file.revision, file.name)):
                     break
@@ -50,8 +49,10 @@ def download_face_files(files: Sequence[FaceFile], reporter: Reporter) -> None:
 def _explained(what: str, unknown: str) -> Iterator[None]:
     """`unknown` is what to say if the hub does not have it."""
     logger = logging.getLogger("huggingface_hub")
-    level = logger.level
+    level, wait = logger.level, constants.HF_HUB_ETAG_TIMEOUT
     logger.setLevel(logging.ERROR)  # its warnings about retries would garble our progress line
+    # Mirrors tell their users to set a timeout of decades, which is more than the system can wait on a socket.
+    constants.HF_HUB_ETAG_TIMEOUT = min(wait, _LONGEST_WAIT)
     try:
         yield
     except ModelError:
@@ -60,10 +61,11 @@ def _explained(what: str, unknown: str) -> Iterator[None]:
         raise ModelError(f"Cannot download {what}: {_explain(error, unknown)}") from error
     finally:
         logger.setLevel(level)
+        constants.HF_HUB_ETAG_TIMEOUT = wait
 
 
 def _download(name: str, revision: str | None, reporter: Reporter) -> Checkpoint:
-    get_hf_file_metadata(hf_hub_url(name, CONFIG, revision=revision))  # fails at once offline; a download would retry
+    _head(name, revision, CONFIG)  # fails at once offline; a download would retry
     # The small config comes first, so that a model of another kind is refused before its weights are fetched.
     folder = _fetch(name, revision, CONFIG).parent
     checkpoint = Checkpoint(name, folder.name, folder)  # the folder is named after the commit, which pins the rest
@@ -77,7 +79,7 @@ def _download(name: str, revision: str | None, reporter: Reporter) -> Checkpoint
         )
     # The weights come last, so that an interrupted download never looks complete.
     for file in checkpoint.shards(_fetch(name, folder.name, weights)) if weights.endswith(".json") else [weights]:
-        files[file] = get_hf_file_metadata(hf_hub_url(name, file, revision=folder.name))
+        files[file] = _head(name, folder.name, file)
     sizes = {file: found.size or 0 for file, found in files.items() if not (folder / file).exists()}
     done, total = 0, sum(sizes.values())
     if shutil.disk_usage(folder).free < total:
@@ -118,9 +120,13 @@ def _fetch(name: str, revision: str | None, file: str, report: Callable[[int], N
         raise error.__cause__ or error from None
 
 
+def _head(name: str, revision: str | None, file: str) -> HfFileMetadata:
+    return get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+
+
 def _ask(checkpoint: Checkpoint, file: str) -> HfFileMetadata | None:
     try:
-        return get_hf_file_metadata(hf_hub_url(checkpoint.name, file, revision=checkpoint.revision))
+        return _head(checkpoint.name, checkpoint.revision, file)
     except errors.HfHubHTTPError as error:
         if _is_not_found(error):
             return None

@@ -98,7 +98,7 @@ def test_a_download_is_announced_takes_only_what_is_needed_and_happens_once(hub,
     assert hub.requests == []
 
 
-def test_hf_endpoint_names_the_server_and_stderr_stays_quiet(hub, model):
+def test_the_settings_for_a_mirror_work_and_stderr_stays_quiet(hub, model):
     script = f"""
 import sys
 def only_the_stand_in(event, args):
@@ -108,7 +108,7 @@ from photosearch.model.store import load_model
 print(load_model({NAME!r}, download=True).fingerprint)
 """
     settings = {"HF_ENDPOINT": constants.ENDPOINT, "HF_HUB_CACHE": constants.HF_HUB_CACHE, "HF_HUB_OFFLINE": "0"}
-    environment = {**os.environ, **settings, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
+    environment = {**os.environ, **settings, "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1", "HF_HUB_ETAG_TIMEOUT": "1500000000"}
     child = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert (child.stdout.strip(), child.stderr) == (model.fingerprint, "")
 
