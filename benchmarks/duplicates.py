@@ -17,27 +17,26 @@ from screenshots import render_screenshot
 from synthetic import build_library
 
 from photosearch import Library
-from photosearch.catalog import vectors
 
 
 def quality(data, work):
-    folder = shutil.copytree(data / "coco" / "images", work / "photos")
+    """The limits were chosen on COCO's photos, so the copies are of ImageNet's, among relatives and repeated shots."""
+    folder = shutil.copytree(data / "imagenet" / "images", work / "photos")
     choose, truth = random.Random(0), set()
     for path in choose.sample(sorted(folder.iterdir()), 200):
-        image, scale = Image.open(path).convert("RGB"), choose.choice([0.35, 0.5, 0.5, 0.75, 1])
-        copy = path.with_name(f"copy of {path.stem}.{choose.choice(['jpg', 'jpg', 'jpg', 'webp'])}")
-        size = round(image.width * scale), round(image.height * scale)
-        image.resize(size).save(copy, quality=choose.choice([30, 40, 60, 80]))
+        image, scale = Image.open(path).convert("RGB"), choose.choice([0.25, 0.35, 0.5, 0.75])
+        copy = path.with_name(f"copy of {path.stem}.{choose.choice(['jpg', 'webp'])}")
+        image.resize((round(image.width * scale), round(image.height * scale))).save(copy, quality=60)
         truth.add((path.name, copy.name))
     for seed in range(8):
         for wording in range(3):
             render_screenshot(seed, wording).save(folder / f"Screenshot {seed} {wording}.png")
     with Library.open(work / "library") as library:
-        library.index(folder, data / "text", ocr=False)
+        library.index(folder, data / "text", data / "individuals", ocr=False)
         found = {pair for group in library.duplicates() for pair in combinations((p.name for p in group.paths), 2)}
     right = sum(pair in truth or pair[::-1] in truth for pair in found)
-    print(f"precision {right / len(found):.3f} (target: at least 0.99), with 24 screenshots and 14 receipts among them")
-    print(f"recall {right / len(truth):.3f} (target: at least 0.95); original first in {len(found & truth)} of {right}")
+    print(f"precision {right / len(found):.3f} (target: 1), with 24 screenshots and 14 receipts among them")
+    print(f"recall {right / len(truth):.3f} (target: at least 0.97); original first in {len(found & truth)} of {right}")
 
 
 def plant(library, count):
@@ -50,8 +49,6 @@ def plant(library, count):
         )
         bits[noise.choice(256, 10)] ^= 1
         db.run("update photos set perceptual_hash = ? where id = ?", [np.packbits(bits).tobytes(), photo_id])
-        model, *blobs = db.rows("select model_id, vector, background from vectors where photo_id = ?", [original])[0]
-        vectors.store(db, photo_id, model, "picture", [None], vectors.unpack(blobs[:1]), vectors.unpack(blobs[1:], "f"))
 
     with db.writing():
         for original in range(1, count - 20, 20):

@@ -427,7 +427,7 @@ class Library:
         from photosearch.duplicates.groups import find_duplicates
 
         inside = self._known_folder(folder)
-        groups = find_duplicates(self._db, self._spaces.snapshot(), self._decode, self._reporter)
+        groups = find_duplicates(self._db, self._decode, self._reporter)
         return [group for group in groups if not inside or any(inside in path.parents for path in group.paths)]
 
     def folder_copies(self, groups: Sequence[Duplicates]) -> list[FolderCopy]:

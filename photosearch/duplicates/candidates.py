@@ -4,26 +4,20 @@ import numpy as np
 
 from photosearch.catalog import duplicates
 from photosearch.catalog.database import Database
-from photosearch.catalog.snapshot import Snapshot
 
 _ROUNDS = 32
 _NEIGHBOURS = 2
 _MOST_BITS = 56  # of 256
-_LEAST_COSINE = 0.75
 _MOST_PARTNERS = 12
-_PAIRS = 4096  # at a time, to bound the memory
 
 
-def candidate_pairs(db: Database, snapshot: Snapshot) -> list[list[int]]:
-    """Photo ids, the most alike first."""
+def candidate_pairs(db: Database) -> list[list[int]]:
+    """Photo ids, the most alike first. The model has no say: to it, a small, blocky copy is another picture."""
     found, joined = duplicates.hashes(db)
     if len(found) < 2:
         return []
     pairs, bits = near_hashes(np.frombuffer(joined, np.uint8).reshape(len(found), -1))
-    pairs = np.array(found)[_few_each(pairs[np.argsort(bits, kind="stable")])]
-    cosines = _cosines(snapshot, pairs)
-    order = np.argsort(-cosines, kind="stable")
-    return pairs[order[cosines[order] >= _LEAST_COSINE]].tolist()
+    return np.array(found)[_few_each(pairs[np.argsort(bits, kind="stable")])].tolist()
 
 
 def near_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,16 +52,3 @@ def _few_each(pairs: np.ndarray) -> np.ndarray:
     place = np.empty(len(ends), np.int64)
     place[order] = np.arange(len(ends)) - np.searchsorted(ends[order], ends[order])
     return pairs[place.reshape(-1, 2).min(axis=1) < _MOST_PARTNERS]
-
-
-def _cosines(snapshot: Snapshot, pairs: np.ndarray) -> np.ndarray:
-    """The cosine of each pair, from the photos' first vectors; 0 where the snapshot has none yet."""
-    searchable = np.flatnonzero(snapshot.searchable)
-    owners, first = np.unique(snapshot.rows["photo"][searchable], return_index=True)
-    known = np.flatnonzero(np.isin(pairs, owners).all(axis=1))
-    cosines = np.zeros(len(pairs), np.float32)
-    for start in range(0, len(known), _PAIRS):
-        some = known[start : start + _PAIRS]
-        rows = searchable[first[np.searchsorted(owners, pairs[some])]]
-        cosines[some] = np.vecdot(snapshot.matrix.vectors(rows[:, 0]), snapshot.matrix.vectors(rows[:, 1]))
-    return cosines

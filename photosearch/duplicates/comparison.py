@@ -18,6 +18,7 @@ from photosearch.records import Decoder
 
 # Differences in levels of 255, between thumbnails at a quarter of their size.
 _MOST_ANYWHERE, _MOST_BRIGHTNESS, _MOST_COLOUR = 20, 3, 3.5
+_RESIZED = 1.4  # so many times as much where one was resized, which no two shots of a burst are
 _BLANK = 8
 _PAGE_GROUND = 0.4  # the share of a page that is of one shade
 _PAGE_SIDE, _PAGE_BLUR, _MOST_IN_A_PAGE = 600, 3, 26
@@ -64,12 +65,13 @@ class Comparison:
         if are_siblings and (is_page or (a.content.metadata.clock and b.content.metadata.clock)):
             return False
         grid = _scaled(min(a.shape, b.shape), LONG_SIDE / max(min(a.shape, b.shape)), 4)
+        slack = 1 if a.shape == b.shape else _RESIZED
         if a.content.media == "video":
             these, those = ([_sketch(image, grid) for image in some] for some in (ones, others))
-            alike = np.array([[_alike(one, other) for other in those] for one in these])
+            alike = np.array([[_alike(one, other, slack) for other in those] for one in these])
             return bool(alike.any(axis=0).all() and alike.any(axis=1).all())
         one = _sketch(ones[0], grid)
-        if np.ptp(one[..., 0]) <= _BLANK or not _alike(one, _sketch(others[0], grid)):
+        if np.ptp(one[..., 0]) <= _BLANK or not _alike(one, _sketch(others[0], grid), slack):
             return False
         if is_page or _has_plain_ground(one):
             return not are_siblings and self._same_page(a, b, is_page)
@@ -114,8 +116,8 @@ def _sketch(thumbnail: bytes, grid: Size) -> np.ndarray:
     return np.asarray(image.resize(grid, Image.Resampling.BILINEAR, box), np.int16)
 
 
-def _alike(one: np.ndarray, other: np.ndarray) -> bool:
-    apart = np.abs(one - other)
+def _alike(one: np.ndarray, other: np.ndarray, slack: float) -> bool:
+    apart = np.abs(one - other) / slack
     brightness, colour = apart[..., 0], apart[..., 1:]
     return (
         brightness.max() <= _MOST_ANYWHERE and brightness.mean() <= _MOST_BRIGHTNESS and colour.mean() <= _MOST_COLOUR

@@ -10,7 +10,6 @@ from pathlib import Path
 from photosearch.catalog import duplicates, folders, photos
 from photosearch.catalog.database import Database
 from photosearch.catalog.duplicates import Holder
-from photosearch.catalog.snapshot import Snapshot
 from photosearch.duplicates.candidates import candidate_pairs
 from photosearch.duplicates.comparison import Candidate, Comparison
 from photosearch.media.apple_photos.layout import bundle_of
@@ -22,10 +21,10 @@ _COPY_WORDS = re.compile(
 )
 
 
-def find_duplicates(db: Database, snapshot: Snapshot, decode: Decoder, reporter: Reporter) -> list[Duplicates]:
+def find_duplicates(db: Database, decode: Decoder, reporter: Reporter) -> list[Duplicates]:
     """The most wasteful first. A group of near-copies names only the first file of each photo."""
     with db.reading():
-        pairs = candidate_pairs(db, snapshot)
+        pairs = candidate_pairs(db)
         paired = {photo_id for pair in pairs for photo_id in pair}
         roots = [root for root in folders.roots(db) if os.path.isdir(root)]
         held = duplicates.holders(db, paired.union(duplicates.with_several_files(db)))

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image
 from skimage import data
 
 from photosearch.catalog import texts
+from photosearch.catalog.vectors import invalidate_snapshots
 from photosearch.cli.duplicates import duplicates
 from photosearch.duplicates.candidates import near_hashes
 
@@ -50,6 +51,17 @@ def test_copies_are_grouped_best_first_and_no_byte_is_counted_twice(library, pic
     printed = json.loads(CliRunner().invoke(duplicates, ["--json"]).stdout)
     assert printed[1]["exact"] and printed[1]["paths"] == [str(pictures / "cat.jpg"), str(pictures / "cat copy.jpg")]
     assert "Near-copies" in CliRunner().invoke(duplicates).stdout
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "webp"])
+def test_a_small_blocky_copy_is_found_whatever_the_model_makes_of_it(library, pictures, groups, suffix):
+    COFFEE.save(pictures / "coffee.jpg", quality=95)
+    COFFEE.resize((150, 100)).save(pictures / f"small.{suffix}", quality=60)
+    library.index(pictures)
+    with library._db.writing():
+        library._db.run("update vectors set vector = zeroblob(length(vector))")
+        invalidate_snapshots(library._db)
+    assert groups(index=False) == [(False, ["coffee.jpg", f"small.{suffix}"])]
 
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])
