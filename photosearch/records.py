@@ -217,6 +217,7 @@ class Ranking:
     scores: array[float] = field(default_factory=lambda: array("f"))  # cosines; empty for filters alone
     moments: array[float] = field(default_factory=lambda: array("f"))  # seconds into a video or NaN; as `scores`
     good: int = 0  # how many pass the cut-off, whatever the limit; unless sorted by score, they come first
+    nearly: int = 0  # how many more nearly pass it; with `weak` they come before the other weak ones
     total: int = 0  # the results without a limit: `good`, or with `weak` all that pass the filters
     filtered: int = 0  # how many pass the filters
     understood: tuple[str, ...] = ()  # ("sunset", "Lisbon", "2026-06-01..2026-08-31")

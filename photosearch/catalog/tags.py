@@ -90,6 +90,15 @@ def photos_with(db: Database, tag_id: int) -> list[int]:
     return db.column("select photo_id from photo_tags where tag_id = ?", [tag_id])
 
 
+def by_confidence(db: Database, tag_id: int | None) -> list[tuple[int, bool, float]]:
+    """The results that have this tag, the least certain first: id, whether the model gave it, and confidence."""
+    return db.rows(
+        """select id, source = 'auto', confidence from photo_tags cross join photos on id = photo_id
+        where tag_id = ? and shown order by confidence, taken desc, id""",
+        [tag_id],
+    )
+
+
 def say(db: Database, tag_id: int, photo_ids: Iterable[int], *, present: bool) -> None:
     """Records that the user put the tag on these photos, or took it off them."""
     db.run_many(

@@ -107,13 +107,13 @@ def _line(photo: Photo) -> str:
     ]
     score = "" if photo.score is None else f"{photo.score:6.3f}  "
     after = printable(" · ".join(mark for mark in marks if isinstance(mark, str)))
-    return f"{style(score + photo.taken_at[:10], dim=True)}  {link(photo.path)}" + (
+    return f"{style(score + photo.taken_at[:10].ljust(10), dim=True)}  {link(photo.path)}" + (
         after and f"  {style(after, dim=True)}"
     )
 
 
 def _explain(ranking: Ranking, shown: int) -> None:
-    if ranking.filtered and not ranking.total:
+    if ranking.filtered and not (ranking.total or ranking.nearly):
         say("No good match; --weak shows the nearest photos.")
     elif shown < ranking.total:
         say(f"{shown:,} of {ranking.total:,}; --all shows the rest")
@@ -121,5 +121,8 @@ def _explain(ranking: Ranking, shown: int) -> None:
         say("The library has no photos. Add some with `photosearch index FOLDER`.")
     if ranking.good < ranking.total:
         say(f"Good matches: {ranking.good:,}. The others are only the nearest photos.")
+    elif ranking.nearly and shown == ranking.total:
+        left_out = f"{ranking.nearly:,} more" if shown else f"No good match, but {counted(ranking.nearly, 'photo')}"
+        say(f"{left_out} nearly passed the cut-off; to see that far, add --weak -n {shown + ranking.nearly}")
     for note in ranking.notes:
         say(note)

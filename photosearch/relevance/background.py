@@ -8,19 +8,32 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from photosearch.model.store import Model
 from photosearch.model.vectors import unit
-from photosearch.relevance.vocabulary import DEFAULT_FILE, TEMPLATES, Label, default_vocabulary, filled
+from photosearch.relevance.parameters import FITTED
+from photosearch.relevance.vocabulary import DEFAULT_FILE, Label, default_vocabulary, filled
 
 PEOPLE = ("person", "people", "man", "woman", "boy", "girl", "toddler", "face")
 PRIMATES = ("monkey", "ape", "gorilla", "chimpanzee", "orangutan", "baboon", "macaque", "gibbon", "lemur", "primate")
 # These are in many photos but are seldom the subject, so even a photo that clearly shows one scores low for it.
-BACKDROPS = ("sky", "clouds", "trees", "grass", "leaves", "water", "ocean", "sand", "rocks", "wall", "road", "night")
+BACKDROPS = (
+    "sky", "clouds", "trees", "grass", "leaves", "water", "ocean", "sand", "rocks", "wall", "road", "night", "fence",
+    "building", "floor", "carpet", "door", "window", "curtains", "furniture", "table", "dining table", "desk",
+    "counter", "chair", "sofa", "pillow", "shelf", "bookshelf", "books", "cabinet", "lamp", "mirror", "television",
+    "bottle", "houseplant", "potted plant", "person", "people", "man", "woman",
+)  # fmt: skip
 _WORDS_FILE = Path(__file__).with_name("background.txt")
-_TEMPLATES = TEMPLATES[:3]  # fewer than a tag gets, because each model but the default must embed them all
+# In a snapshot a thing is seldom alone or in good light, so these prompts find more than the bare word does.
+_TEMPLATES = (
+    "a bad photo of a {}.",
+    "a scene with {}s, among other things",
+    "something on a {}",
+    "someone next to a {}",
+)
 _SAMPLED = 16  # until it has, one word in this many stands in for the others
 
 Encode = Callable[[Sequence[str]], np.ndarray]
@@ -33,16 +46,40 @@ class WordVectors:
     bare: np.ndarray  # the word alone
     vectors: np.ndarray  # the average of the word's prompts
     topics: np.ndarray  # `vectors` less `centre`, so that unrelated words have a cosine near 0
+    projection: np.ndarray  # the linear map from `bare` to `vectors`, both centred
+    bare_centre: np.ndarray
     centre: np.ndarray  # the mean of `vectors`: the part that all texts have in common
+
+    @classmethod
+    def of(cls, bare: np.ndarray, vectors: np.ndarray, ridge: float) -> Self:
+        bare_centre, centre = bare.mean(axis=0), vectors.mean(axis=0)
+        spread = (bare - bare_centre).astype(np.float64)
+        projection = np.linalg.solve(spread.T @ spread + ridge * np.eye(len(centre)), spread.T @ (vectors - centre))
+        return cls(bare, vectors, unit(vectors - centre), projection.astype(np.float32), bare_centre, centre)
+
+    def relatedness(self, texts: np.ndarray) -> np.ndarray:
+        """Texts x words. The projection drops what English words do not vary in, above all a text's language."""
+        return unit((texts - self.bare_centre) @ self.projection) @ self.topics.T
+
+    def topic(self, vectors: np.ndarray) -> np.ndarray:
+        """What is particular to a blend of `vectors`, as a unit vector."""
+        return unit(vectors - self.centre)
 
 
 @cache
 def entries() -> tuple[Label, ...]:
-    """The default labels come first, the backdrops last. The first prompt of each entry is its bare words."""
+    """The default labels come first. Each entry has one text, its bare words."""
     lines = _WORDS_FILE.read_text(encoding="utf-8").splitlines()
     words = [word for line in lines if line and not line.startswith("#") for word in line.split(", ")]
-    extra = [word for word in dict.fromkeys([*PEOPLE, *PRIMATES, *words]) if word not in BACKDROPS] + [*BACKDROPS]
-    return default_vocabulary() + tuple(Label(word, "", filled(_TEMPLATES, word)) for word in extra)
+    taken = {label.texts[0] for label in default_vocabulary()}
+    extra = [word for word in dict.fromkeys([*PEOPLE, *PRIMATES, *words, *BACKDROPS]) if word not in taken]
+    return default_vocabulary() + tuple(map(Label, extra))
+
+
+@cache
+def among(words: tuple[str, ...]) -> np.ndarray:
+    """A mask of the entries that are one of these words."""
+    return np.array([entry.texts[0] in words for entry in entries()])
 
 
 @cache
@@ -62,7 +99,7 @@ def shipped_file(model: Model) -> Path:
 
 
 def _cached_file(model: Model, kind: str) -> Path:
-    return model.folder / "relevance" / f"{kind}-{signature()}.npy"
+    return model.folder / "relevance" / f"{kind}-{signature()}-{FITTED.projection_ridge}.npy"
 
 
 def are_words_ready(model: Model) -> bool:
@@ -72,7 +109,9 @@ def are_words_ready(model: Model) -> bool:
 
 def embed_words(encode: Encode) -> np.ndarray:
     """The rows of `WordVectors.bare`, and then those of `vectors`."""
-    return np.concatenate(_embedded(entries(), encode))
+    prompts = [text for entry in entries() for text in filled(("{}", *_TEMPLATES), entry.texts[0])]
+    encoded = encode(prompts).reshape(len(entries()), 1 + len(_TEMPLATES), -1)
+    return np.concatenate([encoded[:, 0], unit(encoded[:, 1:].mean(axis=1))])
 
 
 def load_words(model: Model, encode: Encode) -> WordVectors:
@@ -97,16 +136,15 @@ def _cached(path: Path, make: Callable[[], np.ndarray]) -> WordVectors:
     rows = _read(path)
     if rows is None:
         bare, vectors = np.split(make(), 2)
-        centre = vectors.mean(axis=0, keepdims=True)
-        rows = np.concatenate([bare, vectors, unit(vectors - centre), centre])
-        _write(path, rows)
-    bare, vectors, topics = np.split(rows[:-1], 3)
-    return WordVectors(bare, vectors, topics, rows[-1])
+        words = WordVectors.of(bare, vectors, FITTED.projection_ridge)
+        _write(path, rows := np.vstack([*vars(words).values()]))
+    bare, vectors, topics, projection = np.split(rows[:-2], np.arange(1, 4) * len(entries()))
+    return WordVectors(bare, vectors, topics, projection, rows[-2], rows[-1])
 
 
 def embed_labels(labels: Sequence[Label], words: WordVectors, model: Model, encode: Encode) -> np.ndarray:
-    """A vector for each label. Those that are not background words are cached under a hash of their prompts."""
-    known = {entry.texts: vector for entry, vector in zip(entries(), words.vectors, strict=True)}
+    """For each label, the average of its texts. Those that are not background words are cached under their hash."""
+    known = {entry.texts: vector for entry, vector in zip(entries(), words.bare, strict=True)}
     missing = {}
     for label in labels:
         if label.texts not in known:
@@ -116,17 +154,16 @@ def embed_labels(labels: Sequence[Label], words: WordVectors, model: Model, enco
             else:
                 known[label.texts] = vector
     if missing:
-        for (label, path), vector in zip(missing.items(), _embedded(list(missing), encode)[1], strict=True):
+        for (label, path), vector in zip(missing.items(), _averaged(list(missing), encode), strict=True):
             known[label.texts] = vector
             _write(path, vector)
     return np.array([known[label.texts] for label in labels], np.float32).reshape(len(labels), len(words.centre))
 
 
-def _embedded(labels: Sequence[Label], encode: Encode) -> tuple[np.ndarray, np.ndarray]:
-    """For each label, the vector of its first prompt, and the average over all its prompts."""
+def _averaged(labels: Sequence[Label], encode: Encode) -> np.ndarray:
     encoded = encode([text for label in labels for text in label.texts])
     starts = np.cumsum([0, *(len(label.texts) for label in labels[:-1])])
-    return encoded[starts], unit(np.add.reduceat(encoded, starts))
+    return unit(np.add.reduceat(encoded, starts))
 
 
 def _read(path: Path) -> np.ndarray | None:

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from photosearch.catalog.matrix import Matrix
-from photosearch.relevance.background import PEOPLE, PRIMATES, entries
-from photosearch.relevance.calibration import Calibration, evidence_of
+from photosearch.relevance.background import PEOPLE, PRIMATES, among
+from photosearch.relevance.calibration import Calibration, over_bar, sigmoid
 from photosearch.relevance.vocabulary import Label, default_vocabulary, is_common
 
 # Groups of look-alikes. A label must do as well as the best default label of its group, so a bus is not tagged `tram`.
@@ -17,13 +17,8 @@ RIVAL_GROUPS = ("animal", "bird", "food", "drink", "vehicle", "place", "sport", 
 NO_GROUP = -1
 _ROWS = 512  # photos at a time: few enough to stay in the CPU's cache
 
-# A label's threshold and its adjustments, in logits of evidence.
-_THRESHOLD = 2.38
-_RARE = 1.5  # higher for a vocabulary's uncommon labels, because each of those hundreds is a chance to be wrong
-_FAMILIAR = 3.0  # lower for a word unlike any background word, such as a foreign one, which scores low on its photos
-_BROAD = 4.0  # lower for a word with many near neighbours, for the same reason
 _TIE = 0.01  # a default label is among its own rivals, so a tie must pass
-_PEOPLE_EVIDENCE = -2.5  # far below a match: a faint hint of a person is enough to rule out a primate tag
+_HINT = 0.5  # logits over the bar, far less than a tag needs: a hint of a person rules out a primate tag
 _PRIMATE = re.compile(rf"\b({'|'.join(PRIMATES)}|chimp|bonobo|mandrill|marmoset|simian)s?\b", re.IGNORECASE)
 
 
@@ -58,7 +53,7 @@ class Rules:
         """Tags x photos: by how many logits each tag passes (above 0) or fails, after `nudges` are added."""
 
         def evidence(vectors: np.ndarray) -> np.ndarray:
-            return evidence_of(vectors @ photos.T, background, self.scale)
+            return over_bar(vectors @ photos.T, background, self.scale)
 
         margins = evidence(self.tags.vectors) - self.tags.thresholds[:, None]
         rivals = evidence(self.rivals.vectors) - self.rivals.thresholds[:, None]
@@ -69,7 +64,7 @@ class Rules:
             margins[members] = np.where(lead < 0, np.minimum(own, lead), own)
         margins += nudges
         if self.primates.any():
-            hints = _PEOPLE_EVIDENCE - evidence(self.people).max(axis=0)
+            hints = _HINT - evidence(self.people).max(axis=0)
             margins[np.ix_(self.primates, hints < 0)] = hints[hints < 0]
         return margins
 
@@ -90,7 +85,7 @@ class Rules:
 
 def confidence(margins: np.ndarray) -> np.ndarray:
     """From 0 to 1. A tag that only just passes is right about two times in three."""
-    return (1 / (1 + 0.5 * np.exp(-margins))).astype(np.float32)
+    return sigmoid(margins + np.log(2)).astype(np.float32)
 
 
 class LabelScorer:
@@ -119,16 +114,16 @@ def rules_for(calibration: Calibration, labels: Sequence[Label]) -> Rules:
 
 def guarded_rules(calibration: Calibration, tags: Detectors, rivals: Detectors, named: list[bool]) -> Rules:
     """Rules that keep primate tags off people. Those are the tags marked in `named`, and any close to PRIMATES."""
-    names = np.array([entry.name for entry in entries()])
-    nearest = np.argpartition(calibration.relatedness(tags.vectors), -2, axis=1)[:, -2:]
-    primates = np.array(named, bool) | np.isin(names[nearest], PRIMATES).any(axis=1)
-    return Rules(calibration.scale, tags, rivals, primates, calibration.words.vectors[np.isin(names, PEOPLE)])
+    words = calibration.words
+    nearest = np.argpartition(words.topic(tags.vectors) @ words.topics.T, -2, axis=1)[:, -2:]
+    primates = np.array(named, bool) | among(PRIMATES)[nearest].any(axis=1)
+    return Rules(calibration.scale, tags, rivals, primates, words.vectors[among(PEOPLE)])
 
 
 def _detectors(calibration: Calibration, labels: Sequence[Label]) -> Detectors:
-    vectors = calibration.embed(labels)
-    related = np.sort(calibration.relatedness(vectors), axis=1)
-    thresholds = _THRESHOLD + _FAMILIAR * (related[:, -1] - 0.9) - _BROAD * (related[:, -10:].mean(axis=1) - 0.5)
-    thresholds += [_RARE if label.group and not is_common(label) else 0 for label in labels]
+    phrases = calibration.label_phrases(labels)
+    vectors = np.array([phrase.detector for phrase in phrases], np.float32).reshape(-1, len(calibration.words.centre))
+    is_rare = np.array([bool(label.group) and not is_common(label) for label in labels])
+    thresholds = np.array([*map(calibration.tag_need, phrases)]) + calibration.parameters.rare_label * is_rare
     groups = [RIVAL_GROUPS.index(label.group) if label.group in RIVAL_GROUPS else NO_GROUP for label in labels]
-    return Detectors(calibration.broadened(vectors), thresholds, np.array(groups, int))
+    return Detectors(vectors, thresholds, np.array(groups, int))

@@ -30,7 +30,7 @@ class Space:
         if record.calibration == rough.version:
             self.calibration = rough
         elif record.calibration != self._full.version:
-            # Learning a new model's words takes a minute or two, which searches do not wait for.
+            # Learning a new model's words takes minutes, which searches do not wait for.
             must_wait = record.id == db.get("active_model") and not are_words_ready(self.model)
             self._adopt(rough if must_wait else self._full)
 

@@ -11,16 +11,13 @@ from photosearch.settings import read_toml
 from photosearch.user_text import fold
 
 DEFAULT_FILE = Path(__file__).with_name("vocabulary.toml")
-# The prompts for a name that comes with none. They allow for snapshots, which seldom show one thing clearly.
-TEMPLATES = ("{}", "a bad photo of a {}.", "a {} and other things", "something on a {}", "{}s")
-SHORT = 3  # a text of up to this many words names a subject; a longer one describes a scene
 MAX_LABELS = 20_000
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
 
 
 @dataclass(frozen=True)
 class Label:
-    """A zero-shot tag. If it has only short prompts, they are put into `TEMPLATES`; if it has none, its name is."""
+    """A zero-shot tag."""
 
     name: str
     group: str = ""
@@ -29,9 +26,7 @@ class Label:
     @property
     def texts(self) -> tuple[str, ...]:
         """What the model reads; the label's vector is their average."""
-        if any(word_count(prompt) > SHORT for prompt in self.prompts):
-            return self.prompts
-        return tuple(text for words in self.prompts or [self.name] for text in filled(TEMPLATES, words))
+        return self.prompts or (self.name,)
 
 
 def word_count(text: str) -> float:
@@ -46,7 +41,7 @@ def filled(templates: tuple[str, ...], words: str) -> tuple[str, ...]:
 
 @cache
 def default_vocabulary() -> tuple[Label, ...]:
-    return tuple(_labels(DEFAULT_FILE, _defaults()["groups"], {}))
+    return tuple(_labels(DEFAULT_FILE, _defaults()["groups"]))
 
 
 def is_common(label: Label) -> bool:
@@ -72,7 +67,7 @@ def load_vocabulary(home: Path) -> tuple[Label, ...]:
             f"{path}: {min(unknown)!r} in remove is not a default label or group. Check its spelling."
         )
     kept = [] if replace else [x for x in default_vocabulary() if not removed & {fold(x.name), fold(x.group)}]
-    added = _labels(path, table.get("groups", {}), _defaults()["groups"])
+    added = _labels(path, table.get("groups", {}))
     if len(added) > MAX_LABELS:
         raise PhotosearchError(f"{path} has {len(added):,} labels. Keep at most {MAX_LABELS:,}.")
     return tuple({fold(label.name): label for label in kept + added}.values())
@@ -83,13 +78,12 @@ def _defaults() -> dict[str, Any]:
     return read_toml(DEFAULT_FILE)
 
 
-def _labels(path: Path, groups: Any, defaults: dict[str, Any]) -> list[Label]:
-    """A group with no prompts of its own takes those of the default group of that name."""
+def _labels(path: Path, groups: Any) -> list[Label]:
     labels = []
     for group, value in _table(path, "groups", groups).items():
         key = f"groups.{group}"
-        table = defaults.get(group, {}) | {"labels": None} | _table(path, key, value, ("prompts", "labels"))
-        templates = _texts(path, f"{key}.prompts", table.get("prompts", list(TEMPLATES)))
+        table = {"labels": None} | _table(path, key, value, ("prompts", "labels"))
+        templates = _texts(path, f"{key}.prompts", table.get("prompts", ["{}"]))
         if not templates or not all("{}" in template for template in templates):
             raise PhotosearchError(f'{path}: each of {key}.prompts needs {{}} for the label, as in "a photo of {{}}."')
         for entry in _texts(path, f"{key}.labels", table["labels"]):

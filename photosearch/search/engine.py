@@ -35,6 +35,7 @@ class _Hits:
     merit: np.ndarray | None = None
     scores: np.ndarray | None = None
     moments: np.ndarray | None = None
+    near: np.ndarray | None = None  # good, or nearly so
 
 
 def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | None) -> Ranking:
@@ -47,7 +48,7 @@ def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | Non
     masks = Masks(snapshot, lexicon)
     readings = [Reading(role, each, masks.passing(each.filters)) for role, each in [(None, query), *others]]
     if space and any(each.passing.photos.any() for each in readings):
-        hits = _ranked(Ordering(db, space, snapshot, request, decode), snapshot, readings)
+        hits = _ranked(Ordering(db, space, snapshot, request, decode), snapshot, readings, request.weak)
         main = readings[0]
         if not hits.good.any() and main.passing.photos.any() and says_nothing(query, space.calibration):
             note = f"“{query.words}” names nothing that can be seen, and is left out."
@@ -57,9 +58,11 @@ def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | Non
         hits = _listed(readings)
     sort = "date" if query.newest_first else request.sort
     key = snapshot.photos["taken"][hits.ids] if hits.merit is None or sort == "date" else hits.merit
-    # Where the cosine alone ranks, going past the cut-off gives simply the nearest photos.
-    is_plain = sort == "score" and hits.scores is not None and np.array_equal(key, hits.scores)
-    order = _best(key, hits.good | is_plain, request.limit)
+    near = hits.good if hits.near is None else hits.good | hits.near
+    # Past the cut-off come the photos that nearly passed it, so that a user who is told of them can ask for just those.
+    groups = [hits.good, near & ~hits.good, ~near] if request.weak else [hits.good]
+    order = _best(key, [near, ~near] if request.weak and sort == "score" else groups, request.limit)
+    total = len(hits.ids) if request.weak else int(hits.good.sum())
     used = [each for number, each in enumerate(readings) if (hits.sources[hits.good] == number).any()]
     # A name that took all the words needs no other reading beside it, and a place that gave way to the word none.
     is_main_shown = not used or used[0].role not in (Role.NAME, Role.FALLBACK)
@@ -70,8 +73,9 @@ def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | Non
         _floats(hits.scores, order),
         _floats(hits.moments, order),
         good=int(hits.good.sum()),
-        total=len(hits.ids),
-        filtered=max(int(readings[0].passing.photos.sum()), len(hits.ids)),
+        nearly=int(near.sum() - hits.good.sum()),
+        total=total,
+        filtered=max(int(readings[0].passing.photos.sum()), total),
         understood=understood,
         filters=filters,
         notes=tuple(_notes(db, masks, readings[0], used)),
@@ -141,14 +145,15 @@ def _listed(readings: Sequence[Reading]) -> _Hits:
     return _Hits(ids, np.ones(len(ids), bool), sources[ids])
 
 
-def _ranked(ordering: Ordering, snapshot: Snapshot, readings: Sequence[Reading]) -> _Hits:
+def _ranked(ordering: Ordering, snapshot: Snapshot, readings: Sequence[Reading], weak: bool) -> _Hits:
     ranked, sources = ordering.ranked(readings)
     keep = _best_moments(snapshot, ranked.rows, ranked.merit, ranked.good)
     ranked, sources = ranked.only(keep), sources[keep]
     ids = snapshot.rows["photo"][ranked.rows]
-    if not np.array([bool(each.query.parts) for each in readings])[sources].any():  # no words had a say
-        return _Hits(ids, ranked.good, sources)
-    return _Hits(ids, ranked.good, sources, ranked.merit, ranked.scores, snapshot.rows["at"][ranked.rows])
+    shown = sources if weak or not ranked.good.any() else sources[ranked.good]
+    if not np.array([bool(each.query.parts) for each in readings])[shown].any():  # no words had a say
+        return _Hits(ids, ranked.good, sources, near=ranked.near)
+    return _Hits(ids, ranked.good, sources, ranked.merit, ranked.scores, snapshot.rows["at"][ranked.rows], ranked.near)
 
 
 def _best_moments(snapshot: Snapshot, rows: np.ndarray, merit: np.ndarray, good: np.ndarray) -> np.ndarray | slice:
@@ -163,10 +168,10 @@ def _best_moments(snapshot: Snapshot, rows: np.ndarray, merit: np.ndarray, good:
     return ~is_frame
 
 
-def _best(key: np.ndarray, good: np.ndarray, limit: int | None) -> np.ndarray:
-    """The positions of the highest keys, in order, the good ones first."""
+def _best(key: np.ndarray, groups: Sequence[np.ndarray], limit: int | None) -> np.ndarray:
+    """The positions of the highest keys, in order, one group after the other. Each group is a mask."""
     picked = []
-    for group in (np.flatnonzero(good), np.flatnonzero(~good)):
+    for group in map(np.flatnonzero, groups):
         keys = -key[group]
         if limit is not None and limit < len(group):
             shortlist = np.flatnonzero(keys <= np.partition(keys, limit)[limit])  # with all ties, so pages agree

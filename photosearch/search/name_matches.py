@@ -1,5 +1,7 @@
 """The third signal: names. These tests settle what the parser could not, by asking what the photos show."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from photosearch.catalog.matrix import Matrix
@@ -8,13 +10,8 @@ from photosearch.query.word_lists import is_everyday
 from photosearch.relevance.calibration import Calibration, Phrase
 from photosearch.user_text import fold
 
-_KNOWN = 0.5  # the relatedness to a background word from which the model knows a word: `rose` has 0.66, `max` 0.29
-_VISIBLE = 0.42  # below this, everyday words name nothing to see: `long` has 0.34, and `angry` 0.44
+_VISIBLE = 0.5  # everyday words that are less related than this to any background word name nothing to see
 _AGREEING = 0.25  # the share of a folder's photos that must show the thing that it is named after
-# In logits of evidence.
-_FAINT, _PLAUSIBLE, _PLAIN = -1.0, 0.0, 1.0
-_LANDMARK = 1.5  # for a photo to look like a place
-_UNMISTAKABLE = 8.0  # for a photo to show something that is unlike all background words
 
 
 def show_the_word(
@@ -24,14 +21,12 @@ def show_the_word(
 
     If the name `is_all` that was asked for, a faint sign will do, since the cut-off judges that same word.
     """
-    vectors = np.stack([name.vector, calibration.nearest_subject(name.vector)])
-    own, nearest = calibration.evidence(photos.cosines(vectors), photos.background)
-    if is_place:
-        return own > _LANDMARK
-    if name.is_subject:
-        return own > (_FAINT if is_all else _PLAIN)
+    fitted, own = calibration.parameters, calibration.evidence(photos, name)
+    if is_place or name.is_subject:
+        return own > (fitted.exclusion if is_all and not is_place else fitted.match)
     # The model takes `grandma rose` for a kind of pizza, but a pizza shows neither a grandmother nor a rose.
-    return (own > _UNMISTAKABLE) | ((own > _PLAUSIBLE) & (nearest > _PLAUSIBLE) & (name.familiar >= _KNOWN))
+    nearest = calibration.evidence(photos, replace(name, detector=name.subject, need=fitted.need))
+    return (own > fitted.need) | ((np.minimum(own, nearest) > fitted.match) & (name.related >= _VISIBLE))
 
 
 def is_misnomer(photos: Matrix, phrase: Phrase, calibration: Calibration) -> bool:
@@ -39,11 +34,11 @@ def is_misnomer(photos: Matrix, phrase: Phrase, calibration: Calibration) -> boo
 
     One that is named after a place or an occasion, such as `Beach` or `Wedding`, may show anything.
     """
-    if not (len(photos) and calibration.is_thing(phrase.vector)):
+    if not (len(photos) and calibration.is_thing(phrase)):
         return False
-    (evidence,) = calibration.evidence(photos.cosines(phrase.vector[None]), photos.background)
+    showing = np.count_nonzero(calibration.evidence(photos, phrase) > calibration.parameters.match)
     # One photo may show it by chance, so the others decide.
-    return bool(np.count_nonzero(evidence > _PLAUSIBLE) - 1 < _AGREEING * (len(photos) - 1))
+    return bool(showing - 1 < _AGREEING * (len(photos) - 1))
 
 
 def says_nothing(query: Query, calibration: Calibration) -> bool:
@@ -53,4 +48,4 @@ def says_nothing(query: Query, calibration: Calibration) -> bool:
     if any(one.field == "person" and one not in query.filters for _, other in query.others for one in other.filters):
         return False  # someone's name is among them
     is_plain = all(map(is_everyday, fold(query.words).split()))
-    return is_plain and calibration.phrases([query.words])[0].familiar < _VISIBLE
+    return is_plain and calibration.phrases([query.words])[0].related < _VISIBLE

@@ -37,7 +37,7 @@ class Ordering:
         self._phrases: dict[str, Phrase] = {}
 
     def ranked(self, readings: Sequence[Reading]) -> tuple[Ranked, np.ndarray]:
-        """The matching rows, or with `weak` all that may be shown; and for each, the reading that it came by."""
+        """The rows that match or nearly do, or with `weak` all that may be shown; and the reading that each came by."""
         main, *others = readings
         # Embedding the texts together is quicker.
         texts = [text for each in readings if each.role in (None, Role.NAME, Role.HINT) for text in _texts(each.query)]
@@ -54,8 +54,8 @@ class Ordering:
             else:
                 found.append(self._unnamed(other, found))
         if (words := _words_to_show(main, zip(others, found[1:], strict=True))) and first.good.any():
-            found[0] = replace(found[0], good=first.good & self._showing(words, main.query)[first.rows])
-            found[0] = found[0] if self._request.weak else found[0].only(found[0].good)
+            showing = self._showing(words, main.query)[first.rows]
+            found[0] = replace(found[0], good=first.good & showing, near=first.near & showing)
         return _best_of(found)
 
     def _showing(self, names: Sequence[str], query: Query, *, is_place: bool = False) -> np.ndarray:
@@ -106,7 +106,7 @@ class Ordering:
         good = ranked.good & (showing[ranked.rows] | np.isin(ranked.rows, written))
         # Past the cut-off it goes on only if the model has borne this reading out, or there is no other.
         goes_on = is_last_resort or (self._request.weak and (good & showing[ranked.rows]).any())
-        return replace(ranked, good=good).only(slice(None) if goes_on else good)
+        return replace(ranked, good=good, near=good).only(slice(None) if goes_on else good)
 
     def _lifted(self, ranked: Ranked, reading: Reading, logits: float, others: Sequence[Reading]) -> Ranked:
         """Adds a name's weight. With no words to order them by, photos go newest first, and get the others' score."""
@@ -129,7 +129,7 @@ class Ordering:
         if len(written.rows):
             signal = written.signal(ranked, self._phrases[query.words], self._calibration)
             ranked = signal.added_to(ranked, self._scale) if len(signal.rows) else ranked
-        return ranked if self._request.weak else ranked.only(ranked.good), written.whole
+        return ranked if self._request.weak else ranked.only(ranked.good | ranked.near), written.whole
 
     def _by_picture(self, query: Query, allowed: np.ndarray, wanted: np.ndarray) -> Ranked:
         db, now = self._db, self._snapshot
@@ -183,7 +183,7 @@ def _best_of(found: Sequence[Ranked]) -> tuple[Ranked, np.ndarray]:
     """Each row once, by the reading under which it matches and has the highest merit."""
     joined = Ranked(*map(np.concatenate, zip(*(vars(each).values() for each in found), strict=True)))
     sources = np.repeat(np.arange(len(found)), [len(each.rows) for each in found])
-    worth = joined.merit + 1e3 * joined.good
+    worth = joined.merit + 1e3 * joined.good + 1e2 * (joined.near & ~joined.good)
     best = np.full(joined.rows.max(initial=0) + 1, -1)
     start = 0
     for each in found:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
@@ -11,17 +11,14 @@ import numpy as np
 
 from photosearch.catalog.matrix import Matrix
 from photosearch.query.parsed import Query
-from photosearch.relevance.calibration import Calibration, Phrase
-from photosearch.relevance.cutoff import exclusion_threshold, likeness, match_threshold, reviewed_matches
+from photosearch.relevance.calibration import Calibration, Phrase, over_bar
+from photosearch.relevance.cutoff import NEAR, exclusion_margins, margins
+from photosearch.relevance.likeness import like_margins
+from photosearch.relevance.parameters import Parameters
 
 _RESCORED = 128  # so many of the best are scored again exactly, since the scan has only 8 bits
-_LEAK = 0.3  # the share of the subject's evidence that shows up as evidence for a closely related thing
-
-# In logits of evidence.
-_ENOUGH = 6.0  # in a blend one part counts for at most this, so a copy of the example cannot drown the words
-_COMPROMISE = 3.0  # a photo that matches the words or the picture alone is shown if it is this close to the best
-_SUSPICION = 6.0  # a photo that comes this close to being excluded is moved down
-_SUSPICION_WEIGHT = 3.0  # being clear of the excluded thing counts for more than a better match
+_CLEAR = 5  # in the order, being clear of an excluded thing counts so many times as much as matching well
+_ROUNDING = 0.003  # the most by which that changes the difference of two cosines
 
 
 @dataclass(frozen=True)
@@ -41,6 +38,7 @@ class Ranked:
     scores: np.ndarray  # the cosine that users see
     good: np.ndarray  # passes the cut-off and is not excluded
     clear: np.ndarray  # is not excluded
+    near: np.ndarray  # is not excluded, and passes the cut-off or nearly does
 
     def only(self, kept: np.ndarray | slice) -> Ranked:
         return Ranked(*(column[kept] for column in vars(self).values()))
@@ -48,23 +46,12 @@ class Ranked:
 
 @dataclass(frozen=True)
 class _Term:
-    """Words, or an example picture together with the model's own description of it."""
+    """Words, or an example picture."""
 
     weight: float
-    phrase: Phrase
-    picture: np.ndarray | None = None
-
-    @property
-    def vector(self) -> np.ndarray:
-        return self.phrase.vector if self.picture is None else self.picture
-
-
-@dataclass(frozen=True)
-class _Verdict:
-    """How well each row matches one term."""
-
-    evidence: np.ndarray
-    matches: np.ndarray
+    vector: np.ndarray  # its cosine with a photo is the score
+    detector: np.ndarray  # for a picture, the words that describe it
+    phrase: Phrase | None = None
 
 
 def rank(
@@ -76,46 +63,62 @@ def rank(
     wanted: np.ndarray,
     unrounded: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Ranked:
-    """Judges the allowed rows, and gives those that pass the cut-off or are `wanted` whatever they show.
+    """Judges the allowed rows, and gives those that pass the cut-off, nearly pass it, or are `wanted` anyway.
 
     `unrounded` gives the stored vectors of some rows, by which the best are scored again.
     """
     if not allowed.any() or not (query.parts or query.excluded):
         rows = np.flatnonzero(allowed)
         nothing = np.zeros(len(rows), np.float32)
-        return Ranked(rows, nothing, nothing, np.ones(len(rows), bool), np.ones(len(rows), bool))
-    terms = _terms(query, embedded, calibration)
-    things = [embedded.phrases[text] for text in query.excluded]
-    excluded = [replace(thing, vector=calibration.broadened(thing.vector)) for thing in things]
-    phrases = [term.phrase for term in terms] + excluded
-    pictures = [term.picture for term in terms if term.picture is not None]
-    cosines = matrix.cosines(np.stack([phrase.vector for phrase in phrases] + pictures))
-    evidence = calibration.evidence(cosines[: len(phrases)], matrix.background)
-    of_pictures = iter(cosines[len(phrases) :])
-    shown = [cosines[number] if term.picture is None else next(of_pictures) for number, term in enumerate(terms)]
-    verdicts = [_judge(term, shown[number], evidence[number], matrix, allowed) for number, term in enumerate(terms)]
+        return Ranked(rows, nothing, nothing, *np.ones((3, len(rows)), bool))
+    terms, fitted, scale = _terms(query, embedded, calibration), calibration.parameters, calibration.scale
+    excluded = [embedded.phrases[text] for text in query.excluded]
+    detectors = [term.detector for term in terms] + [phrase.detector for phrase in excluded]
+    cosines = matrix.cosines(np.stack([term.vector for term in terms] + detectors))
+    own, logits = cosines[: len(terms)], over_bar(cosines[len(terms) :], matrix.background, scale)
+    evidence = [
+        each - np.float32(term.phrase.need) if term.phrase else like_margins(shown, each, fitted)
+        for term, shown, each in zip(terms, own, logits, strict=False)
+    ]
+    passed = [
+        margins(each, allowed, term.phrase, fitted) if term.phrase else each
+        for term, each in zip(terms, evidence, strict=True)
+    ]
 
-    # From here on, only the rows that can be in the answer are touched.
-    good = reduce(np.logical_or, [verdict.matches for verdict in verdicts] or [allowed])
-    rows = np.flatnonzero(good | wanted)
-    good, scores = good[rows], _scores(terms, shown, rows, unrounded)
-    merit = scores.copy()
-    if len(terms) > 1:
-        merit = _blend(terms, verdicts, rows)
-        if len(query.parts) == 1:  # words and a picture must both match; of parts joined by ` + `, any may
-            good &= merit > min(merit.max(where=good, initial=-np.inf) - _COMPROMISE, 1)
-        merit /= calibration.scale
-    matches, clear = rows[good] if terms else rows[:0], np.ones(len(rows), bool)
-    for phrase, unwanted in zip(excluded, evidence[len(terms) :], strict=True):
-        threshold = exclusion_threshold(unwanted[(unwanted > 0) & allowed], phrase, unwanted[matches])
-        excess = unwanted[rows] - np.float32(threshold)
-        for term, own in zip(terms, evidence, strict=False):  # a plain dog is a little like a cat
-            excess -= np.maximum(own[rows], 0) * np.float32(
-                _LEAK * calibration.kinship(term.phrase.vector, phrase.vector)
-            )
+    # From here on, only the rows that can be in the answer are touched. Of parts joined by ` + `, any may match.
+    best = reduce(np.maximum, passed) if terms else np.ones(len(allowed), np.float32)
+    is_plain = len(terms) == 1 and bool(terms[0].phrase)
+    handicaps = matrix.background[:, 0] * np.float32(fitted.order_bar * is_plain)
+    if is_found := is_plain and best.max(where=allowed, initial=0) > 0:
+        rough = own[0] - handicaps
+        wanted = wanted | (allowed & (rough > rough.max(where=allowed, initial=-1) - _ROUNDING))
+    rows = np.flatnonzero(((best > -NEAR) & allowed) | wanted)
+    margin, scores = best[rows], _scores(terms, own, rows, unrounded)
+    merit = scores - handicaps[rows]
+    if is_found:
+        margin[merit.argmax()] = margin.max()  # the cut-off never hides the photo that would have come first
+    if len(terms) > 1 or (terms and excluded):
+        merit = sum(term.weight * _log_chance(each[rows], fitted) for term, each in zip(terms, evidence, strict=True))
+        merit = merit / scale
+        if len(query.parts) == 1 < len(terms):  # words and a picture must both match, or else come closest to that
+            closest = (merit - merit.max(where=margin > 0, initial=-np.inf)) * scale + NEAR
+            margin = np.minimum(margin, np.maximum(reduce(np.minimum, passed)[rows], closest))
+    clear = np.ones(len(rows), bool)
+    for phrase, unwanted in zip(excluded, logits[len(terms) :], strict=True):
+        related = sum(
+            np.maximum(each[rows] + np.float32(fitted.need), 0) * calibration.kinship(term.detector, phrase.detector)
+            for term, each in zip(terms, evidence, strict=True)
+        )
+        excess = exclusion_margins(unwanted[rows] - np.float32(calibration.tag_need(phrase)), related, fitted)
         clear &= excess < 0
-        merit -= np.maximum(excess + _SUSPICION, 0) * (_SUSPICION_WEIGHT / calibration.scale)
-    return Ranked(rows, merit, scores, good & clear, clear)
+        merit = merit + _CLEAR * _log_chance(-excess, fitted) / scale
+    return Ranked(rows, merit, scores, (margin > 0) & clear, clear, (margin > -NEAR) & clear)
+
+
+def _log_chance(evidence: np.ndarray, fitted: Parameters) -> np.ndarray:
+    """These add up over the parts of a query. They level off at 0, so a copy of the example cannot drown the words."""
+    soft = np.float32(fitted.softness)
+    return -soft * np.logaddexp(0, -evidence / soft)
 
 
 def _terms(query: Query, embedded: Embedded, calibration: Calibration) -> list[_Term]:
@@ -124,29 +127,16 @@ def _terms(query: Query, embedded: Embedded, calibration: Calibration) -> list[_
     for part in query.parts:
         weight = part.weight / total / (2 if part.words and part.like else 1)
         if part.words:
-            terms.append(_Term(weight, embedded.phrases[part.words]))
-        for path in part.like:
-            description = Phrase(calibration.describe(embedded.examples[path][None]))
-            terms.append(_Term(weight / len(part.like), description, embedded.examples[path]))
+            phrase = embedded.phrases[part.words]
+            terms.append(_Term(weight, phrase.vector, phrase.detector, phrase))
+        for picture in map(embedded.examples.__getitem__, part.like):
+            terms.append(_Term(weight / len(part.like), picture, calibration.describe(picture[None])))
     return terms
-
-
-def _judge(term: _Term, cosines: np.ndarray, evidence: np.ndarray, matrix: Matrix, allowed: np.ndarray) -> _Verdict:
-    above = evidence[(evidence > 0) & allowed]
-    threshold = match_threshold(above, int(np.count_nonzero(allowed)), term.phrase)
-    if term.picture is None and not term.phrase.sentence:
-        return _Verdict(evidence, reviewed_matches(matrix, evidence, threshold, allowed))
-    matches = evidence > threshold
-    if term.picture is not None:
-        # Similarity to the picture alone confuses subject with style, so the model's description of it counts too.
-        evidence = (evidence + likeness(cosines)) / 2
-        matches |= evidence > 0
-    return _Verdict(evidence, matches & allowed)
 
 
 def _scores(
     terms: list[_Term],
-    cosines: list[np.ndarray],
+    cosines: np.ndarray,
     rows: np.ndarray,
     unrounded: Callable[[np.ndarray], np.ndarray] | None,
 ) -> np.ndarray:
@@ -163,10 +153,3 @@ def _scores(
         best = np.argpartition(scores, -count)[-count:]
         scores[best] = unrounded(rows[best]) @ wanted / length
     return scores
-
-
-def _blend(terms: list[_Term], verdicts: list[_Verdict], rows: np.ndarray) -> np.ndarray:
-    merit = np.zeros(len(rows), np.float32)
-    for term, verdict in zip(terms, verdicts, strict=True):
-        merit += np.float32(term.weight * _ENOUGH) * np.tanh(verdict.evidence[rows] / _ENOUGH)
-    return merit

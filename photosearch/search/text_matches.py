@@ -13,15 +13,13 @@ from photosearch.catalog.snapshot import Snapshot
 from photosearch.query.parsed import Query
 from photosearch.relevance.calibration import Calibration, Phrase
 from photosearch.search.picture_matches import Ranked
-from photosearch.search.signals import AFTER, BEFORE, EXACT, Signal
+from photosearch.search.signals import AFTER, BEFORE, EXACT, HINTED, Signal
 from photosearch.user_text import fold
 
 _FILLER = {"a", "an", "the", "my", "our", "of", "in", "on", "at", "for", "from", "with", "and", "to"}
 _MOST_TERMS = 32
 _FEW_TERMS = 3  # in a query this short, some words may be written and the others seen: `ikea receipt`
 _COMMON = 2000  # a word that this many photos hold tells nothing alone
-_PLAUSIBLE, _SURE = 0.0, 4.0  # in logits of evidence
-_BONUS, _BONUS_SUBJECT = 8.0, 2.0  # in logits, for holding the words: a receipt need not say `receipt`
 _DOCUMENT = 40  # characters
 _SAMPLE = 100
 
@@ -62,18 +60,18 @@ class TextMatches:
         is_whole = np.isin(rows, self.whole)
         is_exact = is_whole if is_literal else np.isin(rows, self._holding([self._typed]))
         is_subject = phrase.is_subject
-        if self._is_seen(ranked, is_subject, calibration):
+        if self._is_seen(ranked, phrase, calibration):
             is_mention = self._is_screenshot(rows)  # the model mistakes a written word for the thing
             if is_subject and len(doubted := np.flatnonzero(is_whole & here.good & ~is_mention)):
                 is_mention[doubted] = self._is_gone_when_masked(rows[doubted], phrase, calibration)
             counts = is_whole & (~here.good | is_mention)
             logits = AFTER + EXACT * is_exact
         else:
-            evidence = calibration.evidence(here.scores, self._snapshot.matrix.background[rows])
-            is_plausible = here.good | (evidence > _PLAUSIBLE)
+            evidence = calibration.evidence(self._snapshot.matrix.take(rows), phrase)
+            is_plausible = here.good | (evidence > calibration.parameters.exclusion)
             is_first = (is_exact | (is_whole & is_plausible)) & (not is_subject)
             held = np.where(is_whole, 1, _share_held(rows, self._parts))
-            bonus = (_BONUS_SUBJECT if is_subject else _BONUS) * held**2
+            bonus = HINTED * held**2 * (1 / 2 if is_subject else 2)  # a receipt need not say `receipt`
             logits = np.select([is_first, is_plausible], [BEFORE + EXACT * is_exact, bonus], AFTER + EXACT * is_exact)
             counts = is_plausible | is_whole
         for thing in self._query.excluded:
@@ -84,14 +82,13 @@ class TextMatches:
         now, owners = self._snapshot, self._snapshot.rows["photo"]
         masked = now.remembered("masked rows", lambda: np.flatnonzero(now.rows["masked"] & now.current))
         masked = masked[np.isin(owners[masked], owners[rows])]
-        matrix = now.matrix.take(masked)
-        (evidence,) = calibration.evidence(matrix.cosines(phrase.vector[None]), matrix.background)
-        return np.isin(owners[rows], owners[masked[evidence <= _PLAUSIBLE]])
+        evidence = calibration.evidence(now.matrix.take(masked), phrase)
+        return np.isin(owners[rows], owners[masked[evidence <= calibration.parameters.match]])
 
     def _is_screenshot(self, rows: np.ndarray) -> np.ndarray:
         return self._snapshot.photos["kinds"][self._snapshot.rows["photo"][rows]] & kind_bit("screenshot") != 0
 
-    def _is_seen(self, ranked: Ranked, is_subject: bool, calibration: Calibration) -> bool:
+    def _is_seen(self, ranked: Ranked, phrase: Phrase, calibration: Calibration) -> bool:
         """Whether the query is about a subject that photos here show, documents aside."""
         best = np.flatnonzero(ranked.good)
         if len(best) > _SAMPLE:
@@ -101,8 +98,8 @@ class TextMatches:
         best = best[~is_document & ~self._is_screenshot(ranked.rows[best])]
         if not len(best):
             return False
-        evidence = calibration.evidence(ranked.scores[best], self._snapshot.matrix.background[ranked.rows[best]])
-        return is_subject or bool(evidence.max() >= _SURE)
+        photos = self._snapshot.matrix.take(np.sort(ranked.rows[best]))
+        return phrase.is_subject or bool(calibration.evidence(photos, phrase).max() > 0)
 
     def _holding(self, phrases: Sequence[str], limit: int = -1) -> np.ndarray:
         """The first row of each result that holds the words, sorted; none if there are `limit` or more."""

@@ -8,10 +8,12 @@ from photosearch.errors import PhotosearchError
 from photosearch.model.encoders import TextEncoder
 from photosearch.model.vectors import unit
 from photosearch.relevance.calibration import softmax
-from photosearch.relevance.vocabulary import Label
+from photosearch.relevance.vocabulary import filled
 from photosearch.user_text import fold
 
 MAX_LABELS = 2000
+# Averaged for each label. They allow for snapshots, which seldom show one thing clearly.
+_TEMPLATES = ("{}", "a bad photo of a {}.", "a {} and other things", "something on a {}", "{}s")
 
 
 def distinct_labels(labels: Sequence[str]) -> list[str]:
@@ -27,5 +29,5 @@ def distinct_labels(labels: Sequence[str]) -> list[str]:
 
 def probabilities(encoder: TextEncoder, scale: float, pictures: np.ndarray, labels: Sequence[str]) -> np.ndarray:
     """Pictures x labels; each row sums to 1."""
-    texts = unit(np.array([encoder.encode(Label(label).texts).mean(axis=0) for label in labels]))
+    texts = unit(np.array([encoder.encode(filled(_TEMPLATES, label)).mean(axis=0) for label in labels]))
     return softmax(scale * (pictures @ texts.T).astype(np.float64))

@@ -92,7 +92,7 @@ def learned_from(
     if recipe.label:
         (on_text,) = _rest_on_text(calibration, [recipe.label])
     else:
-        (on_text,) = _near_text(calibration, calibration.describe(positives)[None])
+        (on_text,) = _near_text(calibration.words.topic(concept.rules.tags.vectors) @ calibration.words.topics.T)
     return Learned(recipe.tag, concept.to_bytes(), on_text)
 
 
@@ -100,11 +100,11 @@ def _rest_on_text(calibration: Calibration, labels: Sequence[Label]) -> list[boo
     """Whether each label may be judged by written text. A user's label follows the nearest default label."""
     groups = {label.group for label in default_vocabulary()}
     others = [label for label in labels if label.group not in groups]
-    near = dict(zip(others, _near_text(calibration, calibration.embed(others)), strict=True))
+    near = dict(zip(others, _near_text(calibration.words.relatedness(calibration.embed(others))), strict=True))
     return [near.get(label, is_writing(label)) for label in labels]
 
 
-def _near_text(calibration: Calibration, vectors: np.ndarray) -> list[bool]:
+def _near_text(relatedness: np.ndarray) -> list[bool]:
     defaults = default_vocabulary()  # the background starts with these
-    nearest = calibration.relatedness(vectors)[:, : len(defaults)].argmax(axis=1)
+    nearest = relatedness[:, : len(defaults)].argmax(axis=1)
     return [is_writing(defaults[index]) for index in nearest]

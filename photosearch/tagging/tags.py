@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 AnyPhoto = Photo | str | os.PathLike[str]
 
 
+def _no_such_tag(name: str) -> PhotosearchError:
+    return PhotosearchError(f"There is no tag {name!r}. `photosearch tags` lists them.")
+
+
 class Tags:
     """`Library.tags`. Photos are given as paths or as `Photo` records. Names match whatever their case and accents."""
 
@@ -50,6 +54,17 @@ class Tags:
     def said(self, name: str) -> int:
         """How many photos the user put this tag on."""
         return tags.count_said(self._db, tags.find(self._db, name))
+
+    def review(self, name: str) -> tuple[dict[int, float], tuple[int, ...]]:
+        """The model's guesses as photo ids with confidences, the least certain first; and the ids that the user tagged.
+
+        A keyword in a file counts as the user's.
+        """
+        with self._db.reading():
+            if self._spelling(name) is None:
+                raise _no_such_tag(name)
+            rows = tags.by_confidence(self._db, tags.find(self._db, name))
+        return {id: sure for id, is_auto, sure in rows if is_auto}, tuple(id for id, is_auto, _ in rows if not is_auto)
 
     def define(self, *names: str, prompts: Sequence[str] = ()) -> int:
         """Makes or redefines zero-shot tags. `{}` in a prompt stands for the name. Returns how many photos have one."""
@@ -191,7 +206,7 @@ class Tags:
 
     def _existing(self, name: str) -> int:
         if (spelling := self._spelling(name)) is None:
-            raise PhotosearchError(f"There is no tag {name!r}. `photosearch tags` lists them.")
+            raise _no_such_tag(name)
         return tags.find_or_add(self._db, spelling)
 
     def _spelling(self, name: str) -> str | None:

@@ -100,7 +100,7 @@ def test_shipped_words_are_not_learned(unlearned, home, pictures, tiny_model, tm
 def test_photos_come_before_a_large_vocabulary_of_the_users(library, unlearned, home, pictures, tmp_path):
     photo(tmp_path / "first" / "a.jpg", seed=9)
     library.index(tmp_path / "first")
-    (home / "vocabulary.toml").write_text(f"[groups.mine]\nlabels = {[f'thing {number}' for number in range(40)]}\n")
+    (home / "vocabulary.toml").write_text(f"[groups.mine]\nlabels = {[f'thing {number}' for number in range(80)]}\n")
     index(home, pictures, onlooker := Onlooker(lambda: library.status().photos))
     assert onlooker.seen == [31]
 

@@ -6,8 +6,9 @@ import pytest
 
 from photosearch.model.vectors import unit
 from photosearch.records import Reporter
-from photosearch.relevance.background import WordVectors
+from photosearch.relevance.background import WordVectors, entries, signature
 from photosearch.relevance.calibration import Calibration
+from photosearch.relevance.parameters import FITTED
 from photosearch.relevance.vocabulary import Label
 
 
@@ -29,7 +30,7 @@ def test_words_are_embedded_once_with_progress_and_a_query_then_costs_one_prompt
     assert first.calibration.version
     assert not first.texts
     vectors = first.calibration.embed([Label("red")])
-    assert first.reports[-1][0] == first.reports[-1][1] < 4000
+    assert first.reports[-1][0] == first.reports[-1][1] < 5000
 
     second = Counting(world, tmp_path)
     assert np.array_equal(second.calibration.embed([Label("red")]), vectors)
@@ -37,10 +38,14 @@ def test_words_are_embedded_once_with_progress_and_a_query_then_costs_one_prompt
     assert second.texts == ["blue"]
 
 
-def test_the_version_and_the_name_of_the_cached_words_do_not_change_by_accident(world):
+def test_the_name_of_the_cached_words_does_not_change_by_accident():
     why = "Every user will embed the background words again. Even a comment in the two word files causes this."
-    assert world.calibration.version == "1-27637dac287fdb38031a", why
-    assert (world.model.folder / "relevance/bank-27637dac287fdb38031a.npy").exists(), why
+    assert signature() == "28cb7904bc9566647295", why
+
+
+def test_other_parameters_make_another_version_so_that_libraries_are_tagged_again(world):
+    other = Calibration(world.model, lambda: world.text, parameters=replace(FITTED, need=FITTED.need + 1))
+    assert other.version != world.calibration.version
 
 
 @pytest.mark.parametrize("kept", [0, 500])
@@ -64,13 +69,16 @@ def test_a_background_depends_on_its_own_vector_alone(world):
     assert world.calibration.background(world.vectors[:0]).shape == (0, 1)
 
 
-def test_a_translation_is_as_distinct_as_the_word_that_it_translates(world):
-    axes = np.eye(80, dtype=np.float32)
-    # Six synonyms, and many unrelated words that all have a little of what foreign words share.
-    topics = unit(np.concatenate([axes[0] + 0.4 * axes[2:8], axes[8:] + 0.4 * axes[1]]))
-    said = {"horse": topics[0], "Pferd": unit(topics[0] + 0.8 * axes[1]), "xqzvk": axes[1]}
-    encoder = SimpleNamespace(encode=lambda texts: [said[text] for text in texts])
-    calibration = Calibration(world.model, lambda: encoder)
-    calibration._words = WordVectors(topics, topics, topics, 0 * axes[0])
-    horse, translation, gibberish = calibration.phrases(list(said))
-    assert translation.distinct == pytest.approx(horse.distinct) and horse.distinct > 0 > gibberish.distinct
+def test_a_translation_is_read_as_the_word_that_it_translates_but_a_longer_text_keeps_its_detail(world):
+    random, count = np.random.default_rng(0), len(entries())
+    common, foreign = np.eye(200, dtype=np.float32)[:2]
+    topics = unit(np.pad(random.standard_normal((count, 198), np.float32), [(0, 0), (2, 0)]))
+    bare, vectors = unit(common + topics), unit(2 * common + topics)
+    said = {"Pferd": unit(bare[0] + foreign), "white horse": unit(bare[0] + 0.8 * topics[1]), "xqzvk": foreign}
+    encoder = SimpleNamespace(encode=lambda texts: np.array([said[text] for text in texts]))
+    calibration = Calibration(world.model, lambda: encoder, words=WordVectors.of(bare, vectors, 0.03))
+    translation, detailed, gibberish = calibration.phrases(list(said))
+    assert translation.is_subject and translation.detector == pytest.approx(vectors[0], abs=0.01)
+    assert np.array_equal(translation.vector, said["Pferd"])
+    assert detailed.detector @ topics[1] > 0.2
+    assert not gibberish.is_subject and gibberish.distinct < translation.distinct

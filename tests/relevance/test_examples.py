@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from samples import COLOURS
 
 from photosearch.errors import PhotosearchError
 from photosearch.model.vectors import unit
+from photosearch.relevance.background import among
 from photosearch.relevance.examples import LearnedTag, learn
 from photosearch.relevance.vocabulary import Label
 
@@ -35,6 +37,22 @@ def test_a_taught_tag_finds_the_rest_of_its_subject(world, examples, sample):
 
 def test_counter_examples_tell_my_red_thing_from_another(world, two_kinds_of_red):
     assert tagged(world, [0, 1], [4], vectors=two_kinds_of_red) == [0, 1, 2, 3]
+
+
+@pytest.fixture
+def crowd(world):
+    """300 red things that no word tells apart, of which rows 0..5 are one individual; then the other colours."""
+    random, reds = np.random.default_rng(0), world.vectors[world.of("red")]
+    spanned = np.linalg.svd(world.calibration.words.vectors[among(tuple(COLOURS))])[2]
+    details = unit(random.standard_normal((300, len(spanned) - 7), np.float32)) @ spanned[7:]
+    details[:6] = unit(details[0] + 0.3 * details[6:12])
+    return np.vstack([unit(reds[np.arange(300) % 8] + 1.6 * details), np.tile(world.vectors[8:], (8, 1))])
+
+
+def test_examples_of_one_individual_find_it_and_varied_examples_find_the_kind(world, crowd):
+    individual, kind = (set(tagged(world, rows, vectors=crowd)) for rows in ([0, 1, 2], [20, 21, 22, 23, 24]))
+    assert set(range(6)) <= individual and len(individual) < 30
+    assert kind <= set(range(300)) and len(kind) > 250
 
 
 def test_a_removed_tag_also_leaves_similar_photos_and_stays_on_the_rest(world, two_kinds_of_red):

@@ -61,5 +61,5 @@ def test_of_two_look_alikes_only_the_better_is_given():
 
 @pytest.mark.parametrize("nudges", [0, 100])
 def test_a_hint_of_a_person_rules_out_a_primate_tag_even_after_corrections(nudges):
-    found = passing([[1, 1, 0], [1, 1, 0.3]], [NO_GROUP, NO_GROUP], [True, False], nudges)
+    found = passing([[1, 1, 0], [1, 1, 0.5]], [NO_GROUP, NO_GROUP], [True, False], nudges)
     assert found == [[True, True], [False, True]]

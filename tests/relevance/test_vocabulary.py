@@ -3,7 +3,7 @@ import re
 import pytest
 
 from photosearch.errors import PhotosearchError
-from photosearch.relevance.background import PRIMATES, entries
+from photosearch.relevance.background import BACKDROPS, PRIMATES, among, entries
 from photosearch.relevance.labels import RIVAL_GROUPS
 from photosearch.relevance.vocabulary import (
     DEFAULT_FILE,
@@ -21,17 +21,11 @@ def load(home, text, encoding="utf-8"):
     return {label.name: label for label in load_vocabulary(home)}
 
 
-def test_the_default_has_hundreds_of_distinct_labels_with_several_prompts(home):
+def test_the_default_has_hundreds_of_distinct_labels(home):
     labels = load_vocabulary(home)
     assert len({label.name for label in labels}) == len(labels) > 400
-    assert all(len(label.prompts) > 2 for label in labels)
     assert {label.group for label in labels} >= set(RIVAL_GROUPS)
     assert sum(map(is_common, labels)) == len(read_toml(DEFAULT_FILE)["common"])
-
-
-def test_the_group_settles_an_ambiguous_word():
-    crane = next(label for label in default_vocabulary() if label.name == "crane")
-    assert any(prompt.endswith("a type of bird.") for prompt in crane.prompts)
 
 
 def test_no_default_label_is_a_primate_or_a_guess_about_a_person():
@@ -40,8 +34,9 @@ def test_no_default_label_is_a_primate_or_a_guess_about_a_person():
     assert not words & unwanted
 
 
-def test_each_background_entry_starts_with_its_bare_words():
-    assert all(entry.texts[0] in text for entry in entries() for text in entry.texts)
+def test_the_background_starts_with_the_default_labels_and_holds_each_backdrop_once():
+    assert entries()[: len(default_vocabulary())] == default_vocabulary()
+    assert among(BACKDROPS).sum() == len(BACKDROPS)
 
 
 def test_a_users_file_extends_redefines_and_removes(home):
@@ -51,7 +46,7 @@ def test_a_users_file_extends_redefines_and_removes(home):
         '[groups."菜"]\r\nprompts = ["{}, on a {plate}"]\r\nlabels = ["饺子"]\r\n',
         "utf-8-sig",
     )
-    assert "a photo of a ferret, a type of animal." in labels["ferret"].prompts
+    assert labels["ferret"] == Label("ferret", "animal", ("ferret",))
     assert labels["Dog"].prompts[0] == "beagle"
     assert labels["饺子"] == Label("饺子", "菜", ("饺子, on a {plate}",))
     assert "cat" in labels
@@ -84,12 +79,6 @@ def test_a_users_file_can_replace_the_default(home, text, names):
 def test_a_mistake_is_named_by_its_key(home, text, named):
     with pytest.raises(PhotosearchError, match=re.escape(named)):
         load(home, text)
-
-
-def test_short_prompts_get_templates_and_sentences_stay_as_they_are():
-    assert "a bad photo of a 猫." in Label("猫").texts
-    assert "a bad photo of a tabby cat." in Label("Momo", "", ("tabby cat",)).texts
-    assert Label("Momo", "", ("a grey cat on a sofa",)).texts == ("a grey cat on a sofa",)
 
 
 @pytest.mark.parametrize(("text", "words"), [("hot dog", 2), ("生日蛋糕", 2), ("一只狗在 Paris", 3), ("", 0)])

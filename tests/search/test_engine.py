@@ -6,14 +6,18 @@ import time
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import pytest
+from click.testing import CliRunner
 from samples import photo
 
 from photosearch import Library, PhotosearchError
 from photosearch.catalog import snapshot
+from photosearch.cli.search import search
 from photosearch.errors import QueryError
 from photosearch.records import Count, Request
-from photosearch.search import ordering
+from photosearch.relevance.cutoff import margins
+from photosearch.search import ordering, picture_matches
 from photosearch.search.picture_matches import rank
 
 TOKYO, MUNICH, SEATTLE = (35.68, 139.69), (48.14, 11.58), (47.61, -122.33)
@@ -93,19 +97,39 @@ def test_case_does_not_matter(travels):
 def test_weak_matches_follow_the_good_ones_in_either_order(travels):
     ranking = travels.rank("red", limit=3, weak=True)
     assert (len(ranking.ids), ranking.good, ranking.total) == (3, 2, 4)
-    assert list(ranking.scores) == sorted(ranking.scores, reverse=True)
+    assert min(ranking.scores[:2]) > ranking.scores[2]
     assert names(travels, "red", weak=True, sort="date") == "munich tokyo seattle screenshot"
 
 
 def test_a_weak_photo_with_a_higher_score_comes_first_unless_sorted_by_match(travels, monkeypatch):
     def doubting_the_best(*arguments):
         ranked = rank(*arguments)
-        return replace(ranked, good=ranked.good & (ranked.scores < ranked.scores.max()))
+        return replace(ranked, good=ranked.good & (ranked.merit < ranked.merit.max()))
 
     best, second, *rest = travels.rank("red", weak=True).ids
     monkeypatch.setattr(ordering, "rank", doubting_the_best)
     assert list(travels.rank("red", weak=True).ids) == [best, second, *rest]
     assert list(travels.rank("red", weak=True, sort="match").ids) == [second, best, *rest]
+
+
+def test_photos_that_nearly_pass_are_counted_and_the_hint_shows_just_those(travels, monkeypatch):
+    monkeypatch.setenv("PHOTOSEARCH_HOME", str(travels.home))
+
+    def doubting_the_worst(evidence, allowed, phrase, fitted):
+        passed = margins(evidence, allowed, phrase, fitted)
+        passed[np.where(allowed, evidence, np.inf).argmin()] = -0.5
+        return passed
+
+    monkeypatch.setattr(picture_matches, "margins", doubting_the_worst)
+    ranking = travels.rank("red")
+    assert (len(ranking.ids), ranking.total, ranking.nearly) == (2, 2, 1)
+    assert (
+        "1 more nearly passed the cut-off; to see that far, add --weak -n 3"
+        in CliRunner().invoke(search, ["red"]).stderr
+    )
+    *good, near = travels.rank("red", 3, weak=True).ids
+    monkeypatch.setattr(picture_matches, "margins", margins)
+    assert good == list(ranking.ids) and near == travels.rank("red", weak=True).ids[-1]
 
 
 def test_the_filter_that_leaves_nothing_is_named(travels):

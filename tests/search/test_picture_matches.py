@@ -6,6 +6,7 @@ from colour_world import world_of
 
 from photosearch.model.vectors import unit
 from photosearch.query.parsed import Part, Query
+from photosearch.relevance.parameters import FITTED
 from photosearch.search.picture_matches import Embedded, rank
 
 RED = Path("red.jpg")
@@ -58,9 +59,9 @@ def test_weak_goes_on_past_the_cut_off_and_marks_where_it_was(world):
     assert result.rows[result.good].tolist() == world.of("red")[2:]
 
 
-def test_plain_words_are_ordered_by_the_cosine_that_is_shown(world):
+def test_the_score_is_the_cosine_and_a_photo_that_scores_high_on_everything_is_moved_down(world):
     result = ranked(world, Part("red"), weak=True)
-    assert np.array_equal(result.merit, result.scores)
+    assert np.allclose(result.merit, result.scores - FITTED.order_bar * world.matrix.background[:, 0])
     assert np.allclose(result.scores, world.vectors @ world.calibration.phrases(["red"])[0].vector, atol=0.01)
 
 

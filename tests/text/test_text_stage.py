@@ -9,10 +9,10 @@ from pages import page
 from photosearch.catalog import texts, vectors
 from photosearch.errors import BrokenInstall
 from photosearch.indexing.stages import TextStage, text_jobs
+from photosearch.indexing.stages.text_gate import TextGate
 from photosearch.indexing.workers import Crashed, Worker
 from photosearch.records import Reporter
 from photosearch.relevance.space import Spaces
-from photosearch.relevance.text_gate import TextGate
 
 
 @pytest.fixture

@@ -57,7 +57,7 @@ class TextStage(Stage):
 
     def _worth_reading(self, context: Context, space: Space, due: Sequence[int]) -> list[int]:
         """Picks the screenshots, and the photos whose vectors suggest text. The others are marked as done."""
-        from photosearch.relevance.text_gate import TextGate
+        from photosearch.indexing.stages.text_gate import TextGate
 
         db, gate, ids = context.db, TextGate(space), []
         space.release_text_encoder()
