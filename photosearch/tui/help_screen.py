@@ -18,6 +18,7 @@ from photosearch.tui.people.review import ReviewScreen
 from photosearch.tui.people.screen import PeopleScreen
 from photosearch.tui.people.wall import FaceWall
 from photosearch.tui.photo_screen import PhotoScreen
+from photosearch.tui.tag_review_screen import TagReviewScreen
 from photosearch.tui.widgets.base import BaseScreen, described_bindings
 from photosearch.tui.widgets.bottom_bars import KeyBar
 
@@ -60,6 +61,7 @@ class HelpScreen(BaseScreen):
             yield _table("In the grid", [*_MOVES, *self._keys(PhotoGrid)])
             yield _table("With a photo or a selection", self._keys(PhotoScreen))
             yield _table("The library", self._keys(BrowserScreen, type(self.app)))
+            yield _table("While reviewing a tag", self._keys(TagReviewScreen))
             yield _table("On the People screen", self._keys(FaceWall, PeopleScreen))
             yield _table("While naming groups", [*_NAMING, *self._keys(NamingPrompt)])
             yield _table("While reviewing a person", self._keys(ReviewScreen))

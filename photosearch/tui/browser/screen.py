@@ -24,7 +24,7 @@ from photosearch.tui.grid.listing import Listing, search
 from photosearch.tui.grid.widget import PhotoGrid
 from photosearch.tui.photo_screen import PhotoScreen
 from photosearch.tui.session import EXPECTED_ERRORS, Session, in_thread
-from photosearch.tui.widgets.text_input import NameIndex, complete_folder, complete_query
+from photosearch.tui.widgets.text_input import NameIndex, complete_folder, complete_name, complete_query
 from photosearch.user_text import counted, printable
 
 _ROOM_FOR_SIDEBAR = 110  # columns
@@ -54,6 +54,7 @@ class BrowserScreen(PhotoScreen):
         Binding("b", "sidebar", "Sidebar", tooltip="Show or hide the sidebar"),
         Binding("w", "save", "Save the search", show=False, tooltip="Save the search under a name"),
         Binding("p", "people", "People", tooltip="Show the people, and name them"),
+        Binding("r", "review", "Review a tag", show=False, tooltip="Say yes or no to the model's guesses for a tag"),
         Binding("d", "duplicates", "Duplicates", show=False, tooltip="Show duplicates, side by side"),
         Binding("i", "index", "Index a folder", show=False, tooltip="Index a folder, new or known"),
         Binding("escape", "escape", show=False),
@@ -225,6 +226,8 @@ class BrowserScreen(PhotoScreen):
         self._offers_people &= not self.grid.shows_cursor
         if self._offers_people:
             summary += Content.styled("   Find people by face: enter, then p", "$text-accent")
+        elif len(listing.ranking.tags) == 1:
+            summary += Content.styled(f"   Review it: {'' if self.grid.has_focus else 'enter, then '}r", "$text-accent")
         detail = photo and join_with_dots(format_date(photo.taken_at), photo.place, short_path(photo.path))
         self.status.show(summary, detail if detail and self.grid.shows_cursor else "")
 
@@ -280,6 +283,17 @@ class BrowserScreen(PhotoScreen):
         from photosearch.tui.people.screen import PeopleScreen
 
         await self.app.push_screen(PeopleScreen(self.session))
+
+    def action_review(self) -> None:
+        from photosearch.tui.tag_review_screen import TagReviewScreen
+
+        def review(tag: str) -> None:
+            self.app.push_screen(TagReviewScreen(self.session, tag))
+
+        if len(searched := self.grid.listing.ranking.tags) == 1:
+            review(searched[0])
+        else:
+            self.prompt.ask("Review the tag", review, complete=complete_name(self.all_tags))
 
     async def action_duplicates(self) -> None:
         from photosearch.tui.duplicates_screen import DuplicatesScreen

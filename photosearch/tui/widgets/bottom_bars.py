@@ -14,7 +14,13 @@ from photosearch.user_text import printable
 _MESSAGE_SECONDS = 6
 _ERROR_SECONDS = 20
 _BAR = 10
-_FIRST = ("app.pop_screen", "submit", "screen.view")  # the actions whose keys are shown first
+_FIRST = (
+    "app.pop_screen",
+    "submit",
+    "screen.view",
+    "answer(True)",
+    "answer(False)",
+)  # the actions whose keys are shown first
 _LAST = ("help", "quit")
 _DROP_ORDER = (
     "sort",
