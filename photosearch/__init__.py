@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from photosearch.library import Library
 
 __all__ = ["Library", "PhotosearchError"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 telemetry.switch_off()
 
