@@ -14,6 +14,7 @@ import numpy as np
 from photosearch.settings import usable_cores
 
 _PIECE = 16384  # rows
+_FEW_QUERIES = 4  # the kernel for many costs as much for 2 as for 16, and without VNNI three times as much as for one
 _MOST_THREADS = 4  # more would only wait for memory
 
 
@@ -47,7 +48,7 @@ class Matrix:
     def cosines(self, queries: np.ndarray) -> np.ndarray:
         """queries x rows dot products, right to about 0.001. One pass over the memory, however many queries."""
         codes, scales = pack(queries)
-        packed = numkong.dots_pack(codes) if len(codes) > 1 else None  # it costs the same for up to 16 queries
+        packed = numkong.dots_pack(codes) if len(codes) > _FEW_QUERIES else None
         out = np.empty((len(queries), len(self)), np.float32)
 
         def scan(start: int, piece: np.ndarray) -> None:

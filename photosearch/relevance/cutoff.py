@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from photosearch.relevance.calibration import Phrase, softmax
+from photosearch.relevance.calibration import Phrase
 from photosearch.relevance.parameters import Parameters
 
 NEAR = 1.0  # a photo that fails by less than this has nearly passed
@@ -22,10 +22,11 @@ class Hits(NamedTuple):
     @classmethod
     def among(cls, evidence: np.ndarray, fitted: Parameters) -> "Hits":
         peak = float(evidence.max())
-        total = float(np.exp(evidence - np.float32(peak)).sum())
+        weights = np.exp((evidence - np.float32(peak)) / np.float32(fitted.softness))
+        total = float((weights**fitted.softness).sum())
         # The logarithm of how many times rarer the hits are than one in `_LARGE`.
         rarity = max(float(np.log(len(evidence) / total / _LARGE)), 0)
-        level = float(softmax(evidence / np.float32(fitted.softness)) @ evidence)
+        level = float(weights @ evidence / weights.sum())
         level = peak + (level - peak) * float(np.exp(-rarity))  # rare hits would be drowned by all the other photos
         return cls(level, float(evidence.std()), peak + float(np.log(total / len(evidence))) + rarity, peak)
 
