@@ -68,15 +68,17 @@ class Lesson:
 
     def __init__(self, calibration: Calibration, examples: np.ndarray, sample: np.ndarray) -> None:
         self.description = calibration.describe(examples)
-        own, theirs = (
+        own, theirs, probes = (
             over_bar(photos @ self.description, calibration.background(photos), calibration.scale)
-            for photos in (examples, sample)
+            for photos in (examples, sample, calibration.probes)
         )
         # The library's other photos of this kind are counter-examples: what they share with the examples counts less.
-        is_kin = theirs > own.mean() / 2 + 1
+        least = own.mean() / 2 + 1
+        is_kin = theirs > least
         kin = sample[is_kin & ((sample @ examples.T).max(axis=1) < 1 - 1e-3)]
         self.kin = kin[np.argsort(kin @ examples.mean(axis=0))[:_MOST_OF_A_KIND]]
-        self.likeness = Likeness(np.vstack([calibration.probes, sample[~is_kin], self.kin]), calibration.parameters)
+        strangers = calibration.probes[probes <= max(least, probes.min())]
+        self.likeness = Likeness(np.vstack([strangers, sample[~is_kin], self.kin]), calibration.parameters)
         directions = self.likeness.directions(examples)
         self.direction = directions.mean(axis=0)
         # How like each other the examples are: about 0.15 for a kind of thing, and 0.7 for one individual.

@@ -12,7 +12,8 @@ class Likeness:
         self.centre = sample.mean(axis=0)
         spread = sample - self.centre
         self._covariance = spread.T @ spread / len(sample)
-        ridge = fitted.whitening_ridge * self._covariance.diagonal().mean()
+        # A few photos vary in only as many directions, and say little about how photos vary in general.
+        ridge = fitted.whitening_ridge * np.trace(self._covariance) / min(sample.shape)
         self._covariance[np.diag_indices_from(self._covariance)] += ridge + np.finfo(np.float32).eps
 
     def directions(self, examples: np.ndarray) -> np.ndarray:
