@@ -23,7 +23,7 @@ from sklearn.linear_model import LogisticRegression
 
 from photosearch.relevance import parameters
 from photosearch.relevance.calibration import over_bar
-from photosearch.relevance.cutoff import Hits, flatness, gate_margin, match_threshold
+from photosearch.relevance.cutoff import Hits, gate_margin, match_threshold
 from photosearch.relevance.examples import Lesson
 from photosearch.relevance.parameters import Parameters
 from photosearch.relevance.vocabulary import default_vocabulary, is_common
@@ -189,7 +189,8 @@ class Fit:
 
     def gate(self) -> None:
         def columns(phrases: Sequence, hits: Sequence[Hits]) -> tuple:
-            presence = [[each.presence - max(flatness(each, self.judge.parameters), 0)] for each in hits]
+            bare = replace(self.judge.parameters, gate=0, gate_per_word=0, gate_distinct=0)
+            presence = [[gate_margin(*pair, bare)] for pair in zip(hits, phrases, strict=True)]
             return np.array(presence), column(phrases, "extra_words"), column(phrases, "distinct")
 
         data, rows = self.data, Rows("presence", "gate_per_word", "gate_distinct")
@@ -255,11 +256,10 @@ class Fit:
         for a, b in pairs:
             wanted, unwanted = judge.phrases([a, b])
             own = np.maximum(judge.evidence(matrix, wanted) + judge.parameters.need, 0)
-            columns = (
-                judge.evidence(matrix, unwanted) + unwanted.need - judge.tag_need(unwanted),
-                own * judge.kinship(wanted.detector, unwanted.detector),
-            )
-            rows.add(columns, self.data.boxes[b] > 0, fold_of[a], where=judge.search(self.english.photos, a).good)
+            logits = judge.evidence(matrix, unwanted) + unwanted.need - judge.parameters.tag_generic * unwanted.generic
+            columns = logits, own * judge.confusion(wanted.detector, unwanted.detector)
+            is_there, is_match = self.data.boxes[b] > 0, judge.search(self.english.photos, a).good
+            rows.add(columns, is_there, fold_of[a], where=is_match)
         self.regress(rows, constant="exclusion")
 
     def _lessons(self) -> Rows:

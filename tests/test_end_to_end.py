@@ -13,8 +13,12 @@ import skimage.data
 from PIL import Image, ImageDraw, ImageFont
 from samples import run
 
+from photosearch import Library
 from photosearch.model.store import load_model
-from photosearch.relevance.background import entries, shipped_file
+from photosearch.model.vectors import unit
+from photosearch.relevance.background import _TEMPLATES, entries, shipped_file
+from photosearch.relevance.colours import SharedColour
+from photosearch.relevance.vocabulary import filled
 from photosearch.settings import DEFAULT_MODEL
 
 SUBJECTS = {
@@ -79,6 +83,16 @@ def test_talk_beside_a_name_is_left_out_but_a_subject_is_not(folder):
     assert found("chelsea", "with", "a", "trombone") == []
 
 
+def test_a_taught_tag_goes_by_colour_for_an_animal_but_never_for_a_person(real, monkeypatch):
+    subjects = []
+    monkeypatch.setattr(SharedColour, "of", lambda _, subject, *photos: subjects.append(subject) or SharedColour.none())
+    with Library.open(real[1]) as library:
+        for name in ("astronaut.png", "chelsea.png"):
+            library.tags.teach("mine", [real[0] / name])
+            library.tags.drop("mine")
+    assert len(subjects) == 1 and "cat" in subjects[0]
+
+
 def test_photos_are_tagged_and_their_text_is_read(folder):
     assert found("tag:cat") == ["chelsea.png"]
     assert found("text:sunflower2041") == ["note.png"]
@@ -133,9 +147,9 @@ def test_the_shipped_word_vectors_are_those_of_the_model(reference):
     bare, averaged = np.split(np.load(shipped_file(model)).astype(np.float32), 2)
     assert len(bare) == len(entries())
     for row in np.linspace(0, len(bare) - 1, 9, dtype=int):
-        prompts = text.encode(entries()[row].texts)
+        prompts = text.encode(filled(("{}", *_TEMPLATES), entries()[row].texts[0]))
         assert bare[row] == pytest.approx(prompts[0], abs=1e-3)
-        assert averaged[row] == pytest.approx(prompts.mean(0) / np.linalg.norm(prompts.mean(0)), abs=1e-3)
+        assert averaged[row] == pytest.approx(unit(prompts[1:].mean(0)), abs=1e-3)
 
 
 @pytest.mark.parametrize("limit", [{}, {"ONEDNN_MAX_CPU_ISA": "AVX2"}], ids=["this CPU", "no VNNI"])

@@ -34,7 +34,7 @@ _TEMPLATES = (
     "something on a {}",
     "someone next to a {}",
 )
-_SAMPLED = 16  # until it has, one word in this many stands in for the others
+_SAMPLED = 16  # until a model has embedded all the words, one in this many stands in for the others
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 

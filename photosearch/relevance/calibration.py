@@ -49,8 +49,7 @@ class Phrase:
     vector: np.ndarray  # the model's own; its cosine with a photo is the score that users see
     detector: np.ndarray  # the vector that best tells whether a photo shows it
     subject: np.ndarray  # a blend of the background words that are nearest to it
-    related: float  # its relatedness to the nearest of them
-    familiar: float  # from 0 to 1: whether it is short and means that word
+    familiar: float  # from 0 to 1: whether it is short, and means one of them
     extra_words: float  # how many it has beyond the first
     generic: float  # how much closer than a background word it is to what all texts share
     backdrop: float  # from 0 to 1: whether it means one of BACKDROPS, in any language
@@ -165,7 +164,7 @@ class Calibration:
         # The logarithm of the kurtosis, which is 3 for numbers that are spread by chance.
         distinct = np.log((related**4).mean(axis=1) / np.maximum((related**2).mean(axis=1), 1e-9) ** 2 / 3 + 1e-9)
         need = fitted.need + fitted.need_backdrop * backdrop
-        traits = np.column_stack([nearest, familiar, extra, generic, backdrop, distinct, need]).tolist()
+        traits = np.column_stack([familiar, extra, generic, backdrop, distinct, need]).tolist()
         return [
             Phrase(*arrays, *numbers) for *arrays, numbers in zip(vectors, detectors, subjects, traits, strict=True)
         ]
@@ -179,6 +178,10 @@ class Calibration:
     def kinship(self, a: np.ndarray, b: np.ndarray) -> float:
         """The relatedness of two detectors, from 0 to 1."""
         return max(float(self.words.topic(a) @ self.words.topic(b)), 0)
+
+    def confusion(self, a: np.ndarray, b: np.ndarray) -> float:
+        """How easily one is taken for the other: little if they are unrelated, and not at all if they are the same."""
+        return (kinship := self.kinship(a, b)) * (1 - kinship)
 
     def describe(self, pictures: np.ndarray) -> np.ndarray:
         """A blend of background words that says what these pictures have in common. It is not of unit length."""

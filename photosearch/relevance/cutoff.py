@@ -8,7 +8,8 @@ from photosearch.relevance.calibration import Phrase
 from photosearch.relevance.parameters import Parameters
 
 NEAR = 1.0  # a photo that fails by less than this has nearly passed
-_LARGE = 1000  # a lone match counts as one in at most this many photos, so that a large library does not hide it
+# A lone hit counts as one in so many photos: at least, since it may be chance, and at most, or large libraries hide it.
+_SMALL, _LARGE = 30, 1000
 
 
 class Hits(NamedTuple):
@@ -28,7 +29,9 @@ class Hits(NamedTuple):
         rarity = max(float(np.log(len(evidence) / total / _LARGE)), 0)
         level = float(weights @ evidence / weights.sum())
         level = peak + (level - peak) * float(np.exp(-rarity))  # rare hits would be drowned by all the other photos
-        return cls(level, float(evidence.std()), peak + float(np.log(total / len(evidence))) + rarity, peak)
+        return cls(
+            level, float(evidence.std()), peak + float(np.log(total / max(len(evidence), _SMALL))) + rarity, peak
+        )
 
 
 def flatness(hits: Hits, fitted: Parameters) -> float:
@@ -42,7 +45,7 @@ def flatness(hits: Hits, fitted: Parameters) -> float:
 def gate_margin(hits: Hits, phrase: Phrase, fitted: Parameters) -> float:
     """Above 0 if the subject is in the library at all."""
     gate = fitted.gate + fitted.gate_per_word * phrase.extra_words + fitted.gate_distinct * phrase.distinct
-    return hits.presence - gate - max(flatness(hits, fitted), 0)
+    return hits.presence - gate - max(flatness(hits, fitted), 0) * (1 - phrase.familiar)
 
 
 def match_threshold(hits: Hits, phrase: Phrase, fitted: Parameters) -> float:
@@ -57,13 +60,22 @@ def match_threshold(hits: Hits, phrase: Phrase, fitted: Parameters) -> float:
 def margins(evidence: np.ndarray, allowed: np.ndarray, phrase: Phrase, fitted: Parameters) -> np.ndarray:
     """By how much each photo matches (above 0) or fails. Only the allowed photos have a say in that."""
     hits = Hits.among(evidence[allowed], fitted)
-    gate, passed = gate_margin(hits, phrase, fitted), evidence - np.float32(match_threshold(hits, phrase, fitted))
-    return passed if gate > 0 else np.minimum(passed, np.float32(gate))
+    gate = gate_margin(hits, phrase, fitted)
+    # If the subject is not there, even the best photo fails by as much as the gate does.
+    return evidence - np.float32(match_threshold(hits, phrase, fitted) if gate > 0 else hits.peak - gate)
 
 
-def exclusion_margins(unwanted: np.ndarray, related: np.ndarray | float, fitted: Parameters) -> np.ndarray:
-    """Above 0 where a photo shows an excluded thing.
+def faint(fitted: Parameters) -> float:
+    """The evidence from which a photo may show a thing, if its name or its written words say so too."""
+    return fitted.match - 2 * NEAR
 
-    A plain dog is a little like a cat, so `related` is the evidence for what was asked for, times their kinship.
+
+def exclusion_margins(
+    logits: np.ndarray, phrase: Phrase, related: np.ndarray | float, fitted: Parameters
+) -> np.ndarray:
+    """Above 0 where a photo shows an excluded thing, however faintly. `logits` are those over the photo's bar.
+
+    A plain dog is a little like a cat, so `related` is the logits for what was asked for, times their `confusion`.
     """
-    return unwanted - np.float32(fitted.exclusion) - np.float32(fitted.exclusion_leak) * related
+    threshold = fitted.exclusion + fitted.tag_generic * phrase.generic
+    return logits - np.float32(threshold) - np.float32(fitted.exclusion_leak) * related

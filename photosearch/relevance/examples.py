@@ -1,8 +1,9 @@
 """Tags learned from the user's examples: taught from scratch, or a zero-shot tag with corrections."""
 
 import io
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from photosearch.errors import PhotosearchError
 from photosearch.relevance.background import entries
 from photosearch.relevance.calibration import Calibration, over_bar, sigmoid
 from photosearch.relevance.colours import SharedColour
+from photosearch.relevance.cutoff import NEAR
 from photosearch.relevance.labels import NO_GROUP, Detectors, Rules, confidence, guarded_rules, rules_for
 from photosearch.relevance.likeness import Likeness
 from photosearch.relevance.vocabulary import Label
@@ -50,17 +52,24 @@ class LearnedTag:
         return tagged[coloured > 0], np.minimum(confidences, confidence(coloured))[coloured > 0]
 
     def to_bytes(self) -> bytes:
-        rules, buffer = self.rules, io.BytesIO()
-        parts = [*vars(rules.tags).values(), *vars(rules.rivals).values(), *vars(self.colour).values()]
-        np.savez(buffer, *parts, rules.scale, rules.primates, rules.people, *[*vars(self).values()][2:])
+        np.savez(buffer := io.BytesIO(), **dict(_arrays(self)))  # type: ignore[arg-type]
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         with np.load(io.BytesIO(data)) as file:
-            parts = [*file.values()]
-        rules = Rules(parts[8], Detectors(*parts[:3]), Detectors(*parts[3:6]), parts[9], parts[10])
-        return cls(rules, SharedColour(*parts[6:8]), *parts[11:])
+            return _assembled(cls, file)
+
+
+def _arrays(record: Any, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    """The arrays in a dataclass and in those inside it, by names such as `rules.tags.vectors`."""
+    for name, value in vars(record).items():
+        yield from _arrays(value, f"{prefix}{name}.") if is_dataclass(value) else [(prefix + name, value)]
+
+
+def _assembled(kind: Any, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Any:
+    parts = ((each.type, prefix + each.name) for each in fields(kind))
+    return kind(*(_assembled(of, arrays, f"{name}.") if is_dataclass(of) else arrays[name] for of, name in parts))
 
 
 class Lesson:
@@ -73,7 +82,8 @@ class Lesson:
             for photos in (examples, sample, calibration.probes)
         )
         # The library's other photos of this kind are counter-examples: what they share with the examples counts less.
-        least = own.mean() / 2 + 1
+        self.level = float(own.mean())
+        least = self.level / 2 + NEAR  # a photo with over half of the examples' logits is of their kind
         is_kin = theirs > least
         kin = sample[is_kin & ((sample @ examples.T).max(axis=1) < 1 - 1e-3)]
         self.kin = kin[np.argsort(kin @ examples.mean(axis=0))[:_MOST_OF_A_KIND]]
@@ -83,8 +93,9 @@ class Lesson:
         self.direction = directions.mean(axis=0)
         # How like each other the examples are: about 0.15 for a kind of thing, and 0.7 for one individual.
         pairs = directions @ (examples - self.likeness.centre).T
-        others = pairs[~np.eye(len(examples), dtype=bool)] if len(examples) > 1 else pairs / 2
-        self.tightness = max(float(others.mean()), 0)
+        # Fewer than three pairs say little about that, so the missing ones count as halfway between the two.
+        known = [*pairs[np.triu_indices(len(examples), 1)]]
+        self.tightness = max(float(np.mean(known + [0.5] * (3 - len(known)))), 0)
 
 
 def learn(
@@ -114,7 +125,9 @@ def _taught(calibration: Calibration, lesson: Lesson, examples: np.ndarray, nega
     rules = guarded_rules(calibration, tag, rivals=tag[np.zeros(1, bool)], named=[False])
     subject = entries()[int((words.topics @ words.topic(lesson.description)).argmax())].texts[0]
     nudge = np.float32(-fitted.taught_likeness) * lesson.direction
-    colour = SharedColour.of(calibration, subject, examples, np.vstack([lesson.kin, negatives]))
+    colour = SharedColour.none()  # for people it would go by their skin, or by what they happen to wear
+    if np.median(rules.people_evidence(examples, calibration.background(examples))) < 0.4 * lesson.level:
+        colour = SharedColour.of(calibration, subject, examples, np.vstack([lesson.kin, negatives]))
     return LearnedTag.of(rules, colour, lesson.likeness.centre, nudge)
 
 

@@ -1,8 +1,8 @@
 """Zero-shot tags. A photo's tags depend on its vector, the label and the model: never on the rest of the library."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -44,10 +44,8 @@ class Rules:
     primates: np.ndarray  # which tags name an ape or a monkey
     people: np.ndarray  # vectors of words for people
 
-    def only(self, chosen: np.ndarray) -> Self:
-        tags = self.tags[chosen]
-        rivals = self.rivals[np.isin(self.rivals.groups, tags.groups)]
-        return replace(self, tags=tags, rivals=rivals, primates=self.primates[chosen])
+    def people_evidence(self, photos: np.ndarray, background: np.ndarray) -> np.ndarray:
+        return over_bar(self.people @ photos.T, background, self.scale).max(axis=0)
 
     def margins(self, photos: np.ndarray, background: np.ndarray, nudges: np.ndarray | float = 0) -> np.ndarray:
         """Tags x photos: by how many logits each tag passes (above 0) or fails, after `nudges` are added."""
@@ -64,7 +62,7 @@ class Rules:
             margins[members] = np.where(lead < 0, np.minimum(own, lead), own)
         margins += nudges
         if self.primates.any():
-            hints = _HINT - evidence(self.people).max(axis=0)
+            hints = _HINT - self.people_evidence(photos, background)
             margins[np.ix_(self.primates, hints < 0)] = hints[hints < 0]
         return margins
 
@@ -88,24 +86,8 @@ def confidence(margins: np.ndarray) -> np.ndarray:
     return sigmoid(margins + np.log(2)).astype(np.float32)
 
 
-class LabelScorer:
-    """Embeds the labels when it is made; their vectors are cached on disk by the text of their prompts."""
-
-    def __init__(self, calibration: Calibration, labels: Sequence[Label]) -> None:
-        self.labels = tuple(labels)
-        self._rules = rules_for(calibration, self.labels)
-
-    def assign(
-        self, matrix: Matrix, rows: np.ndarray, only: Collection[str] | None = None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """As `Rules.assign`. With `only`, just the labels of those names are scored, with the same outcome."""
-        chosen = np.flatnonzero([only is None or label.name in only for label in self.labels])
-        rules = self._rules if only is None else self._rules.only(chosen)
-        tagged, tags, confidences = rules.assign(matrix, rows)
-        return tagged, chosen[tags], confidences
-
-
 def rules_for(calibration: Calibration, labels: Sequence[Label]) -> Rules:
+    """It embeds the labels; their vectors are cached on disk by the text of their prompts."""
     groups = {label.group for label in labels}.intersection(RIVAL_GROUPS)
     rivals = [label for label in default_vocabulary() if label.group in groups]
     named = [any(map(_PRIMATE.search, (label.name, *label.prompts))) for label in labels]
@@ -123,7 +105,7 @@ def guarded_rules(calibration: Calibration, tags: Detectors, rivals: Detectors, 
 def _detectors(calibration: Calibration, labels: Sequence[Label]) -> Detectors:
     phrases = calibration.label_phrases(labels)
     vectors = np.array([phrase.detector for phrase in phrases], np.float32).reshape(-1, len(calibration.words.centre))
-    is_rare = np.array([bool(label.group) and not is_common(label) for label in labels])
-    thresholds = np.array([*map(calibration.tag_need, phrases)]) + calibration.parameters.rare_label * is_rare
+    rarity = np.array([0 if not label.group else -1 if is_common(label) else 1 for label in labels])
+    thresholds = np.array([*map(calibration.tag_need, phrases)]) + calibration.parameters.rare_label * rarity
     groups = [RIVAL_GROUPS.index(label.group) if label.group in RIVAL_GROUPS else NO_GROUP for label in labels]
     return Detectors(vectors, thresholds, np.array(groups, int))

@@ -61,7 +61,7 @@ def answer(db: Database, spaces: Spaces, request: Request, decode: Decoder | Non
     near = hits.good if hits.near is None else hits.good | hits.near
     # Past the cut-off come the photos that nearly passed it, so that a user who is told of them can ask for just those.
     groups = [hits.good, near & ~hits.good, ~near] if request.weak else [hits.good]
-    order = _best(key, [near, ~near] if request.weak and sort == "score" else groups, request.limit)
+    order = _best(key, groups, request.limit)
     total = len(hits.ids) if request.weak else int(hits.good.sum())
     used = [each for number, each in enumerate(readings) if (hits.sources[hits.good] == number).any()]
     # A name that took all the words needs no other reading beside it, and a place that gave way to the word none.

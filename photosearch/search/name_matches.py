@@ -8,9 +8,10 @@ from photosearch.catalog.matrix import Matrix
 from photosearch.query.parsed import Query
 from photosearch.query.word_lists import is_everyday
 from photosearch.relevance.calibration import Calibration, Phrase
+from photosearch.relevance.cutoff import faint
 from photosearch.user_text import fold
 
-_VISIBLE = 0.5  # everyday words that are less related than this to any background word name nothing to see
+_VISIBLE = 0.5  # words that are less distinct than this name nothing to see: `long` has 0.3, and `angry` 0.6
 _AGREEING = 0.25  # the share of a folder's photos that must show the thing that it is named after
 
 
@@ -23,10 +24,10 @@ def show_the_word(
     """
     fitted, own = calibration.parameters, calibration.evidence(photos, name)
     if is_place or name.is_subject:
-        return own > (fitted.exclusion if is_all and not is_place else fitted.match)
+        return own > (faint(fitted) if is_all and not is_place else fitted.match)
     # The model takes `grandma rose` for a kind of pizza, but a pizza shows neither a grandmother nor a rose.
     nearest = calibration.evidence(photos, replace(name, detector=name.subject, need=fitted.need))
-    return (own > fitted.need) | ((np.minimum(own, nearest) > fitted.match) & (name.related >= _VISIBLE))
+    return (own > fitted.need) | ((np.minimum(own, nearest) > fitted.match) & (name.distinct >= _VISIBLE))
 
 
 def is_misnomer(photos: Matrix, phrase: Phrase, calibration: Calibration) -> bool:
@@ -48,4 +49,4 @@ def says_nothing(query: Query, calibration: Calibration) -> bool:
     if any(one.field == "person" and one not in query.filters for _, other in query.others for one in other.filters):
         return False  # someone's name is among them
     is_plain = all(map(is_everyday, fold(query.words).split()))
-    return is_plain and calibration.phrases([query.words])[0].related < _VISIBLE
+    return is_plain and calibration.phrases([query.words])[0].distinct < _VISIBLE

@@ -106,10 +106,10 @@ def rank(
     clear = np.ones(len(rows), bool)
     for phrase, unwanted in zip(excluded, logits[len(terms) :], strict=True):
         related = sum(
-            np.maximum(each[rows] + np.float32(fitted.need), 0) * calibration.kinship(term.detector, phrase.detector)
+            np.maximum(each[rows] + np.float32(fitted.need), 0) * calibration.confusion(term.detector, phrase.detector)
             for term, each in zip(terms, evidence, strict=True)
         )
-        excess = exclusion_margins(unwanted[rows] - np.float32(calibration.tag_need(phrase)), related, fitted)
+        excess = exclusion_margins(unwanted[rows], phrase, related, fitted)
         clear &= excess < 0
         merit = merit + _CLEAR * _log_chance(-excess, fitted) / scale
     return Ranked(rows, merit, scores, (margin > 0) & clear, clear, (margin > -NEAR) & clear)

@@ -12,6 +12,7 @@ from photosearch.catalog.photos import kind_bit
 from photosearch.catalog.snapshot import Snapshot
 from photosearch.query.parsed import Query
 from photosearch.relevance.calibration import Calibration, Phrase
+from photosearch.relevance.cutoff import faint
 from photosearch.search.picture_matches import Ranked
 from photosearch.search.signals import AFTER, BEFORE, EXACT, HINTED, Signal
 from photosearch.user_text import fold
@@ -68,7 +69,7 @@ class TextMatches:
             logits = AFTER + EXACT * is_exact
         else:
             evidence = calibration.evidence(self._snapshot.matrix.take(rows), phrase)
-            is_plausible = here.good | (evidence > calibration.parameters.exclusion)
+            is_plausible = here.good | (evidence > faint(calibration.parameters))
             is_first = (is_exact | (is_whole & is_plausible)) & (not is_subject)
             held = np.where(is_whole, 1, _share_held(rows, self._parts))
             bonus = HINTED * held**2 * (1 / 2 if is_subject else 2)  # a receipt need not say `receipt`

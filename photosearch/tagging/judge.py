@@ -11,7 +11,7 @@ from photosearch.catalog.database import Database
 from photosearch.catalog.tag_rules import Learned
 from photosearch.relevance.calibration import Calibration
 from photosearch.relevance.examples import LearnedTag, learn
-from photosearch.relevance.labels import LabelScorer, confidence
+from photosearch.relevance.labels import confidence, rules_for
 from photosearch.relevance.vocabulary import Label, default_vocabulary, is_writing, load_vocabulary
 from photosearch.user_text import fold
 
@@ -42,7 +42,7 @@ class Judge:
         corrected = {fold(each.tag) for each in learned}
         plain = [(each.tag, each.label) for each in recipes if each.label and fold(each.tag) not in corrected]
         labels = [label for _, label in plain]
-        self._scorer = LabelScorer(calibration, labels) if labels else None
+        self._rules = rules_for(calibration, labels) if labels else None
         self._concepts = [LearnedTag.from_bytes(each.concept) for each in learned]
         self._tags = [tag for tag, _ in plain] + [each.tag for each in learned]
         self._on_text = np.array(_rest_on_text(calibration, labels) + [each.rests_on_text for each in learned], bool)
@@ -56,8 +56,8 @@ class Judge:
         return list(zip(photos.tolist(), (self._tags[tag] for tag in tags), confidences.tolist(), strict=True))
 
     def _hits(self, frames: Frames) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        if self._scorer:
-            yield self._scorer.assign(frames.matrix, frames.rows)
+        if self._rules:
+            yield self._rules.assign(frames.matrix, frames.rows)
         for tag, concept in enumerate(self._concepts, len(self._tags) - len(self._concepts)):
             rows, confidences = concept.assign(frames.matrix, frames.rows)
             yield rows, np.full(len(rows), tag), confidences

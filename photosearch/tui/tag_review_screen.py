@@ -12,6 +12,7 @@ from textual.content import Content
 
 from photosearch.records import Photo, Ranking
 from photosearch.tui.detail_screen import DetailScreen
+from photosearch.tui.drawing.canvas import Notice
 from photosearch.tui.formatting import MUTED, short_path
 from photosearch.tui.grid.listing import Listing, Section
 from photosearch.tui.grid.widget import PhotoGrid
@@ -49,17 +50,20 @@ class _ReviewListing(Listing):
 class TagReviewScreen(PhotoScreen):
     """An answer shows at once. Once it is saved, the model has learned from it, and the guesses are read again."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "app.pop_screen", "Back"), *_ANSWERS]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "back", "Back"), *_ANSWERS]
 
     def __init__(self, session: Session, tag: str) -> None:
         super().__init__(session, PhotoGrid(session))
         self._tag, self._shown = tag, _ReviewListing()
         self._asked = self._saved = 0  # answers
-        self._read_at: int | None = None  # the library's revision
+        self._read_at: int | None = None  # the library's revision, unless the screen may differ from that
+        self._notice: Notice = []  # for an empty grid
         self._undone: int | None = None  # the photo to go back to
-        self._is_parked = False  # whether the guesses have run out, and no other key than y or n has come since
+        self._is_parked = (
+            False  # whether the cursor had to leave its section, and no other key than y or n has come since
+        )
         self._showing = asyncio.Lock()
-        self.grid.empty_notice = lambda: [] if self._read_at is None else [("No photo has this tag", "title")]
+        self.grid.empty_notice = lambda: self._notice
 
     def compose(self) -> ComposeResult:
         yield self.grid
@@ -79,21 +83,29 @@ class TagReviewScreen(PhotoScreen):
             guesses, own = await in_thread(self.library.tags.review, self._tag)
             async with self._showing:
                 if asked == self._asked:  # otherwise it lacks an answer that is on the screen already
+                    self._notice = [("No photo has this tag", "title")]
+                    had_guesses = bool(self._shown.guesses)
                     await self._show(self._with_cursor_kept(guesses, own), own)
                     self._read_at = revision
                     if self._undone in guesses.keys() | own:
                         self.grid.go_to(self._shown.ranking.ids.index(self._undone))
-                    elif self._is_parked and guesses:
+                    elif self._is_parked and guesses and not had_guesses:
                         self.grid.go_to(0)
-                    self._undone, self._is_parked = None, self._is_parked and not guesses
+                    self._undone, self._is_parked = None, self._is_parked and (had_guesses or not guesses)
         except EXPECTED_ERRORS as error:
             self.session.activity.fail(str(error))
+            self._notice = [(printable(str(error)), "warning")]
+            self.grid.redraw()
 
     def _with_cursor_kept(self, guesses: dict[int, float], own: tuple[int, ...]) -> dict[int, float]:
         """Skipped photos stay before the cursor. The one under it stays in any case: a key may be on its way for it."""
         before = self._shown.guesses
         passed = [*before][: self.grid.cursor + 1] if self.grid.cursor < len(before) else []
-        kept = {id: before[id] for id in passed if id in guesses or (id == passed[-1] and id not in own)}
+        kept: dict[int, float] = {
+            id: before[id] for id in passed if id in guesses or (id == passed[-1] and id not in own)
+        }
+        if self._undone is not None and self._undone in guesses:  # it comes back before the one that followed it
+            kept = {id: kept[id] for id in passed[:-1] if id in kept} | {self._undone: 0.0} | kept
         return kept | guesses
 
     async def _show(self, guesses: dict[int, float], own: tuple[int, ...]) -> None:
@@ -116,13 +128,26 @@ class TagReviewScreen(PhotoScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return super().check_action("add_tag" if action == "answer" else action, parameters)
 
+    def action_back(self) -> None:
+        if self.grid.selected:
+            self.grid.selected = set()
+            self.grid.changed()
+        else:
+            self.app.pop_screen()
+
+    async def action_undo(self) -> None:  # type: ignore[override]
+        """Later keys wait until the photo is back under the cursor, since the next answer is probably about it."""
+        super().action_undo()
+        await in_thread(self.session.after_jobs().result)
+        await self._read()
+
     async def action_view(self) -> None:
         await self.app.push_screen(_CloseUp(self))
 
     async def action_answer(self, is_right: bool) -> None:
         async with self._showing:
             if self._is_parked and not self.grid.selected:  # one key too many must not take off a tag of the user's
-                self.session.activity.note("No guess is left. To change one of your own, move to it first.")
+                self.session.activity.note("That was the last one. To answer for another photo, move to it first.")
                 return
             shown, indexes = self._shown, self.target_indexes()
             ids = [shown.ranking.ids[index] for index in indexes]
@@ -132,10 +157,12 @@ class TagReviewScreen(PhotoScreen):
             own = (*ids * is_right, *(id for id in shown.own if id not in answered))
             # The grid keeps the cursor on its photo, so put it on the one that comes next.
             others = [index for index in range(len(shown)) if shown.ranking.ids[index] not in answered]
-            later = [index for index in others if index > indexes[0] and (index < len(shown.guesses) or not guesses)]
-            self.grid.cursor, self.grid.selected = (later or others or [0])[0], set()
+            count, was_guess = len(shown.guesses), indexes[0] < len(shown.guesses)
+            fellows = [index for index in others if (index < count) == was_guess]
+            later = [index for index in fellows if index > indexes[0]]
+            self.grid.cursor, self.grid.selected = (later or fellows or others or [0])[0], set()
             await self._show(guesses, own)
-            self._is_parked = bool(shown.guesses) and not guesses
+            self._is_parked = not fellows
 
     def _save(self, is_right: bool, first: int) -> None:
         (targets, what), tags, tag = self.targets(), self.library.tags, self._tag
@@ -148,7 +175,7 @@ class TagReviewScreen(PhotoScreen):
             try:
                 token = (tags.add if is_right else tags.remove)(tag, targets())
             finally:
-                self._saved, self._read_at = self._saved + 1, -2
+                self._saved, self._read_at = self._saved + 1, None
             done = f"Tagged {what} as “{tag}”" if is_right else f"Took “{tag}” off {what}"
             return self.undoable(done, partial(undo, partial(tags.undo, token)))
 
@@ -167,6 +194,9 @@ class _CloseUp(DetailScreen):
 
     async def before_key(self, key: str) -> None:
         await self._review.before_key(key)
+
+    async def action_undo(self) -> None:  # type: ignore[override]
+        await self._review.action_undo()
 
     async def action_answer(self, is_right: bool) -> None:
         if self.grid.listing:

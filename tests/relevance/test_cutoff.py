@@ -8,9 +8,9 @@ from photosearch.relevance.cutoff import NEAR, exclusion_margins, margins
 from photosearch.relevance.parameters import FITTED
 
 NOTHING = np.zeros(1)
-WORD = Phrase(NOTHING, NOTHING, NOTHING, 0.95, familiar=1, extra_words=0, generic=0, backdrop=0, distinct=1, need=6)
-GIBBERISH = replace(WORD, related=0.3, familiar=0, distinct=0)
-SENTENCE = replace(WORD, related=0.5, familiar=0, extra_words=4)
+WORD = Phrase(NOTHING, NOTHING, NOTHING, familiar=1, extra_words=0, generic=0, backdrop=0, distinct=1, need=6)
+GIBBERISH = replace(WORD, familiar=0, distinct=0)
+SENTENCE = replace(WORD, familiar=0, extra_words=4)
 
 
 def library(hits, others):
@@ -31,6 +31,7 @@ def matches(evidence, phrase=WORD, allowed=True):
         ([-1, -2, -2.5] * 300, 200_000, WORD, 0),  # as many more of them as the library is larger
         ([-0.5] * 80, 700, WORD, 80),  # a common thing, which never scores high
         ([4], 0, WORD, 1),
+        ([-3], 0, WORD, 0),  # the only photo is no match merely because it is the best
         ([4, -2, -2.5], 20, WORD, 1),
         ([4], 1_000_000, WORD, 1),  # a large library does not hide a lone match
         ([5, 4] + [-1] * 300, 200_000, WORD, 2),  # nor does such a match let the chance hits in
@@ -75,6 +76,6 @@ def test_a_subject_that_only_just_fails_the_gate_has_nearly_passed():
 
 
 def test_an_exclusion_catches_faint_cases_but_allows_for_a_related_subject():
-    faint, clear, absent = exclusion_margins(np.array([-2.0, 4.0, -7.0]), 0, FITTED) > 0
+    faint, clear, absent = exclusion_margins(np.array([3.0, 10.0, -1.0]), WORD, 0, FITTED) > 0
     assert faint and clear and not absent
-    assert (exclusion_margins(np.array([-2.0, 4.0]), 4, FITTED) > 0).tolist() == [False, True]
+    assert (exclusion_margins(np.array([3.0, 10.0]), WORD, 2, FITTED) > 0).tolist() == [False, True]

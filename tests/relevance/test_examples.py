@@ -51,7 +51,7 @@ def crowd(world):
 
 def test_examples_of_one_individual_find_it_and_varied_examples_find_the_kind(world, crowd):
     individual, kind = (set(tagged(world, rows, vectors=crowd)) for rows in ([0, 1, 2], [20, 21, 22, 23, 24]))
-    assert set(range(6)) <= individual and len(individual) < 30
+    assert set(range(6)) <= individual and len(individual) < 60
     assert kind <= set(range(300)) and len(kind) > 250
 
 

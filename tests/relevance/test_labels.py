@@ -3,38 +3,35 @@ import pytest
 from samples import COLOURS
 
 from photosearch.model.vectors import unit
-from photosearch.relevance.labels import NO_GROUP, Detectors, LabelScorer, Rules, rules_for
+from photosearch.relevance.labels import NO_GROUP, Detectors, Rules, rules_for
 from photosearch.relevance.vocabulary import Label, default_vocabulary
 
 LABELS = [Label(colour) for colour in COLOURS]
 
 
-def tags(scorer, matrix, rows, only=None):
-    found = zip(*scorer.assign(matrix, np.array(rows, int), only), strict=True)
-    return {(int(row), scorer.labels[label].name): round(float(sure), 3) for row, label, sure in found}
+def tags(world, labels, rows, matrix=None):
+    found = zip(*rules_for(world.calibration, labels).assign(matrix or world.matrix, np.array(rows, int)), strict=True)
+    return {(int(row), labels[label].name): round(float(sure), 3) for row, label, sure in found}
 
 
 def test_each_picture_gets_its_own_colour_and_no_other(world):
-    found = tags(LabelScorer(world.calibration, LABELS), world.matrix, world.rows)
+    found = tags(world, LABELS, world.rows)
     assert found.keys() == set(enumerate(world.colours))
     assert all(0.5 < confidence <= 1 for confidence in found.values())
 
 
 def test_prompts_define_a_tag_whatever_its_name(world):
-    scorer = LabelScorer(world.calibration, [Label("blue", "", ("a photo of a red thing",)), Label("giraffe")])
-    assert tags(scorer, world.matrix, world.rows).keys() == {(row, "blue") for row in world.of("red")}
+    labels = [Label("blue", "", ("a photo of a red thing",)), Label("giraffe")]
+    assert tags(world, labels, world.rows).keys() == {(row, "blue") for row in world.of("red")}
 
 
 def test_a_tag_depends_on_no_other_photo_and_no_other_label(world):
-    full = LabelScorer(world.calibration, [*default_vocabulary(), *LABELS])
-    alone = tags(LabelScorer(world.calibration, LABELS[:1]), world.matrix_of(world.vectors[:1]), [0])
-    assert alone == tags(full, world.matrix, [0]) == tags(full, world.matrix, [40, 0], only={"red"}) != {}
+    alone = tags(world, LABELS[:1], [0], world.matrix_of(world.vectors[:1]))
+    assert alone == tags(world, [*default_vocabulary(), *LABELS], [0]) != {}
 
 
 def test_no_rows_or_no_labels_give_no_tags(world):
-    assert tags(LabelScorer(world.calibration, LABELS), world.matrix, []) == {}
-    assert tags(LabelScorer(world.calibration, []), world.matrix, world.rows) == {}
-    assert tags(LabelScorer(world.calibration, LABELS), world.matrix, world.rows, only=()) == {}
+    assert tags(world, LABELS, []) == tags(world, [], world.rows) == {}
 
 
 @pytest.mark.parametrize(

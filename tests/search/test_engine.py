@@ -101,14 +101,14 @@ def test_weak_matches_follow_the_good_ones_in_either_order(travels):
     assert names(travels, "red", weak=True, sort="date") == "munich tokyo seattle screenshot"
 
 
-def test_a_weak_photo_with_a_higher_score_comes_first_unless_sorted_by_match(travels, monkeypatch):
+def test_a_weak_photo_comes_after_the_matches_even_if_it_scores_higher(travels, monkeypatch):
     def doubting_the_best(*arguments):
         ranked = rank(*arguments)
         return replace(ranked, good=ranked.good & (ranked.merit < ranked.merit.max()))
 
     best, second, *rest = travels.rank("red", weak=True).ids
     monkeypatch.setattr(ordering, "rank", doubting_the_best)
-    assert list(travels.rank("red", weak=True).ids) == [best, second, *rest]
+    assert list(travels.rank("red", weak=True).ids) == [second, best, *rest]
     assert list(travels.rank("red", weak=True, sort="match").ids) == [second, best, *rest]
 
 

@@ -13,7 +13,7 @@ from tui.driving import browsing
         ("newest", (80, 24), ""),
         ("sidebar", (120, 36), "enter down space right"),
         ("detail", (80, 24), "enter enter"),
-        ("help", (120, 46), "question_mark"),
+        ("help", (120, 47), "question_mark"),
     ],
 )
 async def test_the_screen_looks_as_it_did(album, library, name, size, keys):

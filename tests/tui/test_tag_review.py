@@ -1,7 +1,10 @@
+import time
+
 import pytest
 from tui.driving import browsing
 
 from photosearch import Library
+from photosearch.tagging.tagger import Tagger
 
 
 @pytest.fixture
@@ -54,6 +57,17 @@ async def test_quick_keys_each_answer_the_photo_that_was_under_the_cursor(tagged
         await user.pilot.press("n", "y", "n", "n", "n")
         await user.settle()
         assert [source(user, tagged / f"red{number}.jpg") for number in (2, 3, 1, 4)] == [None, "user", None, "user"]
+
+
+async def test_an_answer_right_after_an_undo_is_about_the_photo_that_came_back(tagged, home, monkeypatch):
+    apply_rules = Tagger.apply_rules
+    monkeypatch.setattr(Tagger, "apply_rules", lambda tagger: (time.sleep(0.3), apply_rules(tagger)))
+    async with browsing(home, 'tag:"[b]red"', grid=True) as user:
+        await user.press("r")
+        await user.pilot.press("n", "u", "y")
+        await user.settle()
+        assert [source(user, tagged / f"red{number}.jpg") for number in (2, 3)] == ["user", "auto"]
+        assert user.app.screen.grid.photo.path.name == "red3.jpg"
 
 
 async def test_the_same_keys_work_on_a_photo_that_is_shown_large(tagged, home):

@@ -54,7 +54,7 @@ class BrowserScreen(PhotoScreen):
         Binding("b", "sidebar", "Sidebar", tooltip="Show or hide the sidebar"),
         Binding("w", "save", "Save the search", show=False, tooltip="Save the search under a name"),
         Binding("p", "people", "People", tooltip="Show the people, and name them"),
-        Binding("r", "review", "Review a tag", show=False, tooltip="Say yes or no to the model's guesses for a tag"),
+        Binding("r", "review", "Review a tag", show=False, tooltip="Review the model's guesses for a tag"),
         Binding("d", "duplicates", "Duplicates", show=False, tooltip="Show duplicates, side by side"),
         Binding("i", "index", "Index a folder", show=False, tooltip="Index a folder, new or known"),
         Binding("escape", "escape", show=False),

@@ -60,7 +60,7 @@ class Listing:
 def search(library: Library, query: str, sort: Sort) -> Listing:
     started = time.perf_counter()
     try:
-        ranking = library.rank(query, None, weak=True, sort="match" if sort == "score" else sort)
+        ranking = library.rank(query, None, weak=True, sort=sort)
     except NothingIndexed:
         return Listing(query=query)
     good, weak = ranking.good, len(ranking.ids) - ranking.good

@@ -16,6 +16,7 @@ _ERROR_SECONDS = 20
 _BAR = 10
 _FIRST = (
     "app.pop_screen",
+    "back",
     "submit",
     "screen.view",
     "answer(True)",
