@@ -270,11 +270,13 @@ class Fit:
 
     def teaching(self) -> None:
         self.choose("whitening_ridge", lambda: self._lessons().fit(self.folds)[1](self.folds))
-        self.regress(rows := self._lessons())
+        self.regress(rows := self._lessons(), constant="taught")
         table = rows.table[np.isin(rows.table[:, 1], self.folds)]
         fitted, is_right = self.judge.parameters, table[:, 0] > 0
         margins = table[:, 3:] @ [1, -fitted.taught_likeness, -fitted.taught_tightness]
-        self.set(taught=max(STEPS, key=lambda step: f1(tally(margins > step, is_right, ~is_right))))
+        # F1 is too flat for its peak to be a steady threshold. In theory the peak is where the chance is half that F1.
+        chance = max(f1(tally(margins > step, is_right, ~is_right)) for step in STEPS) / 2
+        self.set(taught=fitted.taught + np.log(chance / (1 - chance)) / rows.fit(self.folds)[0][0])
         self.choose("correction", lambda: -f1(measures.corrected(self.judge, self.data, self.folds, 3)["after"]))
 
 

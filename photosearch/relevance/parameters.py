@@ -44,7 +44,7 @@ class Parameters:
 
     # For a taught tag, the words that describe its examples must clear a photo's bar by `taught`, and by these terms.
     whitening_ridge: float = 4.0  # as a multiple of the library's mean variance
-    taught: float = 4.5
+    taught: float = 4.4
     taught_likeness: float = -22.3  # less for a photo that looks like the examples
     taught_tightness: float = 18.2  # examples that are very like each other are one individual, so more is asked
     correction: float = 32.0  # how far one correction can move the photos that look like it
