@@ -48,5 +48,7 @@ def says_nothing(query: Query, calibration: Calibration) -> bool:
         return False
     if any(one.field == "person" and one not in query.filters for _, other in query.others for one in other.filters):
         return False  # someone's name is among them
-    is_plain = all(map(is_everyday, fold(query.words).split()))
-    return is_plain and calibration.phrases([query.words])[0].distinct < _VISIBLE
+    if not all(map(is_everyday, fold(query.words).split())):
+        return False
+    [phrase] = calibration.phrases([query.words])
+    return not phrase.is_subject and phrase.distinct < _VISIBLE
