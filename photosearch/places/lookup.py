@@ -33,12 +33,6 @@ def locate(lat: float, lon: float) -> Place | None:
     return _place(landmark, towns, rows, territory.country, region, _zone(territory, near))
 
 
-def zone_at(lat: float, lon: float) -> str | None:
-    """The IANA time zone."""
-    place = locate(lat, lon)
-    return place.timezone if place else None
-
-
 @lru_cache(maxsize=4096)
 def named(spot: str | None, city: str | None, region: str | None, country: str | None) -> Place | None:
     """The place that someone typed, from the most exact part to the widest. None if all are blank."""

@@ -20,6 +20,7 @@ from photosearch.relevance.vocabulary import Label
 MAX_EXAMPLES = 250  # of examples, and of counter-examples; if there are more, an evenly spaced selection is used
 MAX_SAMPLE = 1000
 _MOST_OF_A_KIND = 30  # in the sample; a pet that fills the library would otherwise count as what photos usually show
+_PEOPLE = 0.4  # examples show people if a word for people gets this share of the logits of their own description
 _STEPS = 100
 
 
@@ -126,7 +127,7 @@ def _taught(calibration: Calibration, lesson: Lesson, examples: np.ndarray, nega
     subject = entries()[int((words.topics @ words.topic(lesson.description)).argmax())].texts[0]
     nudge = np.float32(-fitted.taught_likeness) * lesson.direction
     colour = SharedColour.none()  # for people it would go by their skin, or by what they happen to wear
-    if np.median(rules.people_evidence(examples, calibration.background(examples))) < 0.4 * lesson.level:
+    if np.median(rules.people_evidence(examples, calibration.background(examples))) < _PEOPLE * lesson.level:
         colour = SharedColour.of(calibration, subject, examples, np.vstack([lesson.kin, negatives]))
     return LearnedTag.of(rules, colour, lesson.likeness.centre, nudge)
 

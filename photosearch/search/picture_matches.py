@@ -17,8 +17,8 @@ from photosearch.relevance.likeness import like_margins
 from photosearch.relevance.parameters import Parameters
 
 _RESCORED = 128  # so many of the best are scored again exactly, since the scan has only 8 bits
-_CLEAR = 5  # in the order, being clear of an excluded thing counts so many times as much as matching well
 _ROUNDING = 0.003  # the most by which that changes the difference of two cosines
+_CLEAR = 5  # in the order, being clear of an excluded thing counts so many times as much as matching well
 
 
 @dataclass(frozen=True)

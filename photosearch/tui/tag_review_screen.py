@@ -59,9 +59,7 @@ class TagReviewScreen(PhotoScreen):
         self._read_at: int | None = None  # the library's revision, unless the screen may differ from that
         self._notice: Notice = []  # for an empty grid
         self._undone: int | None = None  # the photo to go back to
-        self._is_parked = (
-            False  # whether the cursor had to leave its section, and no other key than y or n has come since
-        )
+        self._is_parked = False  # the cursor had to leave its section, and only y or n has been pressed since
         self._showing = asyncio.Lock()
         self.grid.empty_notice = lambda: self._notice
 
@@ -129,10 +127,7 @@ class TagReviewScreen(PhotoScreen):
         return super().check_action("add_tag" if action == "answer" else action, parameters)
 
     def action_back(self) -> None:
-        if self.grid.selected:
-            self.grid.selected = set()
-            self.grid.changed()
-        else:
+        if not self.grid.drop_selection():
             self.app.pop_screen()
 
     async def action_undo(self) -> None:  # type: ignore[override]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from photosearch.places.lookup import locate, zone_at
+from photosearch.places.lookup import locate
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from photosearch.places.lookup import locate, zone_at
 )
 def test_the_country_and_the_time_zone_follow_borders(position, end, zone):
     assert locate(*position).label.endswith(end)
-    assert zone_at(*position) == zone
+    assert locate(*position).timezone == zone
 
 
 @pytest.mark.parametrize(

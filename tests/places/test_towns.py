@@ -11,9 +11,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from photosearch.media.describe import zone_of
 from photosearch.places import gazetteer
 from photosearch.places.gazetteer import open_gazetteer
-from photosearch.places.lookup import locate, zone_at
+from photosearch.places.lookup import locate
 from photosearch.settings import cache_dir
 
 MUNICH, TOKYO, NEW_YORK = (48.137, 11.575), (35.6586, 139.7454), (40.758, -73.9855)
@@ -76,7 +77,7 @@ def test_airport_codes_and_cities_over_the_border_are_not_names(position, name):
 @pytest.mark.parametrize("position", [(0, 0), (30, -40), (90, 0), (91, 0), (0, 181), (math.nan, 1), (1, math.inf)])
 def test_no_fix_and_the_open_sea_are_no_place(position):
     assert locate(*position) is None
-    assert zone_at(*position) is None
+    assert zone_of(locate(*position)) is None
 
 
 def test_the_date_line_is_no_edge():
@@ -85,7 +86,7 @@ def test_the_date_line_is_no_edge():
 
 @pytest.mark.parametrize(("position", "zone"), [(TOKYO, "Asia/Tokyo"), (YOSEMITE, "America/Los_Angeles")])
 def test_a_position_has_a_time_zone(position, zone):
-    assert ZoneInfo(zone_at(*position)).key == locate(*position).timezone == zone
+    assert ZoneInfo(locate(*position).timezone).key == locate(*position).timezone == zone
 
 
 def test_many_threads_get_the_same_answers():

@@ -258,10 +258,7 @@ class BrowserScreen(PhotoScreen):
         self.set_focus(self.grid)
 
     def action_escape(self) -> None:
-        if self.grid.selected:
-            self.grid.selected = set()
-            self.grid.changed()
-        else:
+        if not self.grid.drop_selection():
             self.action_focus_box()
 
     def action_back(self) -> None:

@@ -115,6 +115,14 @@ class PhotoGrid(GridView, can_focus=True):
         self.selected = set() if self.selected == good else good
         self.changed()
 
+    def drop_selection(self) -> bool:
+        """Returns whether there was one."""
+        if not self.selected:
+            return False
+        self.selected = set()
+        self.changed()
+        return True
+
     def on_mouse_scroll_down(self) -> None:
         self.scroll_rows_to(self.top + 1)
 

@@ -312,10 +312,7 @@ class PeopleScreen(ChangingScreen[_Found]):
             self.session.activity.fail("Only a named person can be reviewed. Press n to name this group.")
 
     def action_back(self) -> None:
-        if self.wall.selected:
-            self.wall.selected = set()
-            self.wall.changed()
-        else:
+        if not self.wall.drop_selection():
             self.app.pop_screen()
 
     def action_enable(self) -> None:

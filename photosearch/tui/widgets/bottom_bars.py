@@ -14,14 +14,8 @@ from photosearch.user_text import printable
 _MESSAGE_SECONDS = 6
 _ERROR_SECONDS = 20
 _BAR = 10
-_FIRST = (
-    "app.pop_screen",
-    "back",
-    "submit",
-    "screen.view",
-    "answer(True)",
-    "answer(False)",
-)  # the actions whose keys are shown first
+# The actions whose keys are shown first.
+_FIRST = ("app.pop_screen", "back", "submit", "screen.view", "answer(True)", "answer(False)")
 _LAST = ("help", "quit")
 _DROP_ORDER = (
     "sort",
